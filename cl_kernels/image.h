@@ -1,0 +1,139 @@
+// A frame as kernels see it, and its single samples.
+//
+// A Format is a compile-time constant, so every branch on it folds away. Samples are floats that
+// hold code values: 0 to 255, 0 to 1023 and so on, or what a floating-point format stores.
+#include "lanes.h"
+
+enum { U8, U16, F16, F32, U16_BIG_ENDIAN, LE40, MIPI10, MIPI12 };
+enum { NO_ALPHA, PADDING, STRAIGHT_ALPHA };
+enum { ALPHA = 3 };
+
+/// A row of the format table. `planes`, `offsets` and `steps` have four bits for each component.
+typedef struct {
+  int sample, shift, top, colours, alpha, sub_x, sub_y, planes, offsets, steps;
+} Format;
+
+typedef struct {
+  Format format;
+  global uchar *plane0, *plane1, *plane2;
+  int stride0, stride1, stride2;
+  int width, height, chroma_width, chroma_height;
+} Image;
+
+/// Declares a kernel's arguments for one frame, and gathers them into an Image.
+#define IMAGE_ARGUMENTS(name, qualifier)                                            \
+  global qualifier uchar *restrict name##0, global qualifier uchar *restrict name##1, \
+      global qualifier uchar *restrict name##2, uint8 name##_layout, int4 name##_size
+#define INPUT(name) IMAGE_ARGUMENTS(name, const)
+#define OUTPUT(name) IMAGE_ARGUMENTS(name, )
+#define IMAGE(name, format)                                                                   \
+  make_image(format, (global uchar*)name##0, (global uchar*)name##1, (global uchar*)name##2, \
+             name##_layout, name##_size)
+
+INLINE Image make_image(Format format, global uchar* a, global uchar* b, global uchar* c,
+                        uint8 layout, int4 size) {
+  return (Image){format,    a + layout.s0, b + layout.s1, c + layout.s2, layout.s4, layout.s5,
+                 layout.s6, size.s0,       size.s1,       size.s2,       size.s3};
+}
+
+INLINE bool is_chroma(int c) { return c == 1 || c == 2; }
+INLINE bool is_float(Format f) { return f.sample == F16 || f.sample == F32; }
+/// Whether component c holds data, and whether it takes up room.
+INLINE bool has(Format f, int c) { return c == ALPHA ? f.alpha == STRAIGHT_ALPHA : c < f.colours; }
+INLINE bool stores(Format f, int c) { return c == ALPHA ? f.alpha != NO_ALPHA : c < f.colours; }
+INLINE bool is_halved(Format f, int c) { return is_chroma(c) && f.sub_x; }
+INLINE int plane_of(Format f, int c) { return f.planes >> 4 * c & 15; }
+INLINE int step_of(Format f, int c) { return f.steps >> 4 * c & 15; }
+INLINE int offset_of(Format f, int c) { return f.offsets >> 4 * c & 15; }
+INLINE int sample_bytes(Format f) { return f.sample == U8 ? 1 : f.sample == F32 ? 4 : 2; }
+/// The bytes from one sample of a component to the next.
+INLINE int unit_bytes(Format f, int c) { return step_of(f, c) * sample_bytes(f); }
+INLINE int offset_bytes(Format f, int c) { return offset_of(f, c) * sample_bytes(f); }
+
+INLINE int columns(Image im, int c) { return is_halved(im.format, c) ? im.chroma_width : im.width; }
+INLINE int rows(Image im, int c) {
+  return is_halved(im.format, c) ? im.chroma_height : im.height;
+}
+INLINE int nearest_row(Image im, int c, int y) { return clampi(y, 0, rows(im, c) - 1); }
+INLINE int stride(Image im, int plane) {
+  return plane == 0 ? im.stride0 : plane == 1 ? im.stride1 : im.stride2;
+}
+INLINE global uchar* plane_row(Image im, int plane, int y) {
+  global uchar* first = plane == 0 ? im.plane0 : plane == 1 ? im.plane1 : im.plane2;
+  return first + (size_t)(uint)y * (uint)stride(im, plane);
+}
+INLINE global uchar* row(Image im, int c, int y) { return plane_row(im, plane_of(im.format, c), y); }
+
+/// Whether whole vectors of pixels can be read and written, at multiples of their length.
+INLINE bool takes_vectors(Image im) {
+  const Format f = im.format;
+  uint misaligned = 0;
+  UNROLLED(c, 3) {
+    const int bytes = (is_halved(f, c) ? LANES : 2 * LANES) * unit_bytes(f, c);
+    const uint alignment = MIN(bytes & -bytes, 4 * LANES);
+    if (has(f, c)) {
+      misaligned |= ((uint)(size_t)row(im, c, 0) | stride(im, plane_of(f, c))) & (alignment - 1);
+    }
+  }
+  return f.sample < LE40 && (CLANG_VECTORS || misaligned == 0);
+}
+
+/// The bits of sample number i of a row. It goes by bytes, so any alignment will do.
+INLINE uint sample_bits(Format f, global const uchar* row, int i) {
+  global const uchar* p = row + i * sample_bytes(f);
+  switch (f.sample) {
+    case U8:
+      return p[0];
+    case F32:
+      return p[0] | p[1] << 8 | p[2] << 16 | (uint)p[3] << 24;
+    case LE40:
+      p = row + (i * 5 >> 2);
+      return (p[0] | p[1] << 8) >> 2 * (i & 3) & 1023;
+    case MIPI10:
+      p = row + (i >> 2) * 5;
+      return p[i & 3] << 2 | (p[4] >> 2 * (i & 3) & 3);
+    case MIPI12:
+      p = row + (i >> 1) * 3;
+      return p[i & 1] << 4 | (p[2] >> 4 * (i & 1) & 15);
+    default:
+      return p[0] | p[1] << 8;
+  }
+}
+
+INLINE void put_sample_bits(Format f, global uchar* row, int i, uint bits) {
+  UNROLLED(b, 4) if (b < sample_bytes(f)) row[i * sample_bytes(f) + b] = bits >> 8 * b;
+}
+
+/// The values of samples that lie in the low bits of each lane, under junk.
+INLINE floatv decode(Format f, uintv bits) {
+  if (f.sample == F32) return as_floatv(bits);
+  if (f.sample == F16) {
+    const ushortv halves = CONVERT(ushort, bits);
+    return WIDE(vload_half)(0, (private const half*)&halves);
+  }
+  if (f.sample == U16_BIG_ENDIAN) bits = bits << 8 | (bits >> 8 & 255u);
+  return to_float(as_intv(bits >> f.shift & (uint)f.top));
+}
+
+/// Rounds and clips to what the format can hold.
+INLINE uintv encode(Format f, floatv v) {
+  if (f.sample == F32) return as_uintv(v);
+  if (f.sample == F16) {
+    ushortv halves;
+    GLUE(WIDE(vstore_half), _rte)(v, 0, (private half*)&halves);
+    return CONVERT(uint, halves);
+  }
+  return round_to_code(clampv(v, 0, f.top)) << f.shift;
+}
+
+/// The bits of a component's sample in row y, at the column nearest to x.
+INLINE uint nearest_bits(Image im, int c, int x, int y) {
+  const int i = clampi(x, 0, columns(im, c) - 1) * step_of(im.format, c) + offset_of(im.format, c);
+  return sample_bits(im.format, row(im, c, y), i);
+}
+
+INLINE float load_one(Image im, int c, int x, int y) {
+  const uint bits = nearest_bits(im, c, x, y);
+  if (im.format.sample > U16) return decode(im.format, bits).s0;
+  return (int)(bits >> im.format.shift & im.format.top);
+}

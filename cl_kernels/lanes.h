@@ -1,0 +1,176 @@
+// Lane vectors, and everything about them that differs between drivers.
+//
+// The host defines LANES (4 or 16), SERIAL and ROUNDS_TO_NEAREST. On a SERIAL device a work-group
+// is one CPU thread that loops along rows. Elsewhere a work-item takes one step of each such loop.
+
+#define INLINE static inline __attribute__((always_inline))
+#define GLUE_(a, b) a##b
+#define GLUE(a, b) GLUE_(a, b)
+#define WIDE(name) GLUE(name, LANES)
+
+typedef WIDE(float) floatv;
+typedef WIDE(int) intv;
+typedef WIDE(uint) uintv;
+typedef WIDE(ushort) ushortv;
+typedef WIDE(short) shortv;
+typedef WIDE(uchar) ucharv;
+#define as_floatv WIDE(as_float)
+#define as_intv WIDE(as_int)
+#define as_uintv WIDE(as_uint)
+
+// The conversions, min and max of CPU drivers are library code, several times slower than the
+// instructions that Clang's own vector operations give.
+#if SERIAL && defined(__clang__)
+#define CLANG_VECTORS 1
+#define CONVERT(type, v) __builtin_convertvector(v, WIDE(type))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define ALIGNMENT __attribute__((aligned(1)))
+#else
+#define CLANG_VECTORS 0
+#define CONVERT(type, v) WIDE(convert_##type)(v)
+#define MIN(a, b) min(a, b)
+#define MAX(a, b) max(a, b)
+#define ALIGNMENT
+#endif
+
+// Vectors in memory. They must be aligned, except where CLANG_VECTORS holds.
+typedef floatv ALIGNMENT stored_floatv;
+typedef intv ALIGNMENT stored_intv;
+typedef uintv ALIGNMENT stored_uintv;
+typedef ushortv ALIGNMENT stored_ushortv;
+typedef shortv ALIGNMENT stored_shortv;
+typedef ucharv ALIGNMENT stored_ucharv;
+#define AT(space, type, pointer) (*(space stored_##type*)(pointer))
+
+#ifdef __clang__
+#define LANE(type, v, i) (v)[i]
+#else
+#define LANE(type, v, i) ((private type*)&(v))[i]
+#endif
+
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+
+// EACH_LANE is for rare paths: a CPU keeps the loop, to compile faster, and a GPU keeps the lanes
+// in registers. TAP_LOOP marks a short loop of loads, which a GPU wants in flight together.
+#if SERIAL
+#define EACH_LANE(i) _Pragma("nounroll") for (int i = 0; i < LANES; ++i)
+#define TAP_LOOP _Pragma("nounroll")
+#define SHAPED_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+#else
+#define EACH_LANE(i) UNROLLED(i, LANES)
+#define TAP_LOOP _Pragma("unroll 4")
+#define SHAPED_KERNEL kernel
+#endif
+
+#if LANES == 16
+#define LANE_INDEX ((intv)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#else
+#define LANE_INDEX ((intv)(0, 1, 2, 3))
+#endif
+
+/// The part of a row of `width` that this work-item covers, in blocks of `block`.
+INLINE int first_column(int block) { return SERIAL ? 0 : (int)get_global_id(0) * block; }
+INLINE int end_column(int block, int width) {
+  return SERIAL ? width : MIN(first_column(block) + block, width);
+}
+#define FOR_EACH_BLOCK(x, block, width) \
+  for (int x = first_column(block), x##_end = end_column(block, width); x < x##_end; x += (block))
+
+INLINE int clampi(int v, int low, int high) { return MIN(MAX(v, low), high); }
+INLINE intv clampiv(intv v, int low, int high) { return MIN(MAX(v, (intv)low), (intv)high); }
+INLINE floatv to_float(intv v) { return CONVERT(float, v); }
+INLINE floatv absv(floatv v) { return as_floatv(as_uintv(v) & 0x7fffffffu); }
+
+/// Both give `b` where `a` is NaN.
+#if CLANG_VECTORS
+INLINE floatv minv(floatv a, floatv b) { return a < b ? a : b; }
+INLINE floatv maxv(floatv a, floatv b) { return a > b ? a : b; }
+#else
+INLINE floatv minv(floatv a, floatv b) { return fmin(a, b); }
+INLINE floatv maxv(floatv a, floatv b) { return fmax(a, b); }
+#endif
+INLINE floatv clampv(floatv v, float low, float high) { return minv(maxv(v, low), high); }
+
+INLINE intv floor_to_int(floatv v) {
+  const intv truncated = CONVERT(int, v);
+  return truncated + (to_float(truncated) > v);
+}
+
+/// Rounds values from 0 to 65535. Adding 2^23 leaves the integer in the low bits, and is faster on
+/// GPUs than a conversion.
+INLINE uintv round_to_code(floatv v) {
+  return as_uintv((ROUNDS_TO_NEAREST ? v : v + 0.5f) + 0x1p23f) & 0xffffu;
+}
+
+/// 1/v and the square root to about 14 bits or better, which is all that pictures need.
+#if CLANG_VECTORS && defined(__AVX512F__)
+INLINE floatv reciprocal(floatv v) { return __builtin_ia32_rcp14ps512_mask(v, v, 0xffff); }
+INLINE floatv root(floatv v) { return __builtin_ia32_sqrtps512(v, 4); }
+#elif SERIAL
+INLINE floatv reciprocal(floatv v) { return 1.0f / v; }
+INLINE floatv root(floatv v) { return sqrt(v); }
+#else
+INLINE floatv reciprocal(floatv v) { return native_recip(v); }
+INLINE floatv root(floatv v) { return native_sqrt(v); }
+#endif
+
+// Shuffles. They take two vectors as the halves of one list.
+#define EVENS(type, a, b) ((type)((a).even, (b).even))
+#define ODDS(type, a, b) ((type)((a).odd, (b).odd))
+
+INLINE uintv zip_low(uintv a, uintv b) {
+  uintv v;
+  v.even = a.lo;
+  v.odd = b.lo;
+  return v;
+}
+
+INLINE uintv zip_high(uintv a, uintv b) {
+  uintv v;
+  v.even = a.hi;
+  v.odd = b.hi;
+  return v;
+}
+
+/// The lanes of a and b from lane `by` on. `by` is a constant from 0 to LANES.
+INLINE floatv slide(floatv a, floatv b, int by) {
+  floatv v;
+  UNROLLED(i, LANES) {
+    LANE(float, v, i) = i + by < LANES ? LANE(float, a, (i + by) % LANES)
+                                       : LANE(float, b, (i + by) % LANES);
+  }
+  return v;
+}
+
+/// Each lane's left or right neighbour, given the one that lies outside the vector.
+INLINE floatv left_of(floatv v, float outside) { return slide(outside, v, LANES - 1); }
+INLINE floatv right_of(floatv v, float outside) { return slide(v, outside, 1); }
+
+// Three bytes to a lane. The top byte of a lane is junk when loaded, and must be 0 when stored.
+#if LANES == 16
+#define QUADS(a, b, c, d) ((uintv)(a, b, c, d, a, b, c, d, a, b, c, d, a, b, c, d))
+#define TRIOS(a, b, c) ((uintv)(a, b, c, a, b, c, a, b, c, a, b, c, 0, 0, 0, 0))
+typedef uint8 ALIGNMENT stored_uint8;
+typedef uint4 ALIGNMENT stored_uint4;
+
+INLINE uintv load_triples(global const uchar* p) {
+  const uintv w = (uintv)(AT(global const, uint8, p), AT(global const, uint4, p + 32), (uint4)0);
+  return w.s00123345667899ab >> QUADS(0, 24, 16, 8) | w.s0122345567889abb << QUADS(24, 8, 16, 24);
+}
+
+INLINE void store_triples(global uchar* p, uintv v) {
+  const uintv w = v.s01245689acde0000 >> TRIOS(0, 8, 16) | v.s1235679abdef0000 << TRIOS(24, 16, 8);
+  AT(global, uint8, p) = w.lo;
+  AT(global, uint4, p + 32) = w.hi.lo;
+}
+#else
+INLINE uintv load_triples(global const uchar* p) {
+  const uint3 w = vload3(0, (global const uint*)p);
+  return w.s0012 >> (uintv)(0, 24, 16, 8) | w.s0122 << (uintv)(24, 8, 16, 24);
+}
+
+INLINE void store_triples(global uchar* p, uintv v) {
+  vstore3(v.s012 >> (uint3)(0, 8, 16) | v.s123 << (uint3)(24, 16, 8), 0, (global uint*)p);
+}
+#endif

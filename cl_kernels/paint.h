@@ -1,0 +1,68 @@
+// Fills a frame of any format from a function that gives full-resolution pixels.
+//
+// A kernel defines `struct Job` and shade(), and calls paint(). The host defines OUT_FORMAT,
+// OUT_SITE_X, OUT_SITE_Y, KEEP_CHROMA_X and KEEP_CHROMA_Y (see upsample.h), and launches a
+// work-item for each BLOCK of PAINT_ROWS rows.
+#include "pixel.h"
+
+typedef struct Job Job;
+
+/// A block of pixels in the output's code values. The block may stick out of the frame to the
+/// right or below, and `inside` is false if it does so to the right.
+INLINE Pixels shade(const Job* job, int x, int y, bool inside);
+
+/// Co-sited chroma is filtered with the pixel to the left of the block.
+#define LOOKS_LEFT (OUT_FORMAT.sub_x && !KEEP_CHROMA_X && OUT_SITE_X == 0)
+
+/// Leaves filtered chroma in the even pixels. `left` carries the last odd pixels to the next block.
+INLINE void halve_columns(Pixels* pixels, Colour* left, bool first) {
+  if (!OUT_FORMAT.sub_x || KEEP_CHROMA_X) return;
+  UNROLLED(i, 2) {
+    const floatv even = pixels->even.c[i + 1];
+    const floatv odd = pixels->odd.c[i + 1];
+    const floatv before = slide(first ? (floatv)even.s0 : left->c[i + 1], odd, LANES - 1);
+    pixels->even.c[i + 1] = LOOKS_LEFT ? 0.5f * even + 0.25f * (before + odd) : 0.5f * (even + odd);
+  }
+  *left = pixels->odd;
+}
+
+INLINE void halve_rows(Pixels* upper, Pixels lower) {
+  UNROLLED(i, 2) {
+    upper->even.c[i + 1] += OUT_SITE_Y * (lower.even.c[i + 1] - upper->even.c[i + 1]);
+    upper->odd.c[i + 1] += OUT_SITE_Y * (lower.odd.c[i + 1] - upper->odd.c[i + 1]);
+  }
+}
+
+INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, bool keep,
+                        bool inside) {
+  Pixels lines[PAINT_ROWS];
+  UNROLLED(r, PAINT_ROWS) lines[r] = shade(job, x, y + r, inside);
+  UNROLLED(r, PAINT_ROWS) {
+    const bool even_row = r % 2 == 0;
+    if (even_row && out.format.sub_y && !KEEP_CHROMA_Y) {
+      halve_rows(&lines[r], lines[(r + 1) % PAINT_ROWS]);
+    }
+    halve_columns(&lines[r], &left[r], x == 0);
+    if (keep) store_pixels(out, x, y + r, even_row, lines[r], inside);
+  }
+}
+
+/// `vectors` says whether the job's inputs take vectors. A cheap shade() is worth `specialising`:
+/// it is then compiled twice, and blocks inside the frame run without any checks.
+INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
+  const int y = (int)get_global_id(1) * PAINT_ROWS;
+  const int begin = first_column(BLOCK);
+  const int end = end_column(BLOCK, out.width);
+  if (y >= out.height || begin >= end) return;
+  const int inside_end = vectors && takes_vectors(out) ? out.width - BLOCK + 1 : 0;
+  Colour left[PAINT_ROWS];
+  UNROLLED(r, PAINT_ROWS) left[r] = (Colour){{0, 0, 0, 0}};
+
+  int x = LOOKS_LEFT ? MAX(begin - BLOCK, 0) : begin;
+  for (; specialising && x < MIN(end, inside_end); x += BLOCK) {
+    paint_block(job, out, x, y, left, x >= begin, true);
+  }
+  for (; x < end; x += BLOCK) {
+    paint_block(job, out, x, y, left, x >= begin, !specialising && x < inside_end);
+  }
+}

@@ -1,0 +1,164 @@
+// Loading and storing vectors of pixels in any format.
+//
+// `inside` promises that the image takes_vectors(), that x is a multiple of the samples accessed
+// (any x will do with CLANG_VECTORS) and that they all lie in the row. Without it samples go one
+// by one: loads repeat the edge and stores stop at it. Rows must exist.
+#include "image.h"
+
+/// Pixels go in blocks, split by column into two vectors. Halved chroma then needs no shuffles.
+#define BLOCK (2 * LANES)
+
+typedef struct {
+  floatv c[4];
+} Colour;
+
+typedef struct {
+  floatv even, odd;
+} Pair;
+
+typedef struct {
+  Colour even, odd;
+} Pixels;
+
+/// From each of LANES units in memory, the bits from byte `offset` on.
+INLINE uintv load_bits(global const uchar* p, int unit, int offset) {
+  if (unit == 1) return CONVERT(uint, AT(global const, ucharv, p));
+  if (unit == 2) return CONVERT(uint, AT(global const, ushortv, p)) >> 8 * offset;
+  if (unit == 3) return load_triples(p) >> 8 * offset;
+  global const stored_uintv* words = (global const stored_uintv*)p;
+  uintv a = words[0];
+  if (unit == 4) return a >> 8 * offset;
+  a = offset & 4 ? ODDS(uintv, a, words[1]) : EVENS(uintv, a, words[1]);
+  if (unit == 16) {
+    const uintv b = offset & 4 ? ODDS(uintv, words[2], words[3]) : EVENS(uintv, words[2], words[3]);
+    a = offset & 8 ? ODDS(uintv, a, b) : EVENS(uintv, a, b);
+  }
+  return a >> 8 * (offset & 3);
+}
+
+/// Stores LANES units, given as their first, second, third and fourth words.
+INLINE void store_units(global uchar* p, int unit, const uintv* w) {
+  global stored_uintv* words = (global stored_uintv*)p;
+  if (unit == 1) AT(global, ucharv, p) = CONVERT(uchar, w[0]);
+  if (unit == 2) AT(global, ushortv, p) = CONVERT(ushort, w[0]);
+  if (unit == 3) store_triples(p, w[0]);
+  if (unit == 4) words[0] = w[0];
+  if (unit == 8) {
+    words[0] = zip_low(w[0], w[1]);
+    words[1] = zip_high(w[0], w[1]);
+  }
+  if (unit == 16) {
+    words[0] = zip_low(zip_low(w[0], w[2]), zip_low(w[1], w[3]));
+    words[1] = zip_high(zip_low(w[0], w[2]), zip_low(w[1], w[3]));
+    words[2] = zip_low(zip_high(w[0], w[2]), zip_high(w[1], w[3]));
+    words[3] = zip_high(zip_high(w[0], w[2]), zip_high(w[1], w[3]));
+  }
+}
+
+/// Whether two neighbouring units make one of a size that load_bits and store_units know.
+INLINE bool pairs_up(int unit) { return unit != 3 && unit != 16; }
+
+/// Samples x, x + spacing, ... one by one.
+INLINE floatv load_spaced(Image im, int c, int x, int spacing, int y) {
+  uintv bits = 0;
+  EACH_LANE(i) LANE(uint, bits, i) = nearest_bits(im, c, x + i * spacing, y);
+  return decode(im.format, bits);
+}
+
+/// LANES samples of component c, in that component's own coordinates.
+INLINE floatv load(Image im, int c, int x, int y, bool inside) {
+  if (!inside) return load_spaced(im, c, x, 1, y);
+  const int unit = unit_bytes(im.format, c);
+  return decode(im.format, load_bits(row(im, c, y) + x * unit, unit, offset_bytes(im.format, c)));
+}
+
+INLINE Pair split_pair(floatv low, floatv high) {
+  return (Pair){EVENS(floatv, low, high), ODDS(floatv, low, high)};
+}
+
+/// BLOCK samples of component c.
+INLINE Pair load_pair(Image im, int c, int x, int y, bool inside) {
+  if (!inside) return (Pair){load_spaced(im, c, x, 2, y), load_spaced(im, c, x + 1, 2, y)};
+  const Format f = im.format;
+  const int unit = unit_bytes(f, c);
+  if (!pairs_up(unit)) return split_pair(load(im, c, x, y, true), load(im, c, x + LANES, y, true));
+  global const uchar* p = row(im, c, y) + x * unit;
+  return (Pair){decode(f, load_bits(p, 2 * unit, offset_bytes(f, c))),
+                decode(f, load_bits(p, 2 * unit, offset_bytes(f, c) + unit))};
+}
+
+/// Thresholds of an 8x8 ordered dither, within half a code either way.
+INLINE floatv dither(intv x, int y) {
+  const intv d = x ^ y;
+  const intv rank = (d & 1) << 5 | (y & 1) << 4 | (d & 2) << 2 | (y & 2) << 1 | (d & 4) >> 1 |
+                    (y & 4) >> 2;
+  return (to_float(rank) - 31.5f) * (1 / 64.0f);
+}
+
+/// The bits of component c, for the samples at columns x of row y.
+INLINE uintv encode_component(Format f, int c, floatv v, intv x, int y) {
+  if (!has(f, c)) return (uint)f.top;
+#ifdef DITHER
+  if (c != ALPHA && !is_float(f)) v += dither(x, y);
+#endif
+  return encode(f, v);
+}
+
+/// Stores a block's components in one plane. x counts pixels and y the plane's rows. Halved chroma
+/// is taken from the even pixels.
+INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool inside) {
+  const Format f = im.format;
+  global uchar* line = plane_row(im, plane, y);
+  uintv words[4] = {0, 0, 0, 0};
+  uintv later_words[4] = {0, 0, 0, 0};
+  int pair_bytes = 0;
+  UNROLLED(c, 4) {
+    if (!stores(f, c) || plane_of(f, c) != plane) continue;
+    const bool halved = is_halved(f, c);
+    const intv column = halved ? x / 2 + LANE_INDEX : x + 2 * LANE_INDEX;
+    const uintv even = encode_component(f, c, pixels.even.c[c], column, y);
+    const uintv odd = encode_component(f, c, pixels.odd.c[c], column + 1, y);
+    const int unit = unit_bytes(f, c);
+    const int at = offset_bytes(f, c);
+    pair_bytes = halved ? unit : 2 * unit;
+    if (!inside) {
+      EACH_LANE(i) {
+        const int left = LANE(int, column, i);
+        const int n = left * step_of(f, c) + offset_of(f, c);
+        if (left < columns(im, c)) put_sample_bits(f, line, n, LANE(uint, even, i));
+        if (!halved && left + 1 < im.width) {
+          put_sample_bits(f, line, n + step_of(f, c), LANE(uint, odd, i));
+        }
+      }
+    } else if (pairs_up(unit)) {
+      words[at / 4] |= even << 8 * (at % 4);
+      if (!halved) words[(at + unit) / 4] |= odd << 8 * ((at + unit) % 4);
+    } else {
+      words[at / 4] |= even << 8 * (at % 4);
+      later_words[at / 4] |= odd << 8 * (at % 4);
+    }
+  }
+  if (!inside || pair_bytes == 0) return;
+  global uchar* p = line + x / 2 * pair_bytes;
+  if (pairs_up(unit_bytes(f, 0))) {
+    store_units(p, pair_bytes, words);
+    return;
+  }
+  uintv low[4], high[4];
+  UNROLLED(i, 4) {
+    low[i] = zip_low(words[i], later_words[i]);
+    high[i] = zip_high(words[i], later_words[i]);
+  }
+  store_units(p, pair_bytes / 2, low);
+  store_units(p + LANES * pair_bytes / 2, pair_bytes / 2, high);
+}
+
+/// Stores a block of row y, if there is such a row. Chroma with half the rows goes with even rows.
+INLINE void store_pixels(Image im, int x, int y, bool even_row, Pixels pixels, bool inside) {
+  if (y >= im.height) return;
+  store_plane(im, 0, x, y, pixels, inside);
+  const int chroma_y = y >> im.format.sub_y;
+  if (im.format.sub_y && (!even_row || chroma_y >= im.chroma_height)) return;
+  store_plane(im, 1, x, chroma_y, pixels, inside);
+  store_plane(im, 2, x, chroma_y, pixels, inside);
+}

@@ -1,0 +1,233 @@
+// Crop, turn, scale, letterbox and convert in one pass, with a separable filter.
+//
+// A frame has up to two sample grids: the full one, and that of halved chroma. A pass takes the
+// components on one input grid to one output grid, and NEEDS has four bits for each pass that say
+// which. For each tile of the output, the passes first filter down the input's columns into lines
+// of scratch memory, and then along those lines. With TURNED, a line becomes an output column.
+#include "colour.h"
+#include "tile.h"
+
+// The layout of these three is shared with scaler.cpp.
+
+/// Output sample i is made from `taps` input samples, beginning with first[i]. `first` and
+/// `weights` are positions in the plan's words. Weights are stored by vector, then tap, then lane.
+typedef struct {
+  int first, weights, taps;
+} Axis;
+
+typedef struct {
+  Axis down, along;
+  int scratch;     // Where its lines begin.
+  int pitch;       // Floats in a line.
+  int line_count;  // Lines for each component.
+} Pass;
+
+typedef struct {
+  float16 matrix;
+  float border[4];
+  int left, top, right, bottom;  // The picture within the output.
+  int tile_width, tile_height, tiles_across, tile_count, scratch_size;
+  Pass passes[4];  // Index: 2 * output grid + input grid.
+} Plan;
+
+typedef global const Plan* restrict PlanPointer;
+
+/// A pass, and the part of its grids that one tile covers.
+typedef struct {
+  Pass pass;
+  int x, y;             // The tile's corner on the output grid.
+  int first_line;       // The same, as an index of `down`.
+  int lines;            // Lines to fill.
+  int start, length;    // The input columns in each line.
+  SCRATCH float* data;  // The first component's first line.
+} Strip;
+
+INLINE int needs(int p) { return NEEDS >> 4 * p & 15; }
+INLINE bool needs_component(int p, int c) { return needs(p) >> c & 1; }
+INLINE int leading_component(int p) { return p & 1; }
+
+/// Vectors that one step of filter_columns sums, to share the work around each tap.
+INLINE int chunk_vectors(int p) { return !SERIAL ? 1 : needs(p) == 1 ? 4 : 2; }
+
+INLINE global const int* firsts(PlanPointer plan, Axis axis) {
+  return (global const int*)plan + axis.first;
+}
+
+/// The first weight of output sample i. The next ones follow at a distance of LANES.
+INLINE global const float* weights(PlanPointer plan, Axis axis, uint i) {
+  return (global const float*)plan + axis.weights + i / LANES * axis.taps * LANES + i % LANES;
+}
+
+INLINE SCRATCH float* line(Strip strip, int p, int c, int index) {
+  const int earlier = (c > 0 && needs_component(p, 0)) + (c > 1 && needs_component(p, 1)) +
+                      (c > 2 && needs_component(p, 2));
+  return strip.data + (earlier * strip.pass.line_count + index) * strip.pass.pitch;
+}
+
+INLINE Strip open_strip(PlanPointer plan, int p, Image in, int4 tile, SCRATCH float* scratch) {
+  if (p >= 2) tile >>= (int4)(1, OUT_FORMAT.sub_y, 1, OUT_FORMAT.sub_y);
+  const int4 turned = TURNED ? tile.s1032 : tile;
+  Strip strip = {plan->passes[p], tile.x, tile.y, turned.y, turned.w};
+  // A mirrored axis runs backwards.
+  const int a = firsts(plan, strip.pass.along)[turned.x];
+  const int b = firsts(plan, strip.pass.along)[turned.x + turned.z - 1];
+  const int last_chunk = columns(in, leading_component(p)) - chunk_vectors(p) * LANES;
+  strip.start = CLANG_VECTORS ? MAX(MIN(MIN(a, b), last_chunk), 0) : MIN(a, b) & -LANES;
+  strip.length = MAX(a, b) + strip.pass.along.taps - strip.start;
+  strip.data = scratch + strip.pass.scratch;
+  return strip;
+}
+
+/// Filters `count` vectors of input columns from x on into line `index`.
+INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, int index,
+                         int count, bool inside) {
+  const Axis down = strip.pass.down;
+  const int y = firsts(plan, down)[strip.first_line + index];
+  global const float* weight = weights(plan, down, strip.first_line + index);
+  Colour sums[4];
+  UNROLLED(k, count) UNROLLED(c, 4) {
+    if (needs_component(p, c)) sums[k].c[c] = weight[0] * load(in, c, x + k * LANES, y, inside);
+  }
+  TAP_LOOP for (int t = 1; t < down.taps; ++t) {
+    UNROLLED(k, count) UNROLLED(c, 4) {
+      if (!needs_component(p, c)) continue;
+      sums[k].c[c] += weight[t * LANES] * load(in, c, x + k * LANES, y + t, inside);
+    }
+  }
+  UNROLLED(k, count) UNROLLED(c, 4) {
+    if (!needs_component(p, c)) continue;
+    AT(SCRATCH, floatv, line(strip, p, c, index) + x - strip.start + k * LANES) = sums[k].c[c];
+  }
+}
+
+INLINE void filter_columns(PlanPointer plan, int p, Image in, Strip strip) {
+  const int chunk = chunk_vectors(p) * LANES;
+  const int last = columns(in, leading_component(p)) - chunk;
+  const bool vectors = takes_vectors(in) && last >= 0;
+  if (CLANG_VECTORS && vectors) {
+    // The last chunk moves left until it fits.
+    SHARE_BLOCKS(i, strip.length, chunk, index, strip.lines, 1) {
+      filter_chunk(plan, p, in, strip, MIN(strip.start + i, last), index, chunk_vectors(p), true);
+    }
+    return;
+  }
+  SHARE_BLOCKS(i, strip.length, LANES, index, strip.lines, 1) {
+    const int x = strip.start + i;
+    if (!CLANG_VECTORS && vectors && x <= last) {
+      filter_chunk(plan, p, in, strip, x, index, 1, true);
+    } else {
+      filter_chunk(plan, p, in, strip, x, index, 1, false);
+    }
+  }
+}
+
+/// Adds the pass's components to `sums`, for a vector at (x, y) of its grid and `count` rows.
+INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int count,
+                         Colour* sums) {
+  if (needs(p) == 0) return;
+  const Axis along = strip.pass.along;
+#if TURNED
+  const intv across = (x - strip.x + LANE_INDEX) * strip.pass.pitch;
+  UNROLLED(r, count) {
+    const int first = firsts(plan, along)[y + r] - strip.start;
+    global const float* weight = weights(plan, along, y + r);
+    TAP_LOOP for (int t = 0; t < along.taps; ++t) UNROLLED(c, 4) {
+      if (!needs_component(p, c)) continue;
+      sums[r].c[c] += weight[t * LANES] * gather(line(strip, p, c, 0) + first + t, across);
+    }
+  }
+#else
+  global const int* first = firsts(plan, along) + x;
+  global const float* weight = weights(plan, along, x);
+  const int end = MAX(first[0], first[LANES - 1]) + along.taps;
+  int from = MIN(first[0], first[LANES - 1]);
+  do {
+    Window windows[2][4];
+    UNROLLED(r, count) UNROLLED(c, 4) {
+      if (!needs_component(p, c)) continue;
+      windows[r][c] = open_window(line(strip, p, c, y - strip.y + r) + from - strip.start);
+    }
+    intv index = AT(global const, intv, first) - from;
+    int t = 0;
+    TAP_LOOP do {
+      const floatv w = AT(global const, floatv, weight + t * LANES);
+      UNROLLED(r, count) UNROLLED(c, 4) {
+        if (!needs_component(p, c)) continue;
+        const floatv sum = sums[r].c[c];
+        sums[r].c[c] = in_window(index) ? sum + w * pick(windows[r][c], index) : sum;
+      }
+      index += 1;
+    } while (++t < along.taps);
+    from += WINDOW_SIZE;
+  } while (from < end);
+#endif
+}
+
+/// The finished output for a vector at (x, y) of an output grid, and `count` rows.
+INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank, int x, int y,
+                     int count, Colour* result) {
+  UNROLLED(r, count) result[r] = (Colour){{0, 0, 0, 0}};
+  if (!blank) {
+    UNROLLED(from, 2) {
+      filter_lines(plan, 2 * grid + from, strips[2 * grid + from], x, y, count, result);
+    }
+  }
+  const intv column = (x + LANE_INDEX) << grid;
+  const int shift_y = grid ? OUT_FORMAT.sub_y : 0;
+  UNROLLED(r, count) {
+    result[r] = transform(result[r], plan->matrix, FACTORS);
+    if (!BORDERS) continue;
+    const int line_y = (y + r) << shift_y;
+    const int right = line_y >= plan->top && line_y < plan->bottom ? plan->right : 0;
+    const intv in_picture = column >= plan->left & column < right;
+    UNROLLED(c, 4) result[r].c[c] = in_picture ? result[r].c[c] : plan->border[c];
+  }
+}
+
+/// Writes a block of two rows.
+INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image out, int x, int y,
+                        bool inside) {
+  Colour low[2], high[2], chroma[2];
+  resample(plan, 0, strips, blank, x, y, 2, low);
+  resample(plan, 0, strips, blank, x + LANES, y, 2, high);
+  const int sub_y = out.format.sub_y;
+  if (out.format.sub_x) resample(plan, 1, strips, blank, x / 2, y >> sub_y, 2 - sub_y, chroma);
+  Pixels pixels[2];
+  UNROLLED(r, 2) UNROLLED(c, 4) {
+    const Pair pair = split_pair(low[r].c[c], high[r].c[c]);
+    pixels[r].even.c[c] = is_halved(out.format, c) ? chroma[r >> sub_y].c[c] : pair.even;
+    pixels[r].odd.c[c] = pair.odd;
+  }
+  if (inside) {
+    UNROLLED(r, 2) store_pixels(out, x, y + r, r == 0, pixels[r], true);
+  } else {
+    UNROLLED(r, 2) store_pixels(out, x, y + r, r == 0, pixels[r], false);
+  }
+}
+
+SHAPED_KERNEL void scale(PlanPointer plan, SCRATCH floatv* all_scratch, INPUT(in), OUTPUT(out)) {
+  const Image in = IMAGE(in, IN_FORMAT);
+  const Image out = IMAGE(out, OUT_FORMAT);
+  SCRATCH float* scratch = own_scratch(all_scratch, plan->scratch_size);
+  const int inside_end = takes_vectors(out) ? out.width - BLOCK + 1 : 0;
+
+  FOR_EACH_TILE(i, plan->tile_count) {
+    const int x = i % plan->tiles_across * plan->tile_width;
+    const int y = i / plan->tiles_across * plan->tile_height;
+    const int width = MIN(plan->tile_width, (out.width - x + BLOCK - 1) & -BLOCK);
+    const int height = MIN(plan->tile_height, (out.height - y + 1) & -2);
+    const bool blank = BORDERS && (x >= plan->right || x + width <= plan->left ||
+                                   y >= plan->bottom || y + height <= plan->top);
+    Strip strips[4];
+    UNROLLED(p, 4) {
+      if (needs(p) == 0) continue;
+      strips[p] = open_strip(plan, p, in, (int4)(x, y, width, height), scratch);
+      if (!blank) filter_columns(plan, p, in, strips[p]);
+    }
+    sync_tile();
+    SHARE_BLOCKS(u, width, BLOCK, v, height, 2) {
+      write_block(plan, strips, blank, out, x + u, y + v, x + u < inside_end);
+    }
+    sync_tile();
+  }
+}

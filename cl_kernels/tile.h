@@ -1,0 +1,69 @@
+// Work-groups that share a tile of the picture and scratch memory for it.
+//
+// The host defines LOCAL_SCRATCH. Where a tile does not fit in local memory, each work-group has a
+// slice of a global buffer instead, and works through several tiles.
+#include "lanes.h"
+
+#if LOCAL_SCRATCH
+#define SCRATCH local
+#define SCRATCH_FENCE CLK_LOCAL_MEM_FENCE
+#else
+#define SCRATCH global
+#define SCRATCH_FENCE CLK_GLOBAL_MEM_FENCE
+#endif
+
+/// This work-group's `size` floats.
+INLINE SCRATCH float* own_scratch(SCRATCH floatv* all, int size) {
+  return (SCRATCH float*)all + (LOCAL_SCRATCH ? 0 : get_group_id(0) * size);
+}
+
+INLINE void sync_tile(void) {
+#if !SERIAL
+  barrier(SCRATCH_FENCE);
+#endif
+}
+
+#define FOR_EACH_TILE(i, count) for (int i = get_group_id(0); i < (count); i += get_num_groups(0))
+
+/// The blocks of a rectangle, `step_x` by `step_y` each, shared out over the work-group.
+#if SERIAL
+#define SHARE_BLOCKS(x, width, step_x, y, height, step_y) \
+  for (int y = 0; y < (height); y += (step_y))            \
+    for (int x = 0; x < (width); x += (step_x))
+#else
+#define SHARE_BLOCKS(x, width, step_x, y, height, step_y)                              \
+  for (int across_ = ((width) + (step_x)-1) / (step_x), block_ = get_local_id(0), x, y; \
+       x = (uint)block_ % across_ * (step_x), y = (uint)block_ / across_ * (step_y),    \
+           y < (height);                                                               \
+       block_ += get_local_size(0))
+#endif
+
+INLINE floatv gather(SCRATCH const float* p, intv index) {
+  floatv v;
+  UNROLLED(i, LANES) LANE(float, v, i) = p[LANE(int, index, i)];
+  return v;
+}
+
+// A window on scratch memory, from which each lane picks its own element. With AVX-512 that is one
+// permutation of two registers, many times faster than a gather. Elsewhere a window has no limit.
+#if CLANG_VECTORS && defined(__AVX512F__)
+#define WINDOW_SIZE 32
+typedef struct {
+  floatv low, high;
+} Window;
+
+INLINE Window open_window(SCRATCH const float* p) {
+  return (Window){AT(SCRATCH const, floatv, p), AT(SCRATCH const, floatv, p + LANES)};
+}
+INLINE intv in_window(intv index) { return as_uintv(index) < (uint)WINDOW_SIZE; }
+INLINE floatv pick(Window window, intv index) {
+  return __builtin_ia32_vpermi2varps512(window.low, index, window.high);
+}
+#else
+#define WINDOW_SIZE 0x40000000
+typedef SCRATCH const float* Window;
+
+INLINE Window open_window(SCRATCH const float* p) { return p; }
+INLINE intv in_window(intv index) { return -1; }
+INLINE floatv pick(Window window, intv index) { return gather(window, index); }
+#endif

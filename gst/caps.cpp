@@ -1,0 +1,216 @@
+#include "caps.hpp"
+
+#include <gst/allocators/allocators.h>
+
+#include <algorithm>
+
+namespace clcam::gst {
+namespace {
+
+constexpr const char* raw_name = "video/x-raw";
+constexpr const char* bayer_name = "video/x-bayer";
+
+bool is_known_to_gstreamer(const Format& format) {
+  if (format.model == Model::bayer) return !format.name.ends_with('p');
+  return gst_video_format_from_string(format.name.c_str()) != GST_VIDEO_FORMAT_UNKNOWN;
+}
+
+void set_strings(GstStructure* structure, const char* field, const std::vector<std::string>& all) {
+  if (all.size() == 1) {
+    gst_structure_set(structure, field, G_TYPE_STRING, all[0].c_str(), nullptr);
+    return;
+  }
+  GValue list = G_VALUE_INIT;
+  gst_value_list_init(&list, all.size());
+  for (const auto& each : all) {
+    GValue item = G_VALUE_INIT;
+    g_value_set_string(g_value_init(&item, G_TYPE_STRING), each.c_str());
+    gst_value_list_append_and_take_value(&list, &item);
+  }
+  gst_structure_take_value(structure, field, &list);
+}
+
+/// The formats that a field allows, all of them if it is absent. `key` gives their spelling there.
+template <class Key>
+std::vector<const Format*> allowed(const GstStructure* structure, const char* field, Key key) {
+  const auto offered = strings_of(structure, field);
+  std::vector<const Format*> result;
+  for (const Format& format : formats()) {
+    if (format.drm.empty() || !is_known_to_gstreamer(format)) continue;
+    if (offered.empty() || std::ranges::count(offered, format.*key) > 0) result.push_back(&format);
+  }
+  return result;
+}
+
+template <class Key>
+std::vector<std::string> spellings(const std::vector<const Format*>& all, Key key) {
+  std::vector<std::string> result;
+  result.reserve(all.size());
+  for (const Format* format : all) result.emplace_back(format->*key);
+  return result;
+}
+
+ChromaSite parse_chroma_site(const gchar* written) {
+  const auto site = written != nullptr ? gst_video_chroma_site_from_string(written) : 0;
+  if (site == GST_VIDEO_CHROMA_SITE_UNKNOWN) return ChromaSite::unknown;
+  const bool top = (site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
+  if ((site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0) {
+    return top ? ChromaSite::top_left : ChromaSite::left;
+  }
+  return top ? ChromaSite::top : ChromaSite::center;
+}
+
+double peak_nits(const GstCaps* caps) {
+  GstVideoContentLightLevel content;
+  if (gst_video_content_light_level_from_caps(&content, caps) != FALSE &&
+      content.max_content_light_level > 0) {
+    return content.max_content_light_level;
+  }
+  GstVideoMasteringDisplayInfo display;
+  if (gst_video_mastering_display_info_from_caps(&display, caps) == FALSE) return 0;
+  return display.max_display_mastering_luminance / 10000.0;
+}
+
+void refuse_compression(const GstStructure* structure) {
+  for (const char* field : {"arm-afbc", "rfbc"}) {
+    const GValue* value = gst_structure_get_value(structure, field);
+    if (value == nullptr) continue;
+    if (const auto set = take_string(gst_value_serialize(value)); set != "0" && set != "false") {
+      fail(Errc::unsupported, "the frames are compressed (", field, '=', set,
+           "); set the decoder to linear output");
+    }
+  }
+}
+
+}  // namespace
+
+bool has_dma_buf_feature(const GstCaps* caps, guint index) {
+  const GstCapsFeatures* features = gst_caps_get_features(caps, index);
+  return gst_caps_features_is_any(features) == FALSE &&
+         gst_caps_features_contains(features, GST_CAPS_FEATURE_MEMORY_DMABUF) != FALSE;
+}
+
+std::vector<std::string> strings_of(const GstStructure* structure, const char* field) {
+  const GValue* value = gst_structure_get_value(structure, field);
+  if (value == nullptr) return {};
+  if (G_VALUE_HOLDS_STRING(value)) return {g_value_get_string(value)};
+  std::vector<std::string> result;
+  for (guint i = 0; GST_VALUE_HOLDS_LIST(value) && i < gst_value_list_get_size(value); ++i) {
+    const GValue* item = gst_value_list_get_value(value, i);
+    if (G_VALUE_HOLDS_STRING(item)) result.emplace_back(g_value_get_string(item));
+  }
+  return result;
+}
+
+Stream Stream::parse(const GstCaps* caps) {
+  const auto plain = plain_caps(caps);
+  Stream stream;
+  if (gst_caps_is_empty(plain.get()) != FALSE ||
+      gst_video_info_from_caps(&stream.video, plain.get()) == FALSE) {
+    fail(Errc::unsupported, "cannot read frames of ", take_string(gst_caps_to_string(caps)));
+  }
+  const GstStructure* structure = gst_caps_get_structure(plain.get(), 0);
+  refuse_compression(structure);
+  const GstVideoInfo& video = stream.video;
+  // GstVideoInfo replaces the whole of a colorimetry that is partly unknown, so read the text.
+  const auto colorimetry = strings_of(structure, "colorimetry");
+  stream.info = {
+      .format = &format_named(strings_of(structure, "format").at(0)),
+      .width = video.width,
+      .height = video.height,
+      .colorimetry = Colorimetry::parse(colorimetry.empty() ? "" : colorimetry[0]),
+      .chroma_site = parse_chroma_site(gst_structure_get_string(structure, "chroma-site")),
+      .pixel_aspect = video.par_n > 0 ? 1.0 * video.par_n / video.par_d : 1,
+      .interlaced = GST_VIDEO_INFO_IS_INTERLACED(&video),
+      .peak_nits = peak_nits(plain.get())};
+  stream.info.validate();
+  stream.mixed = video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
+  stream.dma_buf = has_dma_buf_feature(caps, 0);
+  std::ranges::copy(video.offset, stream.offsets.begin());
+  std::ranges::copy(video.stride, stream.strides.begin());
+  stream.size = video.size;
+  if (stream.info.format->model == Model::bayer) {
+    stream.strides[0] = GST_ROUND_UP_4(video.width) * stream.info.format->sample_bits() / 8;
+    stream.size = static_cast<gsize>(stream.strides[0]) * video.height;
+  }
+  return stream;
+}
+
+bool Stream::has_default_layout(GstBuffer* buffer) const {
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  if (meta == nullptr) return gst_buffer_get_size(buffer) >= size;
+  return std::equal(meta->offset, meta->offset + meta->n_planes, offsets.begin()) &&
+         std::equal(meta->stride, meta->stride + meta->n_planes, strides.begin()) &&
+         gst_buffer_get_size(buffer) >= size;
+}
+
+Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction) {
+  Owned<GstCaps> caps(gst_caps_new_empty());
+  for (const char* name : {bayer_name, raw_name}) {
+    std::vector<std::string> names;
+    for (const Format& format : formats()) {
+      if ((format.model == Model::bayer) == (name == bayer_name) && is_known_to_gstreamer(format) &&
+          (direction == GST_PAD_SINK ? type.accepts(format) : format.writable())) {
+        names.push_back(format.name);
+      }
+    }
+    if (names.empty()) continue;
+    GstStructure* structure = gst_structure_new_empty(name);
+    set_strings(structure, "format", names);
+    gst_structure_set(structure, "width", GST_TYPE_INT_RANGE, 1, max_frame_side, "height",
+                      GST_TYPE_INT_RANGE, 1, max_frame_side, "framerate", GST_TYPE_FRACTION_RANGE, 0,
+                      1, G_MAXINT, 1, nullptr);
+    gst_caps_append_structure(caps.get(), structure);
+  }
+  return with_dma_buf(std::move(caps));
+}
+
+Owned<GstCaps> plain_caps(const GstCaps* caps) {
+  GstCaps* result = gst_caps_new_empty();
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    Owned<GstStructure> structure(gst_structure_copy(gst_caps_get_structure(caps, i)));
+    if (strings_of(structure.get(), "format") == std::vector<std::string>{"DMA_DRM"}) {
+      // Only a format without a modifier is linear.
+      const auto linear = allowed(structure.get(), "drm-format", &Format::drm);
+      if (linear.empty()) continue;
+      set_strings(structure.get(), "format", spellings(linear, &Format::name));
+      gst_structure_remove_field(structure.get(), "drm-format");
+    }
+    result = gst_caps_merge_structure(result, structure.release());
+  }
+  return Owned<GstCaps>(result);
+}
+
+Owned<GstCaps> with_dma_buf(Owned<GstCaps> plain) {
+  Owned<GstCaps> result(gst_caps_copy(plain.get()));
+  const auto append = [&result](GstStructure* structure) {
+    gst_caps_append_structure_full(result.get(), structure,
+                                   gst_caps_features_new_single(GST_CAPS_FEATURE_MEMORY_DMABUF));
+  };
+  for (guint i = 0; i < gst_caps_get_size(plain.get()); ++i) {
+    const GstStructure* structure = gst_caps_get_structure(plain.get(), i);
+    if (gst_structure_has_name(structure, raw_name) == FALSE) continue;
+    // Without a format, the older caps would also match the newer ones and their modifiers.
+    if (gst_structure_has_field(structure, "format") != FALSE) append(gst_structure_copy(structure));
+    const auto linear = allowed(structure, "format", &Format::name);
+    if (linear.empty()) continue;
+    GstStructure* modern = gst_structure_copy(structure);
+    set_strings(modern, "format", {"DMA_DRM"});
+    set_strings(modern, "drm-format", spellings(linear, &Format::drm));
+    append(modern);
+  }
+  return result;
+}
+
+std::string caps_name(ChromaSite site) {
+  constexpr std::array names{"", "jpeg", "mpeg2", "cosited", "v-cosited"};
+  return names.at(static_cast<int>(site));
+}
+
+std::string caps_name(const Colorimetry& colorimetry) {
+  GstVideoColorimetry parsed;
+  gst_video_colorimetry_from_string(&parsed, colorimetry.to_string().c_str());
+  return take_string(gst_video_colorimetry_to_string(&parsed));
+}
+
+}  // namespace clcam::gst

@@ -1,0 +1,45 @@
+// Caps, and the frames that they describe.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <vector>
+
+#include "clcam/handler.hpp"
+#include "handles.hpp"
+
+namespace clcam::gst {
+
+/// What fixed caps say about a stream's buffers.
+struct Stream {
+  FrameInfo info;      ///< The parts of its colour that the caps leave open are unknown.
+  bool mixed = false;  ///< Each buffer says whether it is interlaced.
+  bool dma_buf = false;
+  /// GStreamer's default layout.
+  std::array<gsize, GST_VIDEO_MAX_PLANES> offsets{};
+  std::array<gint, GST_VIDEO_MAX_PLANES> strides{};
+  gsize size = 0;
+  GstVideoInfo video{};  ///< Not for Bayer.
+
+  /// Throws if the caps describe something that we cannot read.
+  static Stream parse(const GstCaps* caps);
+  [[nodiscard]] bool has_default_layout(GstBuffer* buffer) const;
+};
+
+Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction);
+
+/// The same frames in system memory: without the DMABuf feature, and with `format` in place of
+/// `drm-format`. Structures that have no linear format of ours are left out.
+Owned<GstCaps> plain_caps(const GstCaps* caps);
+/// Plain caps, followed by the same frames in both generations of DMABuf caps.
+Owned<GstCaps> with_dma_buf(Owned<GstCaps> plain);
+
+bool has_dma_buf_feature(const GstCaps* caps, guint index);
+
+/// The strings that a field holds, alone or in a list.
+std::vector<std::string> strings_of(const GstStructure* structure, const char* field);
+
+std::string caps_name(ChromaSite site);
+std::string caps_name(const Colorimetry& colorimetry);
+
+}  // namespace clcam::gst

@@ -1,0 +1,387 @@
+#include "element.hpp"
+
+#include <gst/base/gstbasetransform.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "context.hpp"
+#include "memory.hpp"
+#include "negotiation.hpp"
+#include "properties.hpp"
+#include "session.hpp"
+
+namespace clcam::gst {
+namespace {
+
+struct State {
+  Handler handler;
+  std::optional<Session> session{};  ///< Belongs to the streaming thread while it runs.
+
+  std::mutex mutex{};  ///< Guards what follows. Nothing else is locked while it is held.
+  std::string selector{};
+  bool profiling = false;
+  bool started = false;
+  std::shared_ptr<Device> device{};  ///< The last one used, until the element goes to NULL.
+  std::map<std::string, Error> refused{};  ///< Properties that were given a bad value while stopped.
+};
+
+struct Element {
+  GstBaseTransform parent;
+  State* state;
+};
+
+struct ElementClass {
+  GstBaseTransformClass parent;
+  const HandlerType* type;
+};
+
+enum PropertyId : guint { device_property = 1, profile_property, stats_property, first_parameter };
+
+State& state_of(gpointer element) { return *static_cast<Element*>(element)->state; }
+Session& session_of(gpointer element) { return state_of(element).session.value(); }
+
+GstBaseTransformClass& base_class() {
+  return *GST_BASE_TRANSFORM_CLASS(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
+}
+
+std::shared_ptr<Device> device_of(gpointer element) {
+  const std::lock_guard lock(state_of(element).mutex);
+  return state_of(element).device;
+}
+
+void post(gpointer element, GstMessageType level, Errc code, const std::string& message) {
+  std::pair<GQuark, int> kind(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED);
+  if (code == Errc::no_device) kind = {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND};
+  if (code == Errc::io) kind = {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ};
+  if (code == Errc::invalid_argument) kind = {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS};
+  if (code == Errc::unsupported) kind = {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
+  gst_element_message_full(GST_ELEMENT(element), level, kind.first, kind.second,
+                           g_strdup(message.c_str()), nullptr, __FILE__, GST_FUNCTION, __LINE__);
+}
+
+/// The boundary between our exceptions and GStreamer: a failure goes to the bus.
+template <class Step>
+gboolean attempt(gpointer element, const Step& step) {
+  try {
+    step();
+    for (const auto& warning : state_of(element).handler.take_warnings()) {
+      post(element, GST_MESSAGE_WARNING, Errc::invalid_argument, warning);
+    }
+    return TRUE;
+  } catch (const Error& error) {
+    post(element, GST_MESSAGE_ERROR, error.code(), error.what());
+  } catch (const std::exception& error) {
+    post(element, GST_MESSAGE_ERROR, Errc::driver, error.what());
+  }
+  return FALSE;
+}
+
+// Properties
+
+/// A setter cannot fail. So a bad value stops the next start, or is skipped with a warning.
+void set_parameter(GObject* element, const std::string& name, const Value& value) {
+  State& state = state_of(element);
+  try {
+    const bool changed = state.handler.get(name) != value;
+    state.handler.set(name, value);
+    if (changed && state.handler.type().abilities.converts) {
+      gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(element));
+    }
+    const std::lock_guard lock(state.mutex);
+    state.refused.erase(name);
+  } catch (const Error& error) {
+    std::unique_lock lock(state.mutex);
+    if (!state.started) {
+      state.refused.insert_or_assign(name, error);
+      return;
+    }
+    lock.unlock();
+    post(element, GST_MESSAGE_WARNING, error.code(), text(error.what(), " (keeping the old value)"));
+  }
+}
+
+void set_property(GObject* element, guint id, const GValue* value, GParamSpec* spec) {
+  if (id >= first_parameter) return set_parameter(element, spec->name, from_gvalue(value));
+  State& state = state_of(element);
+  const std::lock_guard lock(state.mutex);
+  if (id == device_property) state.selector = std::get<std::string>(from_gvalue(value));
+  if (id == profile_property) state.profiling = g_value_get_boolean(value) != FALSE;
+  state.handler.set_profiling(state.profiling);
+}
+
+void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
+  State& state = state_of(element);
+  if (id >= first_parameter) {
+    try {
+      to_gvalue(state.handler.get(spec->name), value);
+    } catch (const Error& error) {
+      post(element, GST_MESSAGE_ERROR, error.code(), error.what());
+    }
+    return;
+  }
+  const std::lock_guard lock(state.mutex);
+  if (id == device_property) to_gvalue(state.selector, value);
+  if (id == profile_property) g_value_set_boolean(value, state.profiling ? TRUE : FALSE);
+  if (id == stats_property) {
+    g_value_take_boxed(value,
+                       new_stats(*state.handler.statistics(), state.device.get(), state.profiling));
+  }
+}
+
+// Life cycle
+
+gboolean start(GstBaseTransform* element) {
+  return attempt(element, [element, &state = state_of(element)] {
+    std::unique_lock lock(state.mutex);
+    if (!state.refused.empty()) throw Error(state.refused.begin()->second);
+    const std::string selector = state.selector;
+    lock.unlock();
+    auto device = find_device(GST_ELEMENT(element), selector);
+    state.session.emplace(state.handler, device);
+    lock.lock();
+    state.device.swap(device);
+    state.started = true;
+  });
+}
+
+gboolean stop(GstBaseTransform* element) {
+  State& state = state_of(element);
+  state.session.reset();
+  const std::lock_guard lock(state.mutex);
+  state.started = false;
+  return TRUE;
+}
+
+GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
+  std::shared_ptr<Device> released;
+  if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
+    const std::lock_guard lock(state_of(element).mutex);
+    released.swap(state_of(element).device);
+  }
+  return GST_ELEMENT_CLASS(&base_class())->change_state(element, transition);
+}
+
+// Negotiation
+
+GstCaps* transform_caps(GstBaseTransform* element, GstPadDirection direction, GstCaps* caps,
+                        GstCaps* filter) {
+  auto result = gst::transform_caps(state_of(element).handler.type(), direction, caps);
+  if (filter == nullptr) return result.release();
+  return gst_caps_intersect_full(filter, result.get(), GST_CAPS_INTERSECT_FIRST);
+}
+
+GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection direction, GstCaps* caps,
+                     GstCaps* offers) {
+  if (direction == GST_PAD_SRC) return gst_caps_fixate(offers);
+  const Owned<GstCaps> owned(offers);
+  Owned<GstCaps> result(gst_caps_new_empty());
+  attempt(element, [&] {
+    const FrameInfo in = session_of(element).input_info(Stream::parse(caps));
+    result = choose_output(state_of(element).handler, caps, in, offers);
+  });
+  return result.release();
+}
+
+gboolean set_caps(GstBaseTransform* element, GstCaps* in, GstCaps* out) {
+  return attempt(element, [&] {
+    session_of(element).set_caps(in, out);
+    gst_base_transform_set_passthrough(element, session_of(element).is_idle() ? TRUE : FALSE);
+  });
+}
+
+gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
+  Session& session = session_of(element);
+  session.note_downstream(query);
+  return session.outputs().decide(query) ? base_class().decide_allocation(element, query) : TRUE;
+}
+
+gboolean propose_allocation(GstBaseTransform* element, GstQuery* /*decided*/, GstQuery* query) {
+  GstCaps* caps = nullptr;
+  gst_query_parse_allocation(query, &caps, nullptr);
+  if (caps == nullptr || gst_caps_is_fixed(caps) == FALSE) return FALSE;
+  session_of(element).drain();
+  if (gst_base_transform_is_passthrough(element) != FALSE &&
+      gst_pad_peer_query(element->srcpad, query) != FALSE) {
+    session_of(element).note_downstream(query);
+    return TRUE;
+  }
+  if (!has_dma_buf_feature(caps, 0)) offer_pool(query, device_of(element));
+  gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
+  return TRUE;
+}
+
+gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* query) {
+  if (answer_context_query(query, device_of(element))) return TRUE;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN && direction == GST_PAD_SINK) {
+    session_of(element).drain();
+  }
+  return base_class().query(element, direction, query);
+}
+
+// Streaming
+
+/// If the handler puts the picture upright, the tag that goes downstream says so.
+GstEvent* follow_orientation(GstBaseTransform* element, GstEvent* event) {
+  GstTagList* tags = nullptr;
+  gst_event_parse_tag(event, &tags);
+  GstVideoOrientationMethod method = GST_VIDEO_ORIENTATION_IDENTITY;
+  if (gst_video_orientation_from_tag(tags, &method) == FALSE) return event;
+  const auto orientation = static_cast<Orientation>(method);
+  session_of(element).set_orientation(orientation);
+  gst_base_transform_reconfigure_src(element);
+
+  const Handler& handler = state_of(element).handler;
+  if (!GST_IS_VIDEO_DIRECTION(element) ||
+      handler.get("video-direction") != Value(double{GST_VIDEO_ORIENTATION_AUTO})) {
+    return event;
+  }
+  GstTagList* upright = gst_tag_list_copy(tags);
+  gst_tag_list_add(upright, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", nullptr);
+  gst_event_unref(event);
+  return gst_event_new_tag(upright);
+}
+
+gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
+  Handler& handler = state_of(element).handler;
+  switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_FLUSH_STOP:
+      handler.reset();
+      break;
+    case GST_EVENT_EOS:
+      attempt(element, [&handler] { handler.finish(); });
+      session_of(element).drain();
+      break;
+    case GST_EVENT_TAG:
+      event = follow_orientation(element, event);
+      break;
+    default:
+      break;
+  }
+  return base_class().sink_event(element, event);
+}
+
+void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
+  const GstClockTime time =
+      gst_segment_to_stream_time(&element->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+  if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element), time);
+}
+
+GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* in, GstBuffer** out) {
+  GstFlowReturn flow = GST_FLOW_ERROR;
+  attempt(element, [&] {
+    const bool pass = session_of(element).can_pass(in);
+    gst_base_transform_set_passthrough(element, pass ? TRUE : FALSE);
+    if (pass || Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))) {
+      flow = base_class().prepare_output_buffer(element, in, out);
+    } else {
+      *out = session_of(element).outputs().acquire().release();
+      flow = GST_FLOW_OK;
+    }
+    if (pass) ++state_of(element).handler.statistics()->frames;
+  });
+  return flow;
+}
+
+GstFlowReturn transform(GstBaseTransform* element, GstBuffer* in, GstBuffer* out) {
+  const gboolean done = attempt(element, [&] { session_of(element).process(in, out); });
+  return done != FALSE ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+// The GObject type
+
+void install_properties(GObjectClass* klass, const HandlerType& type) {
+  const auto when_ready = static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
+  g_object_class_install_property(
+      klass, device_property,
+      g_param_spec_string("device", "device",
+                          "OpenCL device: an index or part of a name. If empty, $CLCAM_DEVICE or "
+                          "the best device",
+                          "", when_ready));
+  g_object_class_install_property(
+      klass, profile_property,
+      g_param_spec_boolean("profile", "profile", "Add kernel time to the statistics", FALSE,
+                           static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
+  g_object_class_install_property(
+      klass, stats_property,
+      g_param_spec_boxed("stats", "stats", "The device, and counts of frames and transfers",
+                         GST_TYPE_STRUCTURE, G_PARAM_READABLE));
+  guint id = first_parameter;
+  for (const Parameter& parameter : type.parameters) {
+    if (parameter.library_only) continue;
+    g_object_class_install_property(klass, id++, new_param_spec(type, parameter));
+  }
+}
+
+void class_init(gpointer pointer, gpointer data) {
+  const auto& type = *static_cast<const HandlerType*>(data);
+  static_cast<ElementClass*>(pointer)->type = &type;
+
+  GObjectClass* object = G_OBJECT_CLASS(pointer);
+  object->set_property = set_property;
+  object->get_property = get_property;
+  object->finalize = [](GObject* self) {
+    delete &state_of(self);
+    G_OBJECT_CLASS(&base_class())->finalize(self);
+  };
+  install_properties(object, type);
+
+  GstElementClass* element = GST_ELEMENT_CLASS(pointer);
+  element->change_state = change_state;
+  const char* kind = type.abilities.converts ? "Filter/Converter/Video" : "Filter/Effect/Video";
+  gst_element_class_set_metadata(element, text("OpenCL ", type.name).c_str(), kind,
+                                 type.description.c_str(), "The clcam developers");
+  for (const auto direction : {GST_PAD_SINK, GST_PAD_SRC}) {
+    const auto caps = template_caps(type, direction);
+    GST_MINI_OBJECT_FLAG_SET(caps.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(
+        element, gst_pad_template_new(direction == GST_PAD_SINK ? "sink" : "src", direction,
+                                      GST_PAD_ALWAYS, caps.get()));
+  }
+
+  GstBaseTransformClass* base = GST_BASE_TRANSFORM_CLASS(pointer);
+  base->start = start;
+  base->stop = stop;
+  base->transform_caps = transform_caps;
+  base->fixate_caps = fixate_caps;
+  base->set_caps = set_caps;
+  base->decide_allocation = decide_allocation;
+  base->propose_allocation = propose_allocation;
+  base->query = query;
+  base->sink_event = sink_event;
+  base->before_transform = before_transform;
+  base->prepare_output_buffer = prepare_output_buffer;
+  base->transform = transform;
+  // Metas follow the frame's geometry, which is known only once it is processed.
+  base->copy_metadata = nullptr;
+}
+
+void instance_init(GTypeInstance* instance, gpointer klass) {
+  auto* element = reinterpret_cast<Element*>(instance);
+  element->state = new State{Handler(static_cast<ElementClass*>(klass)->type->name)};
+  gst_base_transform_set_qos_enabled(&element->parent, TRUE);
+}
+
+}  // namespace
+
+bool register_element(GstPlugin* plugin, const HandlerType& type) {
+  GTypeInfo info{};
+  info.class_size = sizeof(ElementClass);
+  info.class_init = class_init;
+  info.class_data = &type;
+  info.instance_size = sizeof(Element);
+  info.instance_init = instance_init;
+  const std::string name = "cl" + type.name;
+  const GType gtype =
+      g_type_register_static(GST_TYPE_BASE_TRANSFORM, ("GstCl" + type.name).c_str(), &info, GTypeFlags{});
+  if (std::ranges::count(type.parameters, "video-direction", &Parameter::name) > 0) {
+    const GInterfaceInfo no_methods{};
+    g_type_add_interface_static(gtype, GST_TYPE_VIDEO_DIRECTION, &no_methods);
+  }
+  return gst_element_register(plugin, name.c_str(), GST_RANK_NONE, gtype) != FALSE;
+}
+
+}  // namespace clcam::gst

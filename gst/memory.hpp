@@ -1,0 +1,24 @@
+// GstMemory over the core's storage. It travels under plain caps, and downloads when it is mapped.
+#pragma once
+
+#include <gst/gst.h>
+
+#include "clcam/pool.hpp"
+#include "handles.hpp"
+
+namespace clcam::gst {
+
+/// Its memories come from a Pool of its own. Storage is recycled beneath GstMemory, so that a
+/// shallow copy of a buffer keeps its pixels for as long as it lives.
+Owned<GstAllocator> new_allocator(const std::shared_ptr<Device>& device);
+
+/// Like gst_allocator_alloc, but throws the cause of a failure.
+Owned<GstMemory> allocate(GstAllocator* allocator, gsize size);
+
+/// The storage behind a memory, if it is one of ours on this device.
+std::shared_ptr<Storage> storage_of(GstMemory* memory, const Device& device);
+
+/// Offers upstream a pool of memory that the device reads at full speed.
+void offer_pool(GstQuery* allocation, const std::shared_ptr<Device>& device);
+
+}  // namespace clcam::gst

@@ -1,0 +1,13 @@
+// What a buffer carries besides pixels.
+#pragma once
+
+#include "caps.hpp"
+
+namespace clcam::gst {
+
+/// Gives `out` the timestamps, flags and metas of `in`, after `handler` has processed the part of
+/// it in `visible`. Regions move with the picture. Metas that no longer hold are left out.
+void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, const Stream& from,
+                GstBuffer* out, const Stream& to);
+
+}  // namespace clcam::gst

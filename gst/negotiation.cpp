@@ -1,0 +1,196 @@
+#include "negotiation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace clcam::gst {
+namespace {
+
+constexpr const char* aspect_field = "pixel-aspect-ratio";
+
+/// Frees the fields that the handler can change.
+void widen(GstStructure* structure, const Abilities& can, GstPadDirection direction) {
+  if (can.converts) {
+    gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site", nullptr);
+  }
+  if (can.relights) {
+    gst_structure_remove_fields(structure, "mastering-display-info", "content-light-level", nullptr);
+  }
+  if (can.resizes) gst_structure_remove_fields(structure, "width", "height", aspect_field, nullptr);
+  if (can.takes_raw && direction == GST_PAD_SINK) gst_structure_set_name(structure, "video/x-raw");
+}
+
+/// Lower is better.
+auto format_cost(const Format& wanted, const Format& offer) {
+  const auto chroma = [](const Format& f) { return f.chroma_shift_x + f.chroma_shift_y; };
+  const auto alpha = [](const Format& f) { return f.alpha == Alpha::straight; };
+  // Encoders list 4:4:4 too, but players reject what they make of it.
+  const bool unusual_yuv = offer.model == Model::yuv && offer.name != "NV12" && offer.name != "I420";
+  return std::tuple(&offer != &wanted, offer.colours() < wanted.colours(),
+                    offer.model != wanted.model, unusual_yuv, offer.depth < wanted.depth,
+                    alpha(wanted) && !alpha(offer), chroma(offer) > chroma(wanted),
+                    offer.depth > wanted.depth, chroma(offer) < chroma(wanted));
+}
+
+/// The offer with the best format, fixed to that format.
+Owned<GstStructure> choose_format(const GstCaps* offers, const Format& wanted) {
+  const GstStructure* best = nullptr;
+  const Format* best_format = nullptr;
+  for (guint i = 0; i < gst_caps_get_size(offers); ++i) {
+    const GstStructure* structure = gst_caps_get_structure(offers, i);
+    for (const auto& name : strings_of(structure, "format")) {
+      const Format& format = format_named(name);
+      if (best == nullptr || format_cost(wanted, format) < format_cost(wanted, *best_format)) {
+        best = structure;
+        best_format = &format;
+      }
+    }
+  }
+  if (best == nullptr) fail(Errc::unsupported, "downstream takes none of our formats");
+  Owned<GstStructure> result(gst_structure_copy(best));
+  gst_structure_set(result.get(), "format", G_TYPE_STRING, best_format->name.c_str(), nullptr);
+  return result;
+}
+
+int fixate_side(GstStructure* structure, const char* field, double wanted) {
+  int side = static_cast<int>(std::lround(std::clamp<double>(wanted, 1, max_frame_side)));
+  gst_structure_fixate_field_nearest_int(structure, field, side);
+  gst_structure_get_int(structure, field, &side);
+  return side;
+}
+
+double fixate_aspect(GstStructure* structure, double wanted) {
+  int n = 1;
+  int d = 1;
+  gst_util_double_to_fraction(wanted, &n, &d);
+  if (gst_structure_has_field(structure, aspect_field) == FALSE) {
+    gst_structure_set(structure, aspect_field, GST_TYPE_FRACTION, n, d, nullptr);
+  }
+  gst_structure_fixate_field_nearest_fraction(structure, aspect_field, n, d);
+  gst_structure_get_fraction(structure, aspect_field, &n, &d);
+  return 1.0 * n / d;
+}
+
+bool is_fixed(const GstStructure* structure, const char* field) {
+  const GValue* value = gst_structure_get_value(structure, field);
+  return value != nullptr && gst_value_is_fixed(value) != FALSE;
+}
+
+/// Keeps the display aspect: by the free side if there is one, and else by the pixel aspect.
+Size choose_size(GstStructure* structure, const FrameInfo& wanted) {
+  const double display = wanted.pixel_aspect * wanted.width / wanted.height;
+  const auto trial = [structure] { return Owned<GstStructure>(gst_structure_copy(structure)); };
+  const double shape = display / fixate_aspect(trial().get(), wanted.pixel_aspect);
+
+  const int height = fixate_side(trial().get(), "height", wanted.height);
+  const Size by_height{fixate_side(trial().get(), "width", height * shape), height};
+  const int width = fixate_side(trial().get(), "width", wanted.width);
+  const Size by_width{width, fixate_side(trial().get(), "height", width / shape)};
+  const bool height_fits = std::abs(by_height.width - height * shape) <= 0.5;
+  const bool width_fits = std::abs(by_width.height - width / shape) <= 0.5;
+
+  const bool keep_width = is_fixed(structure, "width") || (!height_fits && width_fits);
+  const Size size = keep_width ? by_width : by_height;
+  fixate_side(structure, "width", size.width);
+  fixate_side(structure, "height", size.height);
+  const bool fits = keep_width ? width_fits : height_fits;
+  fixate_aspect(structure, fits ? display / shape : display * size.height / size.width);
+  return size;
+}
+
+void fixate_string(GstStructure* structure, const char* field, const std::string& wanted) {
+  if (gst_structure_has_field(structure, field) != FALSE) {
+    gst_structure_fixate_field_string(structure, field, wanted.c_str());
+  } else if (!wanted.empty()) {
+    gst_structure_set(structure, field, G_TYPE_STRING, wanted.c_str(), nullptr);
+  }
+}
+
+/// Gives the transfer and primaries their usual spelling for the matrix, where that means the same.
+Colorimetry conventional(const FrameInfo& out, const FrameInfo& source) {
+  Colorimetry result = out.colorimetry;
+  if (out.format->model == Model::gray && source.format->model == Model::gray) return result;
+  const Colorimetry usual = Colorimetry::parse(result.matrix == Matrix::rgb     ? "sRGB"
+                                               : result.matrix == Matrix::bt601 ? "bt601"
+                                                                                : "bt709");
+  if (out.format->model != source.format->model && result.same_light(usual)) {
+    result = {result.range, result.matrix};
+  }
+  return result.or_else(usual);
+}
+
+/// States the colour in full, since GStreamer's defaults change with the size.
+void choose_colour(GstStructure* structure, const FrameInfo& proposal, Size size) {
+  const Format& format = format_named(strings_of(structure, "format").at(0));
+  const FrameInfo out = FrameInfo{&format, size.width, size.height}.derived_from(proposal);
+  const Colorimetry wanted = conventional(out, proposal);
+  const auto offers = strings_of(structure, "colorimetry");
+  const auto closest = std::ranges::min_element(offers, {}, [&wanted](const std::string& offer) {
+    const Colorimetry offered = Colorimetry::parse(offer);
+    return std::tuple(!offered.same_light(wanted), offered.matrix != wanted.matrix,
+                      offered.range != wanted.range, offered != wanted);
+  });
+  fixate_string(structure, "colorimetry", offers.empty() ? caps_name(wanted) : *closest);
+  fixate_string(structure, "chroma-site", caps_name(out.chroma_site));
+}
+
+/// The first of these caps, or of their DMABuf forms, that is on offer.
+Owned<GstCaps> as_offered(Owned<GstCaps> plain, GstCaps* offers) {
+  return Owned<GstCaps>(gst_caps_fixate(gst_caps_intersect_full(
+      with_dma_buf(std::move(plain)).get(), offers, GST_CAPS_INTERSECT_FIRST)));
+}
+
+}  // namespace
+
+Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction,
+                              const GstCaps* caps) {
+  const Abilities& can = type.abilities;
+  const auto plain = plain_caps(caps);
+  GstCaps* result = can.takes_raw ? gst_caps_new_empty() : gst_caps_copy(plain.get());
+  for (guint i = 0; i < gst_caps_get_size(plain.get()); ++i) {
+    GstStructure* structure = gst_structure_copy(gst_caps_get_structure(plain.get(), i));
+    widen(structure, can, direction);
+    Owned<GstStructure> other(gst_structure_copy(structure));
+    const auto modes = strings_of(structure, "interlace-mode");
+    result = gst_caps_merge_structure(result, structure);
+    if (can.takes_raw && direction == GST_PAD_SRC) {
+      gst_structure_set_name(other.get(), "video/x-bayer");
+    } else if (can.drops_field && direction == GST_PAD_SINK && !modes.empty()) {
+      gst_structure_set(other.get(), "interlace-mode", G_TYPE_STRING, "progressive", nullptr);
+      gst_structure_remove_field(other.get(), "field-order");
+    } else if (can.drops_field && std::ranges::count(modes, "progressive") > 0) {
+      gst_structure_remove_field(other.get(), "interlace-mode");
+    }
+    result = gst_caps_merge_structure(result, other.release());
+  }
+  const auto other_pad = plain_caps(
+      template_caps(type, direction == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK).get());
+  return with_dma_buf(Owned<GstCaps>(gst_caps_intersect_full(
+      Owned<GstCaps>(result).get(), other_pad.get(), GST_CAPS_INTERSECT_FIRST)));
+}
+
+Owned<GstCaps> choose_output(const Handler& handler, const GstCaps* in_caps, const FrameInfo& in,
+                             GstCaps* offers) {
+  const FrameInfo proposal = handler.propose(in);
+  const Abilities& can = handler.type().abilities;
+  const bool unchanged = proposal == in.with_defaults() || !(can.converts || can.resizes);
+  if (unchanged) {
+    auto same = plain_caps(in_caps);
+    // Caps that leave the pixel aspect out mean square pixels, not any.
+    const auto square = plain_caps(in_caps);
+    fixate_aspect(gst_caps_get_structure(square.get(), 0), in.pixel_aspect);
+    if (gst_caps_can_intersect(square.get(), plain_caps(offers).get()) != FALSE) {
+      return as_offered(std::move(same), offers);
+    }
+  }
+  auto structure = choose_format(plain_caps(offers).get(), *proposal.format);
+  const Size size = can.resizes ? choose_size(structure.get(), proposal) : in.size();
+  if (can.converts) choose_colour(structure.get(), proposal, size);
+  if (!in.interlaced && gst_structure_has_field(structure.get(), "interlace-mode") != FALSE) {
+    fixate_string(structure.get(), "interlace-mode", "progressive");
+  }
+  return as_offered(Owned<GstCaps>(gst_caps_new_full(structure.release(), nullptr)), offers);
+}
+
+}  // namespace clcam::gst

@@ -1,0 +1,95 @@
+#include "properties.hpp"
+
+#include <gst/video/video.h>
+
+namespace clcam::gst {
+namespace {
+
+GType enum_type(const HandlerType& type, const Parameter& parameter) {
+  if (parameter.name == "video-direction") return GST_TYPE_VIDEO_ORIENTATION_METHOD;
+  // A registered type lives as long as the process, and so must its values.
+  auto* values = g_new0(GEnumValue, parameter.choices.size() + 1);
+  for (std::size_t i = 0; i < parameter.choices.size(); ++i) {
+    const char* name = parameter.choices[i].c_str();
+    values[i] = {static_cast<gint>(i), name, name};
+  }
+  return g_enum_register_static(text("Clcam-", type.name, '-', parameter.name).c_str(), values);
+}
+
+}  // namespace
+
+GParamSpec* new_param_spec(const HandlerType& type, const Parameter& parameter) {
+  using enum Parameter::Kind;
+  const char* name = parameter.name.c_str();
+  const char* blurb = parameter.description.c_str();
+  const int tunable = G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING |
+                      (parameter.kind == text ? 0 : GST_PARAM_CONTROLLABLE);
+  const auto flags = static_cast<GParamFlags>(parameter.read_only() ? G_PARAM_READABLE : tunable);
+  if (parameter.kind == text) return g_param_spec_string(name, name, blurb, "", flags);
+  const double initial = std::get<double>(parameter.initial);
+  switch (parameter.kind) {
+    case flag:
+      return g_param_spec_boolean(name, name, blurb, initial != 0 ? TRUE : FALSE, flags);
+    case integer:
+      return g_param_spec_int(name, name, blurb, static_cast<gint>(parameter.minimum),
+                              static_cast<gint>(parameter.maximum), static_cast<gint>(initial),
+                              flags);
+    case color:
+      return g_param_spec_uint(name, name, blurb, 0, G_MAXUINT, static_cast<guint>(initial), flags);
+    case choice:
+      return g_param_spec_enum(name, name, blurb, enum_type(type, parameter),
+                               static_cast<gint>(initial), flags);
+    default:
+      return g_param_spec_double(name, name, blurb, parameter.minimum, parameter.maximum, initial,
+                                 flags);
+  }
+}
+
+Value from_gvalue(const GValue* value) {
+  if (G_VALUE_HOLDS_STRING(value)) {
+    const gchar* written = g_value_get_string(value);
+    return written != nullptr ? written : "";
+  }
+  if (G_VALUE_HOLDS_BOOLEAN(value)) return g_value_get_boolean(value) != FALSE ? 1.0 : 0.0;
+  if (G_VALUE_HOLDS_ENUM(value)) return static_cast<double>(g_value_get_enum(value));
+  GValue number = G_VALUE_INIT;
+  g_value_transform(value, g_value_init(&number, G_TYPE_DOUBLE));
+  return g_value_get_double(&number);
+}
+
+void to_gvalue(const Value& value, GValue* result) {
+  if (const auto* written = std::get_if<std::string>(&value)) {
+    g_value_set_string(result, written->c_str());
+  } else if (G_VALUE_HOLDS_BOOLEAN(result)) {
+    g_value_set_boolean(result, std::get<double>(value) != 0 ? TRUE : FALSE);
+  } else if (G_VALUE_HOLDS_ENUM(result)) {
+    g_value_set_enum(result, static_cast<gint>(std::get<double>(value)));
+  } else {
+    GValue number = G_VALUE_INIT;
+    g_value_set_double(g_value_init(&number, G_TYPE_DOUBLE), std::get<double>(value));
+    g_value_transform(&number, result);
+  }
+}
+
+GstStructure* new_stats(const Statistics& statistics, const Device* device, bool profiling) {
+  GstStructure* stats = gst_structure_new("clcam-stats", "device", G_TYPE_STRING,
+                                          device != nullptr ? device->info().name.c_str() : "", nullptr);
+  const auto count = [stats](const char* name, guint64 value) {
+    gst_structure_set(stats, name, G_TYPE_UINT64, value, nullptr);
+  };
+  count("frames", statistics.frames);
+  count("uploads", statistics.uploads);
+  count("downloads", statistics.downloads);
+  count("imports", statistics.imports);
+  count("mappings", statistics.mappings);
+  count("allocations", device != nullptr ? device->allocations() : 0);
+  count("compiles", device != nullptr ? device->compiles() : 0);
+  if (profiling) {
+    count("kernel-time", statistics.kernel_ns);
+    gst_structure_set(stats, "megapixels-per-second", G_TYPE_DOUBLE,
+                      statistics.megapixels_per_second(), nullptr);
+  }
+  return stats;
+}
+
+}  // namespace clcam::gst

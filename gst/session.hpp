@@ -1,0 +1,47 @@
+// An element's streaming state, from start to stop.
+#pragma once
+
+#include <optional>
+
+#include "buffers.hpp"
+#include "output.hpp"
+
+namespace clcam::gst {
+
+/// Used by the streaming thread alone. Its methods throw, and the element reports it.
+class Session {
+ public:
+  Session(Handler& handler, const std::shared_ptr<Device>& device);
+  ~Session();
+
+  void set_caps(const GstCaps* in, const GstCaps* out);
+  /// From the image-orientation tag.
+  void set_orientation(Orientation orientation) { orientation_ = orientation; }
+  /// The stream's frames, with the tag's orientation.
+  [[nodiscard]] FrameInfo input_info(const Stream& stream) const;
+  [[nodiscard]] const std::optional<Stream>& input() const { return in_; }
+
+  /// Reads downstream's answer to an allocation query.
+  void note_downstream(GstQuery* allocation);
+  /// Whether the handler has nothing to do for these caps.
+  [[nodiscard]] bool is_idle() const;
+  /// Whether this buffer can go downstream as it is.
+  [[nodiscard]] bool can_pass(GstBuffer* buffer) const;
+
+  OutputBuffers& outputs() { return outputs_; }
+  void process(GstBuffer* in, GstBuffer* out);
+  /// Gives back all of upstream's buffers.
+  void drain() { sources_.drain(); }
+
+ private:
+  Handler& handler_;
+  std::optional<Stream> in_;
+  Stream out_;
+  Orientation orientation_ = Orientation::identity;
+  bool downstream_reads_video_meta_ = false;
+  BufferBinder sources_;
+  BufferBinder targets_;
+  OutputBuffers outputs_;
+};
+
+}  // namespace clcam::gst

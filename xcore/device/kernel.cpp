@@ -1,0 +1,109 @@
+#include "device/kernel.hpp"
+
+#include <algorithm>
+
+#include "arithmetic.hpp"
+
+namespace clcam {
+
+Defines& Defines::add(std::string_view name, std::string_view value) {
+  text_.append("#define ").append(name).append(" ").append(value).append("\n");
+  return *this;
+}
+
+Defines& Defines::add(std::string_view name, double value) {
+  return add(name, text(std::showpoint, value, 'f'));
+}
+
+Defines& Defines::add(std::string_view name, const Format& format) {
+  const auto nibbles = [&format](int Component::*member) {
+    int packed = 0;
+    for (int c = 0; c < 4; ++c) packed |= format.component.at(c).*member << (4 * c);
+    return packed;
+  };
+  std::string fields;
+  for (const int field :
+       {static_cast<int>(format.sample), format.shift, static_cast<int>(format.full_scale()),
+        format.colours(), static_cast<int>(format.alpha), format.chroma_shift_x,
+        format.chroma_shift_y, nibbles(&Component::plane), nibbles(&Component::offset),
+        nibbles(&Component::step)}) {
+    fields += std::to_string(field) + ',';
+  }
+  return add(name, "((Format){" + fields + "})");
+}
+
+void Kernel::build(Runtime& runtime, std::string_view file, const char* name,
+                   const Defines& defines) {
+  std::string key = defines.str() + name;
+  if (key == key_) return;
+  key_.clear();
+  kernel_ = cl::Kernel(runtime.programs.get(file, defines.str()), name);
+  serial_ = runtime.info.serial;
+  max_group_ = std::min(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device),
+                        runtime.info.max_work_group);
+  max_items_ = runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+  key_ = std::move(key);
+}
+
+Grid Kernel::blocks(Size size, Size block) const {
+  const std::size_t across = divide_up(size.width, block.width);
+  const std::size_t down = divide_up(size.height, block.height);
+  if (serial_) return {{1, down}, {1, 1}};
+  const auto width = std::min<std::size_t>({32, max_group_, max_items_.at(0)});
+  const auto height = std::min<std::size_t>({4, max_group_ / width, max_items_.at(1)});
+  return {{round_up(across, width), round_up(down, height)}, {width, height}};
+}
+
+Grid Kernel::groups(int count, int items) const {
+  const auto size =
+      serial_ ? 1 : std::min({static_cast<std::size_t>(items), max_group_, max_items_.at(0)});
+  return {{count * size}, {size}};
+}
+
+bool Scratch::resize(Runtime& runtime, std::size_t bytes) {
+  if (bytes == size_) return false;
+  *this = {};
+  if (bytes > 0) buffer_ = runtime.allocate(bytes);
+  size_ = bytes;
+  return true;
+}
+
+void Scratch::reserve(Runtime& runtime, std::size_t bytes) {
+  resize(runtime, std::max(bytes, size_));
+}
+
+void Scratch::upload(Runtime& runtime, std::span<const std::byte> bytes,
+                     const std::shared_ptr<const void>& owner) {
+  reserve(runtime, bytes.size());
+  cl::Event written;
+  runtime.compute.enqueueWriteBuffer(buffer_, CL_FALSE, 0, bytes.size(), bytes.data(), nullptr,
+                                     &written);
+  runtime.waiter.after({written}, [owner](const std::exception_ptr&) {});
+  runtime.compute.flush();
+}
+
+int TileMemory::local_floats(const DeviceInfo& device) {
+  // Drivers keep a little for themselves, and a GPU needs room for several work-groups.
+  constexpr std::size_t reserved = 128;
+  const std::size_t most = device.serial ? 512 << 10 : 40 << 10;
+  return static_cast<int>((std::clamp(device.local_memory, reserved, most) - reserved) / 4);
+}
+
+void TileMemory::plan(Runtime& runtime, int floats, int tiles, Defines& defines) {
+  const bool local = floats <= local_floats(runtime.info);
+  const std::size_t bytes = floats * sizeof(float);
+  defines.add("LOCAL_SCRATCH", local ? 1 : 0);
+  local_bytes_ = local ? bytes : 0;
+  groups_ = local ? tiles : std::min(tiles, 4 * static_cast<int>(runtime.info.compute_units));
+  if (!local) global_.reserve(runtime, bytes * groups_);
+}
+
+void TileMemory::bind(cl::Kernel& kernel, cl_uint index) const {
+  if (local_bytes_ > 0) {
+    kernel.setArg(index, cl::Local(local_bytes_));
+  } else {
+    kernel.setArg(index, global_.buffer());
+  }
+}
+
+}  // namespace clcam

@@ -1,0 +1,30 @@
+// The OpenCL C++ bindings, held to version 1.2, and their errors as ours.
+#pragma once
+
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_ENABLE_EXCEPTIONS
+#include <CL/opencl.hpp>
+
+#include <exception>
+#include <vector>
+
+#include "clcam/error.hpp"
+
+namespace clcam {
+
+using Events = std::vector<cl::Event>;
+
+/// The events that are set.
+Events existing(std::initializer_list<cl::Event> events);
+
+/// Names the call and the code. Public entry points turn every cl::Error into this.
+Error to_error(const cl::Error& error);
+
+/// The exception being handled, with a cl::Error translated.
+std::exception_ptr current_error();
+
+/// Whether the command has finished. Throws if it failed.
+bool is_complete(const cl::Event& event);
+
+}  // namespace clcam

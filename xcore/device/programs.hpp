@@ -1,0 +1,50 @@
+// Building OpenCL programs, once each.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "clcam/device.hpp"
+#include "device/disk_cache.hpp"
+#include "device/opencl.hpp"
+
+namespace clcam {
+
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view contents;
+};
+
+/// The files of cl_kernels/, generated at build time.
+std::span<const EmbeddedFile> embedded_files();
+
+/// A device's programs. Thread-safe.
+class Programs {
+ public:
+  Programs(cl::Context context, cl::Device device, const DeviceInfo& info);
+
+  /// A file of cl_kernels/ after `defines`, from memory, the disk cache or the compiler.
+  cl::Program get(std::string_view file, const std::string& defines);
+  /// Any source, always from the compiler.
+  cl::Program compile(const std::string& source, const std::string& options);
+
+  [[nodiscard]] std::uint64_t compiles() const { return compiles_; }
+
+ private:
+  cl::Program load_or_compile(const std::string& source);
+
+  cl::Context context_;
+  cl::Device device_;
+  std::string identity_;
+  std::string device_defines_;
+  DiskCache disk_;
+  std::atomic<std::uint64_t> compiles_ = 0;
+  std::mutex mutex_;  ///< Guards `built_`, and is not held while compiling.
+  std::map<std::string, cl::Program> built_;
+};
+
+}  // namespace clcam

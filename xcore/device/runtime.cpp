@@ -1,0 +1,88 @@
+#include "device/runtime.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "device/external_memory.hpp"
+#include "text.hpp"
+
+namespace clcam {
+namespace {
+
+DmaBufPath dma_buf_path(const cl::Device& device) {
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  const auto has = [names = split(extensions, blanks)](std::string_view name) {
+    return std::ranges::count(names, name) > 0;
+  };
+  if (has("cl_khr_external_memory") && khr::imports_dma_buf(device)) {
+    return DmaBufPath::khr_external_memory;
+  }
+  if (has("cl_arm_import_memory_dma_buf")) return DmaBufPath::arm_import_memory;
+  return DmaBufPath::map_and_copy;
+}
+
+}  // namespace
+
+DeviceInfo describe(const cl::Device& device) {
+  const auto type = device.getInfo<CL_DEVICE_TYPE>();
+  DeviceInfo info{
+      .name = std::string(trimmed(device.getInfo<CL_DEVICE_NAME>())),
+      .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
+      .version = device.getInfo<CL_DEVICE_VERSION>() + ", driver " +
+                 device.getInfo<CL_DRIVER_VERSION>(),
+      .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+      .max_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+      .local_memory = static_cast<std::size_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),
+      .max_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+      .rounds_to_nearest =
+          (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_ROUND_TO_NEAREST) != 0,
+      .dma_buf = dma_buf_path(device)};
+
+  // A simulator claims to be every type at once.
+  const bool gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
+  const bool cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+  if (gpu != cpu) info.kind = gpu ? DeviceKind::gpu : DeviceKind::cpu;
+
+  cl_bool unified = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+  info.shares_host_memory = unified == CL_TRUE;
+  if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE) {
+    info.max_image_side = std::min(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
+                                   device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());
+  }
+  // A CPU driver with no native vectors spreads work-items over its SIMD lanes, like a GPU.
+  info.serial =
+      info.kind == DeviceKind::cpu && device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 4;
+  info.lanes = info.serial ? 16 : 4;
+  return info;
+}
+
+Runtime::Runtime(const cl::CommandQueue& queue)
+    : context(queue.getInfo<CL_QUEUE_CONTEXT>()),
+      device(queue.getInfo<CL_QUEUE_DEVICE>()),
+      info(describe(device)),
+      compute(queue),
+      to_device(context, device),
+      to_host(context, device),
+      programs(context, device, info),
+      waiter(info.kind == DeviceKind::gpu) {}
+
+Runtime::~Runtime() {
+  // A driver that is still working when the process exits may crash.
+  for (const auto& queue : {to_device, compute, to_host}) clFinish(queue());
+}
+
+void Runtime::check_size(std::size_t bytes) const {
+  if (bytes > info.max_allocation) {
+    fail(Errc::limit, "a buffer of ", bytes, " bytes is needed, but the limit of ", info.name,
+         " is ", info.max_allocation, " (CL_DEVICE_MAX_MEM_ALLOC_SIZE)");
+  }
+}
+
+cl::Buffer Runtime::allocate(std::size_t bytes, cl_mem_flags flags) {
+  check_size(bytes);
+  ++allocations;
+  return {context, CL_MEM_READ_WRITE | flags, bytes};
+}
+
+}  // namespace clcam

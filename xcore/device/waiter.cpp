@@ -1,0 +1,95 @@
+#include "device/waiter.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+namespace clcam {
+namespace {
+
+using namespace std::chrono_literals;
+
+void wait_for(const cl::Event& event, bool poll) {
+  const auto start = std::chrono::steady_clock::now();
+  while (!is_complete(event)) {
+    // A failed command makes clWaitForEvents fail too; is_complete() then names the cause.
+    if (!poll && clWaitForEvents(1, &event()) == CL_SUCCESS) continue;
+    // Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little delay.
+    const auto waited = std::chrono::steady_clock::now() - start;
+    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 16, 20us, 1ms));
+  }
+}
+
+std::exception_ptr wait_for_all(const Events& events, bool poll) {
+  std::exception_ptr first_error;
+  for (const auto& event : events) {
+    try {
+      wait_for(event, poll);
+    } catch (...) {
+      if (!first_error) first_error = current_error();
+      // If only the query failed, the command may still be using the caller's memory.
+      clWaitForEvents(1, &event());
+    }
+  }
+  return first_error;
+}
+
+}  // namespace
+
+struct Waiter::Queue {
+  bool poll = false;
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<std::pair<Events, Completion>> due;
+  bool closing = false;
+
+  /// Serves one callback. Returns false once closed and empty.
+  bool serve() {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [this] { return closing || !due.empty(); });
+    if (due.empty()) return false;
+    const auto [events, done] = std::move(due.front());
+    due.pop_front();
+    lock.unlock();
+    done(wait_for_all(events, poll));
+    return true;
+  }
+};
+
+Waiter::Waiter(bool poll) : queue_(std::make_shared<Queue>()) {
+  queue_->poll = poll;
+  thread_ = std::thread([queue = queue_] {
+    while (queue->serve()) {
+    }
+  });
+}
+
+Waiter::~Waiter() {
+  {
+    const std::lock_guard lock(queue_->mutex);
+    queue_->closing = true;
+  }
+  queue_->changed.notify_one();
+  // A callback may drop the last reference to the device, and a thread cannot join itself.
+  if (thread_.get_id() == std::this_thread::get_id()) {
+    thread_.detach();
+  } else {
+    thread_.join();
+  }
+}
+
+void Waiter::wait(const Events& events) const {
+  if (const auto error = wait_for_all(events, queue_->poll)) std::rethrow_exception(error);
+}
+
+void Waiter::after(Events events, Completion done) {
+  {
+    const std::lock_guard lock(queue_->mutex);
+    queue_->due.emplace_back(std::move(events), std::move(done));
+  }
+  queue_->changed.notify_one();
+}
+
+}  // namespace clcam

@@ -1,0 +1,261 @@
+#include "frames/block.hpp"
+
+#include <cstring>
+
+namespace clcam {
+namespace {
+
+/// A device buffer and a pinned host copy, each made when first needed.
+class MirroredBlock final : public Block {
+ public:
+  MirroredBlock(std::shared_ptr<Device> device, std::size_t size)
+      : Block(std::move(device), size) {}
+
+  ~MirroredBlock() override {
+    if (host_ == nullptr) return;
+    try {
+      const Events transfers = existing({upload_, download_});
+      runtime().to_host.enqueueUnmapMemObject(pinned_, host_, &transfers);
+      runtime().to_host.flush();
+    } catch (const cl::Error&) {
+      // The driver frees the buffer with its context.
+    }
+  }
+
+  std::uint8_t* map(Access access) override try {
+    std::unique_lock lock(mutex_);
+    fetch();
+    note_mapped();
+    const bool write = access == Access::write;
+    const Events pending = existing({download_, written_, write ? upload_ : cl::Event()});
+    if (write) on_device_ = false;
+    lock.unlock();
+    runtime().waiter.wait(pending);
+    return host_;
+  } catch (const cl::Error& error) {
+    throw to_error(error);
+  }
+
+  void unmap(Access access) noexcept override {
+    // A decoder keeps its reference frames mapped while others upload them.
+    const std::lock_guard lock(mutex_);
+    if (access == Access::write && on_host_) on_device_ = false;
+  }
+
+  Use prepare(Access access) override {
+    if (buffer_() == nullptr) buffer_ = new_buffer(0);
+    const bool upload = on_host_ && !on_device_;
+    if (upload) {
+      const Events readers = existing({used_});
+      runtime().to_device.enqueueWriteBuffer(buffer_, CL_FALSE, 0, size(), host_, &readers,
+                                             &upload_);
+      runtime().to_device.flush();
+    }
+    on_device_ = true;
+    if (access == Access::read) return {buffer_, existing({upload_}), upload};
+    on_host_ = false;
+    return {buffer_, existing({upload_, download_}), upload};
+  }
+
+  void prefetch() override {
+    const std::lock_guard lock(mutex_);
+    fetch();
+  }
+
+  void discard() override {
+    Block::discard();
+    on_host_ = on_device_ = false;
+    forget_if_ended(upload_);
+    forget_if_ended(download_);
+  }
+
+ private:
+  void fetch() {
+    if (host_ == nullptr) {
+      // Transfers run several times faster from a mapped buffer of this kind than from the heap.
+      pinned_ = runtime().allocate(size(), CL_MEM_ALLOC_HOST_PTR);
+      host_ = static_cast<std::uint8_t*>(runtime().to_host.enqueueMapBuffer(
+          pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size()));
+      std::memset(host_, 0, size());
+    }
+    if (on_device_ && !on_host_) {
+      const Events writers = existing({written_});
+      runtime().to_host.enqueueReadBuffer(buffer_, CL_FALSE, 0, size(), host_, &writers,
+                                          &download_);
+      runtime().to_host.flush();
+      if (writer_) ++writer_->downloads;
+    }
+    on_host_ = true;
+  }
+
+  cl::Buffer buffer_;
+  cl::Buffer pinned_;
+  std::uint8_t* host_ = nullptr;
+  bool on_host_ = false;
+  bool on_device_ = false;
+  cl::Event upload_;
+  cl::Event download_;
+};
+
+/// One buffer that the host maps. A read mapping stays in place while kernels read.
+class SharedBlock final : public Block {
+ public:
+  SharedBlock(std::shared_ptr<Device> device, cl::Buffer buffer, std::size_t size)
+      : Block(std::move(device), size), buffer_(std::move(buffer)) {
+    if (buffer_() == nullptr) buffer_ = new_buffer(CL_MEM_ALLOC_HOST_PTR);
+  }
+
+  ~SharedBlock() override { try_to_release_mapping(); }
+
+  std::uint8_t* map(Access access) override try {
+    std::unique_lock lock(mutex_);
+    if (access == Access::write && !writable_) release_mapping();
+    start_mapping(access);
+    note_mapped();
+    ++users_;
+    const Events pending = existing({handover_, written_});
+    std::uint8_t* data = host_;
+    lock.unlock();
+    try {
+      runtime().waiter.wait(pending);
+    } catch (const Error&) {
+      unmap(access);
+      throw;
+    }
+    return data;
+  } catch (const cl::Error& error) {
+    throw to_error(error);
+  }
+
+  void unmap(Access /*access*/) noexcept override {
+    const std::lock_guard lock(mutex_);
+    if (--users_ == 0 && writable_) try_to_release_mapping();
+  }
+
+  Use prepare(Access access) override {
+    if (access == Access::read && writable_ && users_ > 0) {
+      // A decoder keeps its reference frames mapped for writing, and kernels may not use such a
+      // buffer. They may read the same bytes as host memory.
+      return {{runtime().context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size(), host_}, {}};
+    }
+    if (access == Access::write || writable_) release_mapping();
+    return {buffer_, existing({handover_})};
+  }
+
+  void prefetch() override {
+    const std::lock_guard lock(mutex_);
+    start_mapping(Access::read);
+  }
+
+  void discard() override {
+    Block::discard();
+    forget_if_ended(handover_);
+  }
+
+ private:
+  void start_mapping(Access access) {
+    if (host_ != nullptr) return;
+    const bool write = access == Access::write;
+    const Events before = existing({handover_, write ? used_ : written_});
+    // A source that maps its next buffer must not queue behind maps of unfinished results.
+    const auto& queue = write ? runtime().to_device : runtime().to_host;
+    host_ = static_cast<std::uint8_t*>(queue.enqueueMapBuffer(
+        buffer_, CL_FALSE, write ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0, size(), &before,
+        &handover_));
+    writable_ = write;
+    queue.flush();
+  }
+
+  void release_mapping() {
+    if (host_ == nullptr) return;
+    if (users_ > 0) fail(Errc::invalid_argument, "a frame cannot be written while it is mapped");
+    const Events before = existing({handover_, writable_ ? used_ : cl::Event()});
+    runtime().to_device.enqueueUnmapMemObject(buffer_, host_, &before, &handover_);
+    host_ = nullptr;
+    writable_ = false;
+    runtime().to_device.flush();
+  }
+
+  void try_to_release_mapping() noexcept {
+    try {
+      release_mapping();
+    } catch (const std::exception&) {
+      // The next use tries again, and reports it.
+    }
+  }
+
+  cl::Buffer buffer_;
+  std::uint8_t* host_ = nullptr;
+  bool writable_ = false;
+  int users_ = 0;
+  cl::Event handover_;  ///< The last map or unmap.
+};
+
+}  // namespace
+
+Block::Block(std::shared_ptr<Device> device, std::size_t size)
+    : device_(std::move(device)), size_(size) {}
+
+std::unique_ptr<Block> Block::allocate(std::shared_ptr<Device> device, std::size_t size) {
+  device->runtime().check_size(size);
+  if (device->info().shares_host_memory) return wrap(std::move(device), {}, size);
+  return std::make_unique<MirroredBlock>(std::move(device), size);
+}
+
+std::unique_ptr<Block> Block::wrap(std::shared_ptr<Device> device, cl::Buffer buffer,
+                                   std::size_t size) {
+  return std::make_unique<SharedBlock>(std::move(device), std::move(buffer), size);
+}
+
+cl::Buffer Block::new_buffer(cl_mem_flags flags) {
+  cl::Buffer buffer = runtime().allocate(size_, flags);
+  runtime().compute.enqueueFillBuffer(buffer, cl_uchar{0}, 0, size_, nullptr, &written_);
+  used_ = written_;
+  runtime().compute.flush();
+  return buffer;
+}
+
+Block::Use Block::begin(Access access) {
+  const std::lock_guard lock(mutex_);
+  Use use = prepare(access);
+  if (outside_transfer_() != nullptr) use.after.push_back(outside_transfer_);
+  return use;
+}
+
+void Block::end_transfer(Access access, const cl::Event& last) {
+  end(access, last, nullptr);
+  const std::lock_guard lock(mutex_);
+  outside_transfer_ = last;
+}
+
+void Block::end(Access access, const cl::Event& last, const std::shared_ptr<Statistics>& writer) {
+  const std::lock_guard lock(mutex_);
+  used_ = last;
+  if (access == Access::read) return;
+  written_ = last;
+  writer_ = writer;
+}
+
+void Block::discard() {
+  writer_.reset();
+  forget_if_ended(written_);
+  forget_if_ended(used_);
+  forget_if_ended(outside_transfer_);
+}
+
+cl::Event Block::last_use() {
+  const std::lock_guard lock(mutex_);
+  return used_;
+}
+
+void Block::note_mapped() const {
+  if (writer_) writer_->last_mapped = writer_->frames.load();
+}
+
+void Block::forget_if_ended(cl::Event& event) {
+  if (event() != nullptr && event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE) {
+    event = cl::Event();
+  }
+}
+
+}  // namespace clcam

@@ -1,0 +1,84 @@
+#include "frames/dma_buf.hpp"
+
+#include <linux/dma-buf.h>
+#include <linux/magic.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+
+#include "device/external_memory.hpp"
+
+namespace clcam {
+namespace {
+
+constexpr std::size_t most_buffers_kept = 32;  // As many as a V4L2 queue has.
+
+/// Before Linux 5.3 all dma-bufs share one inode, so they cannot be told apart.
+bool has_own_inode(int fd) {
+  struct statfs system {};
+  return fstatfs(fd, &system) == 0 && system.f_type != ANON_INODE_FS_MAGIC;
+}
+
+}  // namespace
+
+std::size_t dma_buf_size(int fd) {
+  const off_t size = lseek(fd, 0, SEEK_END);
+  if (size < 0) fail_with_errno("cannot use fd ", fd, " as a dma-buf");
+  lseek(fd, 0, SEEK_SET);
+  return size;
+}
+
+KnownDmaBuf::KnownDmaBuf(const Runtime& runtime, int fd)
+    : fd_(UniqueFd::duplicate(fd)),
+      size_(dma_buf_size(fd)),
+      writable_((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
+  if (runtime.info.dma_buf == DmaBufPath::khr_external_memory) {
+    imported_ = khr::import(runtime.context, fd, size_);
+  } else if (runtime.info.dma_buf == DmaBufPath::arm_import_memory) {
+    imported_ = arm::import(runtime.context, runtime.device, fd_.get(), size_, writable_);
+  }
+}
+
+bool KnownDmaBuf::sync(std::uint64_t flags) const {
+  dma_buf_sync request{flags};
+  while (ioctl(fd_.get(), DMA_BUF_IOCTL_SYNC, &request) != 0) {
+    // Shared memory that stands in for a dma-buf is coherent, and has no such call.
+    if (errno != EINTR && errno != EAGAIN) return errno == ENOTTY;
+  }
+  return true;
+}
+
+std::shared_ptr<std::uint8_t> KnownDmaBuf::access(const std::shared_ptr<KnownDmaBuf>& buffer,
+                                                  Access access) {
+  if (access == Access::write && !buffer->writable_) {
+    fail(Errc::io, "the output dma-buf is read-only; export it with O_RDWR");
+  }
+  if (!buffer->mapping_) {
+    void* data = mmap(nullptr, buffer->size_, PROT_READ | (buffer->writable_ ? PROT_WRITE : 0),
+                      MAP_SHARED, buffer->fd_.get(), 0);
+    if (data == MAP_FAILED) fail_with_errno("cannot map the dma-buf");
+    buffer->mapping_.reset(data, [size = buffer->size_](void* start) { munmap(start, size); });
+  }
+  const std::uint64_t direction = access == Access::read ? DMA_BUF_SYNC_READ : DMA_BUF_SYNC_WRITE;
+  if (!buffer->sync(DMA_BUF_SYNC_START | direction)) fail_with_errno("DMA_BUF_IOCTL_SYNC failed");
+  return {static_cast<std::uint8_t*>(buffer->mapping_.get()),
+          [=](std::uint8_t*) { std::ignore = buffer->sync(DMA_BUF_SYNC_END | direction); }};
+}
+
+std::shared_ptr<KnownDmaBuf> DmaBufCache::find(const Runtime& runtime, int fd) {
+  struct stat status {};
+  if (fstat(fd, &status) != 0) fail_with_errno("cannot use fd ", fd, " as a dma-buf");
+  const std::pair identity(status.st_dev, status.st_ino);
+  const auto known = std::ranges::find(entries_, identity, &Entry::identity);
+  if (known != entries_.end()) return known->buffer;
+
+  auto buffer = std::make_shared<KnownDmaBuf>(runtime, fd);
+  if (has_own_inode(fd)) entries_.push_back({identity, buffer});
+  if (entries_.size() > most_buffers_kept) entries_.pop_front();
+  return buffer;
+}
+
+}  // namespace clcam

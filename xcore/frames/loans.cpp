@@ -1,0 +1,186 @@
+#include "frames/loans.hpp"
+
+#include <algorithm>
+
+#include "device/external_memory.hpp"
+#include "frames/block.hpp"
+
+namespace clcam {
+namespace {
+
+std::uint8_t* first_row(const ExternalPlane& plane) {
+  return static_cast<std::uint8_t*>(std::get<HostMemory>(plane.memory).data) + plane.offset;
+}
+
+class BasicLoan : public Loan {
+ public:
+  [[nodiscard]] const Frame& frame() const override { return frame_; }
+
+ protected:
+  BasicLoan(LoanTerms terms, Frame frame) : terms_(std::move(terms)), frame_(std::move(frame)) {}
+
+  [[nodiscard]] Runtime& runtime() const { return terms_.device->runtime(); }
+  [[nodiscard]] int planes() const { return frame_.info.format->planes(); }
+  [[nodiscard]] Block& block(int plane) const { return Block::of(*frame_.planes.at(plane).storage); }
+
+  /// Tells the caller once `pending_` and the frame's commands have ended.
+  void settle(const std::exception_ptr& known_error = nullptr) {
+    if (!terms_.done) return;
+    for (int p = 0; p < planes(); ++p) {
+      if (const cl::Event last = block(p).last_use(); last() != nullptr) pending_.push_back(last);
+    }
+    runtime().waiter.after(std::move(pending_),
+                           [held = std::move(terms_.held), done = std::exchange(terms_.done, {}),
+                            known_error](const std::exception_ptr& error) mutable {
+                             held.clear();
+                             done(known_error ? known_error : error);
+                           });
+  }
+
+  LoanTerms terms_;
+  Frame frame_;
+  Events pending_;
+};
+
+class InPlaceLoan final : public BasicLoan {
+ public:
+  explicit InPlaceLoan(LoanTerms terms) : BasicLoan(std::move(terms), {}) {
+    frame_.info = terms_.external.info;
+    const cl_mem_flags use = terms_.access == Access::read ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+    for (int p = 0; p < planes(); ++p) {
+      const ExternalPlane& plane = terms_.external.planes.at(p);
+      const std::size_t size = frame_.info.plane_bytes(p, plane.stride);
+      runtime().check_size(size);
+      const cl::Buffer buffer(runtime().context, use | CL_MEM_USE_HOST_PTR, size, first_row(plane));
+      frame_.planes.at(p) = {Block::wrap(terms_.device, buffer, size), 0, plane.stride};
+    }
+  }
+
+  ~InPlaceLoan() override { settle(); }
+
+  /// Only a map obliges the driver to have the result at the caller's address.
+  void deliver() override try {
+    for (int p = 0; p < planes(); ++p) {
+      const cl::Buffer buffer = block(p).begin(Access::read).buffer;
+      void* data =
+          runtime().compute.enqueueMapBuffer(buffer, CL_FALSE, CL_MAP_READ, 0, block(p).size());
+      cl::Event unmapped;
+      runtime().compute.enqueueUnmapMemObject(buffer, data, nullptr, &unmapped);
+      pending_.push_back(unmapped);
+    }
+    runtime().compute.flush();
+  } catch (const cl::Error& error) {
+    throw to_error(error);
+  }
+};
+
+class CopyLoan final : public BasicLoan {
+ public:
+  CopyLoan(LoanTerms terms, Frame twin) : BasicLoan(std::move(terms), std::move(twin)) {
+    if (terms_.access == Access::write) return;
+    transfer(runtime().to_device, Access::write);
+    ++terms_.statistics->uploads;
+    // The caller's memory is free again after the upload, however long the kernels take.
+    settle();
+  }
+
+  ~CopyLoan() override { settle(); }
+
+  void deliver() override try {
+    transfer(runtime().to_host, Access::read);
+    ++terms_.statistics->downloads;
+  } catch (const cl::Error& error) {
+    throw to_error(error);
+  }
+
+ private:
+  void transfer(const cl::CommandQueue& queue, Access twin_access) {
+    Block::Use use = block(0).begin(twin_access);
+    if (const cl::Event last = block(0).last_use(); last() != nullptr) {
+      use.after.push_back(last);
+      if (twin_access == Access::read) pending_.push_back(last);
+    }
+    try {
+      for (int p = 0; p < planes(); ++p) pending_.push_back(copy_plane(queue, use, p));
+      queue.flush();
+    } catch (const cl::Error&) {
+      clFinish(queue());
+      throw;
+    }
+    block(0).end_transfer(twin_access, pending_.back());
+  }
+
+  /// Copies the pixels alone, so that the caller's row padding is never written.
+  [[nodiscard]] cl::Event copy_plane(const cl::CommandQueue& queue, const Block::Use& use,
+                                     int p) const {
+    const ExternalPlane& host = terms_.external.planes.at(p);
+    const Plane& twin = frame_.planes.at(p);
+    const std::size_t width = frame_.info.row_bytes(p);
+    const std::size_t rows = frame_.info.rows(p);
+    const bool contiguous = host.stride == width && twin.stride == width;
+    const std::array<std::size_t, 3> origin{twin.offset % twin.stride, twin.offset / twin.stride};
+    const std::array<std::size_t, 3> region{width, rows, 1};
+    const bool upload = terms_.access == Access::read;
+    cl::Event event;
+    if (contiguous && upload) {
+      queue.enqueueWriteBuffer(use.buffer, CL_FALSE, twin.offset, width * rows, first_row(host),
+                               &use.after, &event);
+    } else if (contiguous) {
+      queue.enqueueReadBuffer(use.buffer, CL_FALSE, twin.offset, width * rows, first_row(host),
+                              &use.after, &event);
+    } else if (upload) {
+      queue.enqueueWriteBufferRect(use.buffer, CL_FALSE, origin, {}, region, twin.stride, 0,
+                                   host.stride, 0, first_row(host), &use.after, &event);
+    } else {
+      queue.enqueueReadBufferRect(use.buffer, CL_FALSE, origin, {}, region, twin.stride, 0,
+                                  host.stride, 0, first_row(host), &use.after, &event);
+    }
+    return event;
+  }
+};
+
+class BufferLoan final : public BasicLoan {
+ public:
+  BufferLoan(LoanTerms terms, const std::vector<cl::Buffer>& buffers, bool hand_over)
+      : BasicLoan(std::move(terms), {}) {
+    frame_.info = terms_.external.info;
+    for (int p = 0; p < planes(); ++p) {
+      const ExternalPlane& plane = terms_.external.planes.at(p);
+      const cl::Buffer& buffer = buffers.at(p);
+      frame_.planes.at(p) = {Block::wrap(terms_.device, buffer, buffer.getInfo<CL_MEM_SIZE>()),
+                             plane.offset, plane.stride};
+      if (hand_over && std::ranges::count(acquired_, buffer()) == 0) acquired_.push_back(buffer());
+    }
+    if (hand_over) pending_.push_back(khr::acquire(runtime().compute, acquired_));
+  }
+
+  ~BufferLoan() override {
+    try {
+      if (!acquired_.empty()) pending_.push_back(khr::release(runtime().compute, acquired_));
+      runtime().compute.flush();
+      settle();
+    } catch (const cl::Error&) {
+      settle(current_error());
+    }
+  }
+
+ private:
+  std::vector<cl_mem> acquired_;
+};
+
+}  // namespace
+
+std::unique_ptr<Loan> lend_in_place(LoanTerms terms) {
+  return std::make_unique<InPlaceLoan>(std::move(terms));
+}
+
+std::unique_ptr<Loan> lend_by_copy(LoanTerms terms, Frame twin) {
+  return std::make_unique<CopyLoan>(std::move(terms), std::move(twin));
+}
+
+std::unique_ptr<Loan> lend_buffers(LoanTerms terms, const std::vector<cl::Buffer>& buffers,
+                                   bool hand_over) {
+  return std::make_unique<BufferLoan>(std::move(terms), buffers, hand_over);
+}
+
+}  // namespace clcam

@@ -1,0 +1,62 @@
+#include "clcam/pool.hpp"
+
+#include "arithmetic.hpp"
+#include "frames/block.hpp"
+
+namespace clcam {
+
+struct Pool::Spares {
+  std::mutex mutex;
+  std::size_t size = 0;
+  std::vector<std::unique_ptr<Block>> blocks;  ///< The last one is the likeliest to be in cache.
+
+  std::unique_ptr<Block> take(std::size_t wanted) {
+    const std::lock_guard lock(mutex);
+    if (std::exchange(size, wanted) != wanted) blocks.clear();
+    if (blocks.empty()) return nullptr;
+    auto block = std::move(blocks.back());
+    blocks.pop_back();
+    return block;
+  }
+
+  void put(std::unique_ptr<Block> block) {
+    const std::lock_guard lock(mutex);
+    if (block->size() == size) blocks.push_back(std::move(block));
+  }
+};
+
+Pool::Pool(std::shared_ptr<Device> device)
+    : device_(std::move(device)), spares_(std::make_shared<Spares>()) {
+  if (!device_) fail(Errc::invalid_argument, "a pool needs a device");
+}
+
+std::shared_ptr<Storage> Pool::acquire(std::size_t size) try {
+  auto block = spares_->take(size);
+  if (block) {
+    block->discard();
+  } else {
+    block = Block::allocate(device_, size);
+  }
+  return {block.release(), [home = std::weak_ptr(spares_)](Block* returned) {
+            std::unique_ptr<Block> owned(returned);
+            if (const auto spares = home.lock()) spares->put(std::move(owned));
+          }};
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
+Frame Pool::acquire(const FrameInfo& info) {
+  info.validate();
+  Frame frame{info};
+  std::size_t size = 0;
+  for (int p = 0; p < info.format->planes(); ++p) {
+    frame.planes.at(p).offset = size;
+    frame.planes.at(p).stride = round_up<std::size_t>(info.row_bytes(p), 16);
+    size += frame.planes.at(p).stride * info.rows(p);
+  }
+  const auto storage = acquire(size);
+  for (int p = 0; p < info.format->planes(); ++p) frame.planes.at(p).storage = storage;
+  return frame;
+}
+
+}  // namespace clcam

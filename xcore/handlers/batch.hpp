@@ -1,0 +1,73 @@
+// The commands of one frame.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "clcam/frame.hpp"
+#include "clcam/statistics.hpp"
+#include "device/kernel.hpp"
+
+namespace clcam {
+
+class Block;
+
+/// A frame as a kernel argument: INPUT or OUTPUT of cl_kernels/image.h.
+struct FrameArgument {
+  const Frame& frame;
+  Access access;
+};
+inline FrameArgument reads(const Frame& frame) { return {frame, Access::read}; }
+inline FrameArgument writes(const Frame& frame) { return {frame, Access::write}; }
+
+/// Launches kernels, and keeps the storage of their frames up to date.
+class Batch {
+ public:
+  Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics);
+  /// Flushes, so that other threads can wait for the commands whatever happened.
+  ~Batch();
+
+  template <class... Arguments>
+  void launch(Kernel& kernel, const Grid& grid, const Arguments&... arguments) {
+    cl_uint index = 0;
+    (bind(kernel.handle(), index, arguments), ...);
+    enqueue(kernel.handle(), grid);
+  }
+
+  /// For kernels whose arguments are set by hand: readies storage for the next enqueue().
+  cl::Buffer use(Storage& storage, Access access);
+  void enqueue(const cl::Kernel& kernel, const Grid& grid);
+
+  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] const Events& events() const { return events_; }
+
+ private:
+  void bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argument);
+  static void bind(cl::Kernel& kernel, cl_uint& index, const TileMemory& memory) {
+    memory.bind(kernel, index++);
+  }
+  static void bind(cl::Kernel& kernel, cl_uint& index, const Scratch& scratch) {
+    kernel.setArg(index++, scratch.buffer());
+  }
+  template <class Plain>
+  static void bind(cl::Kernel& kernel, cl_uint& index, const Plain& value) {
+    static_assert(!std::is_same_v<Plain, double> && !std::is_same_v<Plain, bool>);
+    kernel.setArg(index++, value);
+  }
+
+  struct Use {
+    Block* block;
+    Access access;
+    cl::Buffer buffer;
+  };
+
+  Runtime& runtime_;
+  std::shared_ptr<Statistics> statistics_;
+  std::vector<Use> uses_;
+  Events transfers_;
+  Events events_;
+  bool uploaded_ = false;
+};
+
+}  // namespace clcam

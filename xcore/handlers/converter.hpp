@@ -1,0 +1,24 @@
+// Format conversion at one size, as a step of other operations.
+#pragma once
+
+#include "handlers/colour.hpp"
+#include "handlers/painter.hpp"
+
+namespace clcam {
+
+class Converter {
+ public:
+  /// False where chroma must move on its grid, or needs more rows than two: the Scaler does that.
+  static bool can_convert(const FrameInfo& in, const FrameInfo& out);
+
+  void plan(const Setup& setup, const Affine& matrix, Defines defines = {});
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) {
+    painter_.launch(batch, out, matrix_, reads(in));
+  }
+
+ private:
+  Painter painter_;
+  cl_float16 matrix_{};
+};
+
+}  // namespace clcam

@@ -1,0 +1,294 @@
+#include "clcam/handler.hpp"
+
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "clcam/pool.hpp"
+#include "frames/block.hpp"
+#include "handlers/runner.hpp"
+
+namespace clcam {
+namespace {
+
+constexpr std::size_t most_frames_in_flight = 4;
+/// Results are fetched early while the host has mapped one within this many frames.
+constexpr std::uint64_t prefetch_memory = 8;
+
+/// The parameters as the caller last set them.
+struct Settings {
+  std::mutex mutex;
+  std::unique_ptr<Operation> operation;
+  std::map<std::string, Value> values;
+  std::uint64_t version = 1;
+};
+
+/// Cuts out a part that no view can express, such as one at an odd offset in 4:2:0.
+class Cropper {
+ public:
+  explicit Cropper(const std::shared_ptr<Device>& device)
+      : type_(handler_type("convertscale")),
+        settings_(type_.create()),
+        runner_(type_, device),
+        pool_(device) {}
+
+  Frame crop(Batch& batch, Frame in, const Rect& area, Size size) {
+    if (area != area_ || in.info.size() != whole_) {
+      const auto set = [this](const char* name, int value) {
+        const Parameter& parameter = type_.parameter(name);
+        parameter.assign(*settings_, parameter.checked(static_cast<double>(value)));
+      };
+      set("crop-left", area.x);
+      set("crop-top", area.y);
+      set("crop-right", in.info.width - area.x - area.width);
+      set("crop-bottom", in.info.height - area.y - area.height);
+      set("add-borders", 0);
+      runner_.update(*settings_);
+      area_ = area;
+      whole_ = in.info.size();
+    }
+    in.info = in.info.with_defaults();
+    FrameInfo info = in.info;
+    info.width = size.width;
+    info.height = size.height;
+    if (info.format->sample == Sample::le40) info.format = &format_named("P010_10LE");
+    Frame out = pool_.acquire(info);
+    runner_.run(batch, in, out);
+    return out;
+  }
+
+ private:
+  const HandlerType& type_;
+  std::unique_ptr<Operation> settings_;
+  Runner runner_;
+  Pool pool_;
+  Rect area_;
+  Size whole_;
+};
+
+/// Everything that lives on a device.
+struct Work {
+  struct Flight {
+    Events kernels;
+    std::uint64_t profiled_pixels;
+  };
+
+  std::shared_ptr<Device> device;
+  Runner runner;
+  std::uint64_t version = 0;
+  std::optional<Cropper> cropper{};
+  std::deque<Flight> flights{};
+
+  /// Retires finished frames, waiting while more than `allowed` are in flight.
+  void land(std::size_t allowed, Statistics& statistics) {
+    try {
+      while (flights.size() > allowed ||
+             (!flights.empty() && is_complete(flights.front().kernels.back()))) {
+        device->runtime().waiter.wait(flights.front().kernels);
+        record_time(flights.front(), statistics);
+        flights.pop_front();
+      }
+    } catch (...) {
+      // The history may come from the failed frame, and one failure is reported once.
+      flights.clear();
+      runner.reset();
+      throw;
+    }
+  }
+
+  static void record_time(const Flight& flight, Statistics& statistics) {
+    if (flight.profiled_pixels == 0) return;
+    for (const auto& kernel : flight.kernels) {
+      cl_ulong start = 0;
+      // An adopted queue may have profiling switched off.
+      if (clGetEventProfilingInfo(kernel(), CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                  nullptr) != CL_SUCCESS) {
+        return;
+      }
+      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() - start;
+    }
+    statistics.profiled_pixels += flight.profiled_pixels;
+  }
+};
+
+void check_frames(const Device& device, const Frame& in, const Frame& out) {
+  in.validate();
+  out.validate();
+  for (int p = 0; p < in.info.format->planes(); ++p) {
+    for (int q = 0; q < out.info.format->planes(); ++q) {
+      const Storage& source = *in.planes.at(p).storage;
+      const Storage& target = *out.planes.at(q).storage;
+      if (source.device().get() != &device || target.device().get() != &device) {
+        fail(Errc::invalid_argument, "a frame belongs to another device than the handler");
+      }
+      if (&source == &target) fail(Errc::invalid_argument, "input and output share their storage");
+    }
+  }
+}
+
+}  // namespace
+
+struct Handler::State {
+  const HandlerType& type;
+  std::shared_ptr<Statistics> statistics = std::make_shared<Statistics>();
+  std::atomic<bool> profiling = false;
+  Settings settings{};
+  /// Guards `work`. Take it before `settings.mutex`.
+  std::mutex mutex{};
+  std::optional<Work> work{};
+
+  /// The work, with the latest parameters.
+  Work& current_work() {
+    if (!work) fail(Errc::invalid_argument, type.name, " has no device");
+    const std::lock_guard lock(settings.mutex);
+    if (std::exchange(work->version, settings.version) != settings.version) {
+      work->runner.update(*settings.operation);
+    }
+    return *work;
+  }
+
+  [[nodiscard]] const Operation* latest() const { return work ? work->runner.latest() : nullptr; }
+};
+
+Handler::Handler(std::string_view type, std::shared_ptr<Device> device)
+    : state_(new State{handler_type(type)}) {
+  state_->settings.operation = state_->type.create();
+  open(std::move(device));
+}
+
+Handler::~Handler() = default;
+
+void Handler::open(std::shared_ptr<Device> device) {
+  const std::lock_guard lock(state_->mutex);
+  state_->work.reset();
+  if (device) state_->work.emplace(Work{device, Runner(state_->type, device)});
+}
+
+std::shared_ptr<Device> Handler::device() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->work ? state_->work->device : nullptr;
+}
+
+const HandlerType& Handler::type() const { return state_->type; }
+const std::shared_ptr<Statistics>& Handler::statistics() const { return state_->statistics; }
+void Handler::set_profiling(bool enabled) { state_->profiling = enabled; }
+
+void Handler::set(std::string_view name, const Value& value) {
+  const Parameter& parameter = type().parameter(name);
+  try {
+    if (parameter.read_only()) fail(Errc::invalid_argument, "it is read-only");
+    const Value checked = parameter.checked(value);
+    Settings& settings = state_->settings;
+    const std::lock_guard lock(settings.mutex);
+    Value& held = settings.values.try_emplace(parameter.name, parameter.initial).first->second;
+    // The same text may name a file that has changed.
+    if (held == checked && parameter.kind != Parameter::Kind::text) return;
+    parameter.assign(*settings.operation, checked);
+    held = checked;
+    ++settings.version;
+  } catch (const Error& error) {
+    fail(error.code(), parameter.name, ": ", error.what());
+  }
+}
+
+Value Handler::get(std::string_view name) const try {
+  const Parameter& parameter = type().parameter(name);
+  if (parameter.read_only()) {
+    const std::lock_guard lock(state_->mutex);
+    return state_->latest() != nullptr ? parameter.read(*state_->latest()) : parameter.initial;
+  }
+  const std::lock_guard lock(state_->settings.mutex);
+  const auto found = state_->settings.values.find(parameter.name);
+  return found != state_->settings.values.end() ? found->second : parameter.initial;
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
+FrameInfo Handler::interpret(const FrameInfo& in) const {
+  in.validate();
+  const std::lock_guard lock(state_->settings.mutex);
+  return state_->settings.operation->interpret(in);
+}
+
+FrameInfo Handler::propose(const FrameInfo& in) const {
+  in.validate();
+  const std::lock_guard lock(state_->settings.mutex);
+  const Operation& operation = *state_->settings.operation;
+  FrameInfo out = operation.propose(operation.interpret(in).with_defaults());
+  if (out.format->sample == Sample::le40) out.format = &format_named("P010_10LE");
+  return out;
+}
+
+bool Handler::is_idle(const FrameInfo& in, const FrameInfo& out) const {
+  const std::lock_guard lock(state_->settings.mutex);
+  const Operation& operation = *state_->settings.operation;
+  const auto [from, to] = resolve(operation, in, out);
+  const auto pixels = [](const FrameInfo& info) {
+    return std::tuple(info.format, info.size(), info.colorimetry.range, info.colorimetry.matrix,
+                      info.chroma_site, info.pixel_aspect, info.interlaced);
+  };
+  return pixels(from) == pixels(to) && from.colorimetry.same_light(to.colorimetry) &&
+         operation.is_idle(from);
+}
+
+void Handler::configure(const FrameInfo& in, const FrameInfo& out) try {
+  const std::lock_guard lock(state_->mutex);
+  state_->current_work().runner.prepare(in, out);
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
+void Handler::process(const Frame& in, const Frame& out) {
+  process(in, {0, 0, in.info.width, in.info.height}, in.info.size(), out);
+}
+
+void Handler::process(const Frame& in, const Rect& visible, Size size, const Frame& out) try {
+  const std::lock_guard lock(state_->mutex);
+  Work& work = state_->current_work();
+  Statistics& statistics = *state_->statistics;
+  check_frames(*work.device, in, out);
+  work.land(most_frames_in_flight - 1, statistics);
+
+  Batch batch(work.device->runtime(), state_->statistics);
+  if (in.can_view(visible) && visible.size() == size) {
+    work.runner.run(batch, in.view(visible), out);
+  } else {
+    if (!work.cropper) work.cropper.emplace(work.device);
+    work.runner.run(batch, work.cropper->crop(batch, in, visible, size), out);
+  }
+  const auto pixels = static_cast<std::uint64_t>(size.width) * size.height;
+  work.flights.push_back({batch.events(), state_->profiling ? pixels : 0});
+  batch.runtime().compute.flush();
+
+  const std::uint64_t frames = ++statistics.frames;
+  const std::uint64_t mapped = statistics.last_mapped;
+  if (mapped != 0 && frames <= mapped + prefetch_memory) {
+    Block::of(*out.planes[0].storage).prefetch();
+  }
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
+void Handler::finish() try {
+  const std::lock_guard lock(state_->mutex);
+  if (state_->work) state_->work->land(0, *state_->statistics);
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
+void Handler::reset() {
+  const std::lock_guard lock(state_->mutex);
+  if (state_->work) state_->work->runner.reset();
+}
+
+std::optional<Rect> Handler::map_region(const Rect& region) const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->latest() != nullptr ? state_->latest()->map_region(region) : region;
+}
+
+std::vector<std::string> Handler::take_warnings() {
+  const std::lock_guard lock(state_->mutex);
+  return state_->work ? state_->work->runner.take_warnings() : std::vector<std::string>();
+}
+
+}  // namespace clcam

@@ -1,0 +1,141 @@
+// What a handler's author writes. Handler adds locking, fields, cropping and statistics.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "clcam/handler.hpp"
+#include "handlers/batch.hpp"
+
+namespace clcam {
+
+/// The frames that an operation is to work on. Nothing about their colour is left unknown, and
+/// for interlaced video they are one field.
+struct Setup {
+  const std::shared_ptr<Device>& device;
+  FrameInfo in;
+  FrameInfo out;
+
+  [[nodiscard]] Runtime& runtime() const { return device->runtime(); }
+};
+
+class Operation {
+ public:
+  virtual ~Operation() = default;
+  virtual void copy_params(const Operation& from) = 0;
+
+  // These three depend on the parameters alone.
+
+  /// The input as the parameters say it really is.
+  [[nodiscard]] virtual FrameInfo interpret(const FrameInfo& in) const { return in; }
+  [[nodiscard]] virtual FrameInfo propose(const FrameInfo& in) const { return in; }
+  /// Whether it changes nothing, given that the output is described like the input.
+  [[nodiscard]] virtual bool is_idle(const FrameInfo& /*in*/) const { return false; }
+
+  /// Validates, builds kernels and sizes buffers. It runs again after every change of a parameter,
+  /// and the helpers in kernel.hpp make that free where nothing differs.
+  virtual void plan(const Setup& setup) = 0;
+  /// Only launches kernels. It never writes to `in`.
+  virtual void enqueue(Batch& batch, const Frame& in, const Frame& out) = 0;
+  virtual void reset() {}
+  [[nodiscard]] virtual std::optional<Rect> map_region(const Rect& region) const { return region; }
+
+  std::vector<std::string> warnings;
+};
+
+template <class P>
+class OperationWith : public Operation {
+ public:
+  using Params = P;
+  void copy_params(const Operation& from) final {
+    params = static_cast<const OperationWith&>(from).params;
+  }
+  Params params;
+};
+
+/// Builds a HandlerType. Each parameter names a member of Op::Params, whose initialiser is its
+/// default.
+template <class Op>
+class Describe {
+  using Params = typename Op::Params;
+  using Kind = Parameter::Kind;
+
+ public:
+  Describe(std::string name, std::string description, Abilities abilities = {})
+      : type_{std::move(name), std::move(description), abilities, {},
+              []() -> std::unique_ptr<Operation> { return std::make_unique<Op>(); }} {}
+
+  /// An integer or a real number, as the member is.
+  template <class T>
+  Describe& number(const char* name, T Params::*member, double minimum, double maximum,
+                   const char* description) {
+    const Kind kind = std::is_integral_v<T> ? Kind::integer : Kind::real;
+    return add({name, description, kind, 0.0, minimum, maximum}, member);
+  }
+
+  Describe& flag(const char* name, bool Params::*member, const char* description) {
+    return add({name, description, Kind::flag, 0.0, 0, 1}, member);
+  }
+
+  Describe& color(const char* name, std::uint32_t Params::*member, const char* description) {
+    return add({name, description, Kind::color, 0.0, 0, 0xffffffff}, member);
+  }
+
+  /// `choices` are in the order of the enumeration.
+  template <class Enum>
+  Describe& choice(const char* name, Enum Params::*member, const std::vector<std::string>& choices,
+                   const char* description) {
+    const auto last = static_cast<double>(choices.size() - 1);
+    return add({name, description, Kind::choice, 0.0, 0, last, choices}, member);
+  }
+
+  /// Empty by default. `parse` turns the text into the member's value, or throws.
+  template <class T, class Parse>
+  Describe& text(const char* name, T Params::*member, Parse parse, const char* description) {
+    type_.parameters.push_back({name, description, Kind::text, std::string()});
+    type_.parameters.back().assign = [=](Operation& op, const Value& value) {
+      static_cast<Op&>(op).params.*member = parse(std::get<std::string>(value));
+    };
+    return *this;
+  }
+
+  /// A read-only number. `read` takes the operation that processed the last frame.
+  template <class Read>
+  Describe& result(const char* name, Read read, const char* description) {
+    constexpr double most = std::numeric_limits<double>::max();
+    type_.parameters.push_back({name, description, Kind::real, 0.0, -most, most});
+    type_.parameters.back().read = [=](const Operation& op) {
+      return std::invoke(read, static_cast<const Op&>(op));
+    };
+    return *this;
+  }
+
+  /// Marks the last parameter.
+  Describe& library_only() {
+    type_.parameters.back().library_only = true;
+    return *this;
+  }
+
+  operator HandlerType() const { return type_; }  // NOLINT(google-explicit-constructor)
+
+ private:
+  template <class T>
+  Describe& add(Parameter parameter, T Params::*member) {
+    using Number = std::conditional_t<std::is_enum_v<T>, int, T>;
+    static const Params defaults;
+    parameter.initial = static_cast<double>(static_cast<Number>(defaults.*member));
+    parameter.assign = [member](Operation& op, const Value& value) {
+      const auto number = static_cast<Number>(std::get<double>(value));
+      static_cast<Op&>(op).params.*member = static_cast<T>(number);
+    };
+    type_.parameters.push_back(std::move(parameter));
+    return *this;
+  }
+
+  HandlerType type_;
+};
+
+}  // namespace clcam

@@ -1,0 +1,74 @@
+// Frames in memory that belongs to the caller.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <variant>
+
+#include "clcam/frame.hpp"
+#include "clcam/statistics.hpp"
+
+namespace clcam {
+
+struct HostMemory {
+  void* data = nullptr;  ///< Any alignment.
+  std::size_t size = 0;
+};
+
+struct DmaBuf {
+  int fd = -1;                 ///< Stays the caller's, who may close it once borrow() returns.
+  std::uint64_t modifier = 0;  ///< Only 0, the linear layout, is accepted.
+};
+
+struct ExternalPlane {
+  std::variant<HostMemory, DmaBuf, _cl_mem*> memory;
+  std::size_t offset = 0;
+  std::size_t stride = 0;
+};
+
+/// All planes are in the same kind of memory.
+struct ExternalFrame {
+  FrameInfo info;
+  std::array<ExternalPlane, max_planes> planes{};
+};
+
+/// Told that the device has finished: with null, or with the Error that stopped it. Runs on the
+/// device's completion thread, so it must neither throw nor wait for the device.
+using Completion = std::function<void(const std::exception_ptr&)>;
+
+/// The caller's memory as a Frame, for one trip through handlers. Destroy it once the work is
+/// enqueued; that does not wait.
+class CLCAM_EXPORT Loan {
+ public:
+  virtual ~Loan() = default;
+  [[nodiscard]] virtual const Frame& frame() const = 0;
+  /// For an output: sends what handlers wrote on its way to the caller's memory.
+  virtual void deliver() {}
+};
+
+/// Brings the caller's memory to a device by the cheapest path. It remembers dma-bufs, so use one
+/// importer for each stream of buffers. Not thread-safe.
+class CLCAM_EXPORT Importer {
+ public:
+  Importer(const std::shared_ptr<Device>& device, std::shared_ptr<Statistics> statistics);
+  ~Importer();
+
+  /// The memory must stay valid and untouched until `done` is called. If this throws, the device
+  /// is not using the memory and `done` is never called.
+  std::unique_ptr<Loan> borrow(const ExternalFrame& external, Access access, Completion done);
+
+  /// Lets go of the remembered dma-bufs, so that their owner can free them.
+  void forget();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Throws unless the planes are of one kind, exist and are large enough.
+CLCAM_EXPORT void validate(const ExternalFrame& external);
+
+}  // namespace clcam

@@ -1,0 +1,49 @@
+// Ownership of a file descriptor.
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "clcam/error.hpp"
+
+namespace clcam {
+
+/// Throws an Error that ends with the meaning of errno.
+template <class... Parts>
+[[noreturn]] void fail_with_errno(const Parts&... parts) {
+  fail(Errc::io, parts..., ": ", std::generic_category().message(errno));
+}
+
+class UniqueFd {
+ public:
+  UniqueFd() = default;
+  explicit UniqueFd(int fd) : fd_(fd) {}
+  UniqueFd(UniqueFd&& other) noexcept : fd_(other.release()) {}
+  UniqueFd& operator=(UniqueFd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~UniqueFd() {
+    if (fd_ >= 0) close(fd_);
+  }
+
+  /// A second descriptor for what `fd` refers to. Throws if `fd` is not open.
+  static UniqueFd duplicate(int fd) {
+    UniqueFd copy(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    if (!copy) fail_with_errno("cannot use fd ", fd);
+    return copy;
+  }
+
+  [[nodiscard]] int get() const { return fd_; }
+  int release() { return std::exchange(fd_, -1); }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+}  // namespace clcam

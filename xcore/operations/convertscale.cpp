@@ -1,0 +1,169 @@
+// Crop, turn, scale, letterbox and convert, in one pass.
+#include "handlers/converter.hpp"
+#include "operations/scaler.hpp"
+#include "text.hpp"
+
+namespace clcam {
+namespace {
+
+/// An Orientation, or this to follow the frame's.
+constexpr int automatic_direction = 8;
+
+struct ConvertScaleParams {
+  ScaleMethod method = ScaleMethod::bilinear2;
+  bool add_borders = true;
+  std::uint32_t border_color = 0xff000000;
+  int crop_left = 0;
+  int crop_right = 0;
+  int crop_top = 0;
+  int crop_bottom = 0;
+  int direction = 0;
+  bool dither = false;
+  Colorimetry input_colorimetry;
+  std::optional<Vector3> mean;
+  std::optional<Vector3> scale;
+};
+
+std::optional<Vector3> parse_channels(std::string_view written) {
+  const auto list = parse_list(written, {1, 3});
+  if (list.empty()) return std::nullopt;
+  return Vector3{list.front(), list[list.size() / 2], list.back()};
+}
+
+class ConvertScale final : public OperationWith<ConvertScaleParams> {
+ public:
+  [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
+    FrameInfo result = in;
+    result.colorimetry = params.input_colorimetry.or_else(in.colorimetry);
+    return result;
+  }
+
+  [[nodiscard]] FrameInfo propose(const FrameInfo& in) const override {
+    const Geometry geometry = cut(in);
+    FrameInfo out = in;
+    out.width = geometry.upright_size().width;
+    out.height = geometry.upright_size().height;
+    if (geometry.turned()) out.pixel_aspect = 1 / in.pixel_aspect;
+    if (params.direction == automatic_direction) out.orientation = Orientation::identity;
+    return out;
+  }
+
+  [[nodiscard]] bool is_idle(const FrameInfo& in) const override {
+    const Geometry geometry = cut(in);
+    return geometry.source.size() == in.size() && geometry.orientation == Orientation::identity &&
+           !params.mean && !params.scale;
+  }
+
+  void plan(const Setup& setup) override {
+    const auto& [device, in, out] = setup;
+    geometry_ = cut(in);
+    if (geometry_.turned() && in.field != Field::both) {
+      fail(Errc::unsupported, "interlaced video cannot take a quarter turn; deinterlace it first");
+    }
+    geometry_.picture = {0, 0, out.width, out.height};
+    if (params.add_borders) geometry_.letterbox(in.pixel_aspect, out);
+
+    const Affine normalise = normalisation(out);
+    Scaler::Job job{geometry_, params.method, normalise * conversion(in, out), std::nullopt};
+    if (params.add_borders) {
+      job.border = colour_codes(params.border_color, normalise * rgb_to_codes(out));
+    }
+    Defines defines;
+    if (params.dither) defines.add("DITHER", 1);
+
+    // Where either could be needed both are built, so that a change of crop compiles nothing.
+    const bool convertible = in.size() == out.size() && in.field == out.field &&
+                             geometry_.orientation == Orientation::identity &&
+                             Converter::can_convert(in, out);
+    if (convertible) converter_.plan(setup, job.matrix, defines);
+    scaler_.plan(setup, job, defines);
+    scales_ = !convertible || geometry_.source != geometry_.picture ||
+              geometry_.source.size() != in.size();
+  }
+
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    if (scales_) {
+      scaler_.enqueue(batch, in, out);
+    } else {
+      converter_.enqueue(batch, in, out);
+    }
+  }
+
+  [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const override {
+    return geometry_.map_region(region);
+  }
+
+  [[nodiscard]] double scale_x() const {
+    return 1.0 * geometry_.picture.width / geometry_.upright_size().width;
+  }
+  [[nodiscard]] double scale_y() const {
+    return 1.0 * geometry_.picture.height / geometry_.upright_size().height;
+  }
+  [[nodiscard]] double offset_x() const { return geometry_.picture.x; }
+  [[nodiscard]] double offset_y() const { return geometry_.picture.y; }
+
+ private:
+  /// The input's side of the geometry.
+  [[nodiscard]] Geometry cut(const FrameInfo& in) const {
+    const Rect source{params.crop_left, params.crop_top,
+                      in.width - params.crop_left - params.crop_right,
+                      in.height - params.crop_top - params.crop_bottom};
+    if (source.width < 1 || source.height < 1) {
+      fail(Errc::invalid_argument, "the crop (left ", params.crop_left, ", right ",
+           params.crop_right, ", top ", params.crop_top, ", bottom ", params.crop_bottom,
+           ") leaves nothing of ", in.width, 'x', in.height);
+    }
+    const bool automatic = params.direction == automatic_direction;
+    return {source, automatic ? in.orientation : static_cast<Orientation>(params.direction), {}};
+  }
+
+  [[nodiscard]] Affine normalisation(const FrameInfo& out) const {
+    if ((params.mean || params.scale) && !out.format->is_float()) {
+      fail(Errc::unsupported, "mean and scale need a floating-point output, not ", out.format->name);
+    }
+    const auto [r, g, b] = params.mean.value_or(Vector3{});
+    return Affine::diagonal(params.scale.value_or(Vector3{1, 1, 1})) *
+           Affine::diagonal({1, 1, 1}, {-r, -g, -b});
+  }
+
+  Geometry geometry_;
+  bool scales_ = false;
+  Converter converter_;
+  Scaler scaler_;
+};
+
+}  // namespace
+
+HandlerType describe_convertscale() {
+  using P = ConvertScaleParams;
+  constexpr int most = max_frame_side - 1;
+  return Describe<ConvertScale>("convertscale", "Crops, turns, scales and converts in one pass",
+                                {.converts = true, .resizes = true, .drops_field = true})
+      .choice("method", &P::method,
+              {"nearest-neighbour", "bilinear", "bilinear2", "area", "catrom", "mitchell",
+               "lanczos", "sampler"},
+              "Scaling filter. All but nearest-neighbour, bilinear and sampler anti-alias")
+      .flag("add-borders", &P::add_borders, "Keep the display aspect by adding borders")
+      .color("border-color", &P::border_color, "Colour of the borders, as 0xAARRGGBB")
+      .number("crop-left", &P::crop_left, 0, most, "Input columns to drop on the left")
+      .number("crop-right", &P::crop_right, 0, most, "Input columns to drop on the right")
+      .number("crop-top", &P::crop_top, 0, most, "Input rows to drop at the top")
+      .number("crop-bottom", &P::crop_bottom, 0, most, "Input rows to drop at the bottom")
+      .choice("video-direction", &P::direction,
+              {"identity", "90r", "180", "90l", "horiz", "vert", "ul-lr", "ur-ll", "auto"},
+              "Turn or mirror after cropping. auto follows the image-orientation tag")
+      .flag("dither", &P::dither, "Hide banding with an ordered dither")
+      .text("input-colorimetry", &P::input_colorimetry, Colorimetry::parse,
+            "What the input really is, if it is labelled wrongly: bt601, bt709, 1:4:0:0 and so on")
+      .text("mean", &P::mean, parse_channels,
+            "\"r g b\" to subtract from floating-point output, where white is 1")
+      .library_only()
+      .text("scale", &P::scale, parse_channels, "\"r g b\" to multiply by after that")
+      .library_only()
+      .result("scale-x", &ConvertScale::scale_x, "Output pixels across for each input pixel")
+      .result("scale-y", &ConvertScale::scale_y, "Output pixels down for each input pixel")
+      .result("offset-x", &ConvertScale::offset_x, "Width of the left border")
+      .result("offset-y", &ConvertScale::offset_y, "Height of the top border");
+}
+
+}  // namespace clcam

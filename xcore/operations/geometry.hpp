@@ -1,0 +1,39 @@
+// Where a cropped, turned picture lands in an output frame.
+#pragma once
+
+#include <optional>
+
+#include "clcam/frame.hpp"
+
+namespace clcam {
+
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+/// Coordinates are continuous: pixel (0, 0) spans 0 to 1.
+struct Geometry {
+  Rect source;  ///< In the input.
+  Orientation orientation = Orientation::identity;
+  Rect picture;  ///< In the output. The rest is border.
+
+  /// Whether input rows become output columns.
+  [[nodiscard]] bool turned() const;
+  /// Whether the input's x and y axes are walked backwards.
+  [[nodiscard]] bool reverses_x() const;
+  [[nodiscard]] bool reverses_y() const;
+  /// The source's size after turning.
+  [[nodiscard]] Size upright_size() const;
+
+  /// Centres the picture in `out` at the source's display aspect, on whole chroma samples.
+  void letterbox(double in_pixel_aspect, const FrameInfo& out);
+
+  [[nodiscard]] Point to_output(Point input) const;
+  [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const;
+};
+
+/// The part of the box around `points` that lies in `limits`, if any.
+std::optional<Rect> bounding_box(std::span<const Point> points, const Rect& limits);
+
+}  // namespace clcam

@@ -1,0 +1,217 @@
+#include "operations/scaler.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "arithmetic.hpp"
+
+namespace clcam {
+namespace {
+
+// The layout of these three is shared with scale.cl, which explains them.
+struct Axis {
+  cl_int first, weights, taps;
+};
+
+struct Pass {
+  Axis down, along;
+  cl_int scratch, pitch, line_count;
+};
+
+struct Plan {
+  cl_float16 matrix;
+  cl_float4 border;
+  cl_int left, top, right, bottom;
+  cl_int tile_width, tile_height, tiles_across, tile_count, scratch_size;
+  std::array<Pass, 4> passes;
+};
+
+/// Sample i of a grid lies at `offset + i * pitch`, in the continuous coordinates of the frame.
+struct GridAxis {
+  double offset;
+  int pitch;
+  int count;
+};
+
+GridAxis grid_axis(const FrameInfo& info, bool chroma, bool vertical) {
+  const Size size = info.samples(chroma ? 1 : 0);
+  if (!vertical) return {0.5 + (chroma ? chroma_site_x(info) : 0), chroma ? 2 : 1, size.width};
+  const int spacing = info.field == Field::both ? 1 : 2;
+  const double first_row = info.field == Field::bottom ? 1.5 : 0.5;
+  if (!chroma) return {first_row, spacing, size.height};
+  return {first_row + spacing * chroma_site_y(info), spacing << info.format->chroma_shift_y,
+          size.height};
+}
+
+/// The map of a pass along the input's x or y axis.
+AxisMap axis_map(const Setup& setup, const Geometry& geometry, int pass, bool input_y) {
+  const bool output_y = input_y != geometry.turned();
+  const GridAxis from = grid_axis(setup.in, pass % 2 == 1, input_y);
+  const GridAxis to = grid_axis(setup.out, pass >= 2, output_y);
+  const auto extent = [](const Rect& rect, bool y) {
+    return y ? std::pair(rect.y, rect.height) : std::pair(rect.x, rect.width);
+  };
+  const auto [start, length] = extent(geometry.source, input_y);
+  const auto [target_start, target_length] = extent(geometry.picture, output_y);
+  const bool reversed = input_y ? geometry.reverses_y() : geometry.reverses_x();
+  const double ratio = (reversed ? -1.0 : 1.0) * length / target_length;
+  const double first = start + (reversed ? length : 0) + (to.offset - target_start) * ratio;
+  const int begin = std::min(start / from.pitch, from.count - 1);
+  // Tiles end on whole blocks, so the tables reach past the frame.
+  return {.origin = (first - from.offset) / from.pitch,
+          .step = to.pitch * ratio / from.pitch,
+          .outputs = round_up(to.count + 1, output_y ? 2 : 2 * setup.device->info().lanes),
+          .begin = begin,
+          .end = std::clamp(divide_up(start + length, from.pitch), begin + 1, from.count)};
+}
+
+/// Four bits for each pass: the input components that the outputs on its grid are made from.
+int needed_components(const Format& in, const Format& out, const Affine& matrix) {
+  const auto grid = [](const Format& format, int c) { return c > 0 ? format.chroma_shift_x : 0; };
+  int needs = in.alpha == Alpha::straight && out.alpha == Alpha::straight ? 1 << 3 : 0;
+  for (int r = 0; r < out.colours(); ++r) {
+    for (int c = 0; c < in.colours(); ++c) {
+      if (matrix.rows[r][c] != 0) needs |= 1 << (4 * (2 * grid(out, r) + grid(in, c)) + c);
+    }
+  }
+  return needs;
+}
+
+/// Collects the words that the kernel reads: the plan, and then the tables.
+class PlanBuilder {
+ public:
+  PlanBuilder(const Setup& setup, const Scaler::Job& job)
+      : setup_(setup),
+        lanes_(setup.device->info().lanes),
+        turned_(job.geometry.turned()),
+        needs_(needed_components(*setup.in.format, *setup.out.format, job.matrix)),
+        words_(sizeof(Plan) / 4) {
+    const Rect& picture = job.geometry.picture;
+    // The kernel counts the rows of its field.
+    const auto row = [field = setup.out.field](int y) {
+      return field == Field::both ? y : (y + (field == Field::top ? 1 : 0)) / 2;
+    };
+    plan_.matrix = job.matrix.argument();
+    plan_.border = job.border.value_or(cl_float4{});
+    plan_.left = picture.x;
+    plan_.right = picture.x + picture.width;
+    plan_.top = row(picture.y);
+    plan_.bottom = row(picture.y + picture.height);
+    for (int p = 0; p < 4; ++p) {
+      if (components(p) == 0) continue;
+      const AxisMap along = axis_map(setup, job.geometry, p, false);
+      steps_.at(p) = std::abs(along.step);
+      plan_.passes.at(p).along = append(filter_taps(job.method, along));
+      plan_.passes.at(p).down =
+          append(filter_taps(job.method, axis_map(setup, job.geometry, p, true)));
+    }
+    choose_tile();
+    std::memcpy(words_.data(), &plan_, sizeof plan_);
+  }
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] int needs() const { return needs_; }
+  std::vector<cl_int> take_words() { return std::move(words_); }
+
+ private:
+  [[nodiscard]] int components(int pass) const {
+    return std::popcount(static_cast<unsigned>(needs_) >> (4 * pass) & 15U);
+  }
+
+  Axis append(const FilterTaps& filter) {
+    const int outputs = static_cast<int>(filter.first.size());
+    const int padded = round_up(outputs, lanes_);
+    const int start = static_cast<int>(words_.size());
+    const Axis axis{start, start + padded, filter.taps};
+    words_.resize(axis.weights + padded * filter.taps);
+    for (int i = 0; i < outputs; ++i) {
+      words_[axis.first + i] = filter.first[i];
+      for (int t = 0; t < filter.taps; ++t) {
+        words_[axis.weights + (i / lanes_ * filter.taps + t) * lanes_ + i % lanes_] =
+            std::bit_cast<cl_int>(filter.weights[i * filter.taps + t]);
+      }
+    }
+    return axis;
+  }
+
+  /// Lays out the lines for tiles of this size, and returns the floats that they take.
+  int lay_out(Size tile) {
+    // A line begins on a vector and ends on a chunk or a window of filter_lines.
+    const int slack = setup_.device->info().serial ? 6 * lanes_ : 2 * lanes_;
+    int floats = 0;
+    for (int p = 0; p < 4; ++p) {
+      if (components(p) == 0) continue;
+      Size size = tile;
+      if (p >= 2) size = {tile.width / 2, tile.height >> setup_.out.format->chroma_shift_y};
+      if (turned_) std::swap(size.width, size.height);
+      Pass& pass = plan_.passes.at(p);
+      const double reach = std::ceil(steps_.at(p) * (size.width - 1)) + 1 + pass.along.taps;
+      const int length = static_cast<int>(std::min<double>(reach, setup_.in.width));
+      pass.scratch = floats;
+      // An odd number of vectors spreads a column of the lines over cache sets and memory banks.
+      pass.pitch = (divide_up(length + slack, lanes_) | 1) * lanes_;
+      pass.line_count = size.height;
+      floats += components(p) * pass.line_count * pass.pitch;
+    }
+    return floats;
+  }
+
+  void choose_tile() {
+    const DeviceInfo& device = setup_.device->info();
+    const Size frame = setup_.out.samples();
+    const int block = 2 * lanes_;
+    // A CPU wants long lines that stay in its first cache. A GPU wants a block for each work-item.
+    Size tile = turned_ ? Size{block, 256} : Size{4096, 2};
+    if (!device.serial) tile = turned_ ? Size{32, 64} : Size{256, 16};
+    const int budget = std::min(TileMemory::local_floats(device), device.serial ? 8192 : 6144);
+    tile = {std::min(tile.width, round_up(frame.width, block)),
+            std::min(tile.height, round_up(frame.height, 2))};
+    while (lay_out(tile) > budget && tile != Size{block, 2}) {
+      const bool wide = turned_ ? tile.height == 2 : tile.width > 16 * tile.height;
+      if (tile.height == 2 || (wide && tile.width > block)) {
+        tile.width = round_up(tile.width / 2, block);
+      } else {
+        tile.height = round_up(tile.height / 2, 2);
+      }
+    }
+    plan_.scratch_size = lay_out(tile);
+    plan_.tile_width = tile.width;
+    plan_.tile_height = tile.height;
+    plan_.tiles_across = divide_up(frame.width, tile.width);
+    plan_.tile_count = plan_.tiles_across * divide_up(frame.height, tile.height);
+  }
+
+  const Setup& setup_;
+  int lanes_;
+  bool turned_;
+  int needs_;
+  std::array<double, 4> steps_{};
+  Plan plan_{};
+  std::vector<cl_int> words_;
+};
+
+}  // namespace
+
+void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
+  Runtime& runtime = setup.runtime();
+  PlanBuilder builder(setup, job);
+  tiles_.plan(runtime, builder.plan().scratch_size, builder.plan().tile_count, defines);
+  defines.add("IN_FORMAT", *setup.in.format)
+      .add("OUT_FORMAT", *setup.out.format)
+      .add("FACTORS", job.matrix.used_factors())
+      .add("NEEDS", builder.needs())
+      .add("TURNED", job.geometry.turned() ? 1 : 0)
+      .add("BORDERS", job.border ? 1 : 0);
+  kernel_.build(runtime, "scale.cl", "scale", defines);
+  // Room for the tables of any crop, so that zooming allocates nothing.
+  const std::size_t sides = setup.in.width + setup.in.height + setup.out.width + setup.out.height;
+  tables_.reserve(runtime, 32 * sides * sizeof(cl_int));
+  tables_.upload(runtime, builder.take_words());
+}
+
+void Scaler::enqueue(Batch& batch, const Frame& in, const Frame& out) {
+  batch.launch(kernel_, kernel_.groups(tiles_.groups()), tables_, tiles_, reads(in), writes(out));
+}
+
+}  // namespace clcam

@@ -1,0 +1,115 @@
+#include "text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+
+#include "clcam/error.hpp"
+
+namespace clcam {
+namespace {
+
+/// "0,5 0,25" is two numbers in half the world and four in the other.
+bool has_decimal_commas(std::string_view row) {
+  const auto words = split(row, blanks);
+  return words.size() > 1 && std::ranges::any_of(words, [](std::string_view word) {
+           return std::ranges::count(word, ',') == 1 && split(word, ",[]()").size() == 2 &&
+                  word.find('.') == std::string_view::npos;
+         });
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  const auto first = text.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+std::string_view without_bom(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = std::tolower(letter, std::locale::classic());
+  return result;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    const auto end = std::min(text.find_first_of(separators), text.size());
+    if (const auto piece = trimmed(text.substr(0, end)); !piece.empty()) pieces.push_back(piece);
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string joined(const std::vector<std::string>& names) {
+  std::string result;
+  for (const auto& name : names) result += (result.empty() ? "" : ", ") + name;
+  return result;
+}
+
+std::optional<double> to_number(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const bool hex = text.starts_with("0x") || text.starts_with("0X");
+  if (hex) text.remove_prefix(2);
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(
+      text.data(), end, value, hex ? std::chars_format::hex : std::chars_format::general);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::vector<std::vector<double>> parse_rows(std::string_view text) {
+  std::vector<std::vector<double>> rows;
+  for (const auto line : split(without_bom(text), ";]\r\n")) {
+    const auto words = split(line, " \t,[()");
+    if (words.empty()) continue;
+    auto& row = rows.emplace_back();
+    if (has_decimal_commas(line)) {
+      fail(Errc::invalid_argument, "row ", rows.size(), ": \"", line,
+           "\" is ambiguous; write decimals with a point and part all numbers alike");
+    }
+    for (const auto word : words) {
+      const auto number = to_number(word);
+      if (!number || !std::isfinite(static_cast<float>(*number))) {
+        fail(Errc::invalid_argument, "row ", rows.size(), ": \"", word,
+             "\" is not a finite number");
+      }
+      row.push_back(*number);
+    }
+  }
+  return rows;
+}
+
+std::vector<double> parse_list(std::string_view text, std::initializer_list<std::size_t> lengths) {
+  std::vector<double> list;
+  for (const auto& row : parse_rows(text)) list.insert(list.end(), row.begin(), row.end());
+  if (list.empty() || std::ranges::count(lengths, list.size()) > 0) return list;
+  std::string expected;
+  for (const auto length : lengths) expected += clcam::text(expected.empty() ? "" : " or ", length);
+  fail(Errc::invalid_argument, "expected ", expected, " numbers, got ", list.size());
+}
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) fail(Errc::io, "cannot read ", path, ": ", error.message());
+  if (size > limit) fail(Errc::limit, path, " has ", size, " bytes; the limit is ", limit);
+  std::string contents(size, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(contents.data(), static_cast<std::streamsize>(size))) {
+    fail(Errc::io, "cannot read ", path, ": ", std::generic_category().message(errno));
+  }
+  return contents;
+}
+
+}  // namespace clcam
