@@ -7,6 +7,13 @@ project(
                     'warning_level=2'],
 )
 
+add_project_arguments('-DCLCAM_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+
+public_includes = include_directories('xcore/include', 'wrapper/include')
+c_api_sources = files('wrapper/buffers.cpp', 'wrapper/catalogue.cpp', 'wrapper/chains.cpp',
+                      'wrapper/boundary.cpp')
+
 subdir('cl_kernels')
 subdir('xcore')
+subdir('wrapper')
 subdir('gst')

@@ -15,6 +15,7 @@ INLINE Colour transform(Colour in, float16 matrix, int used) {
 }
 
 #define ALL_FACTORS 0x1ff
+#define DIAGONAL_FACTORS 0x111
 
 INLINE Pixels transform_pixels(Pixels in, float16 matrix, int used) {
   return (Pixels){transform(in.even, matrix, used), transform(in.odd, matrix, used)};

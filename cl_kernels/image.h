@@ -126,9 +126,20 @@ INLINE uintv encode(Format f, floatv v) {
   return round_to_code(clampv(v, 0, f.top)) << f.shift;
 }
 
-/// The bits of a component's sample in row y, at the column nearest to x.
+/// The position that stands in for one outside 0 to count - 1: the nearest, or with MIRROR_EDGES
+/// its mirror image, which has the same colour in a Bayer mosaic.
+INLINE int within(int i, int count) {
+#ifdef MIRROR_EDGES
+  i = MAX(i, -i);
+  i = MIN(i, 2 * (count - 1) - i);
+  i = MAX(i, -i);
+#endif
+  return clampi(i, 0, count - 1);
+}
+
+/// The bits of a component's sample in row y, at column x or the one that stands in for it.
 INLINE uint nearest_bits(Image im, int c, int x, int y) {
-  const int i = clampi(x, 0, columns(im, c) - 1) * step_of(im.format, c) + offset_of(im.format, c);
+  const int i = within(x, columns(im, c)) * step_of(im.format, c) + offset_of(im.format, c);
   return sample_bits(im.format, row(im, c, y), i);
 }
 

@@ -28,7 +28,7 @@ typedef WIDE(uchar) ucharv;
 #define ALIGNMENT __attribute__((aligned(1)))
 #else
 #define CLANG_VECTORS 0
-#define CONVERT(type, v) WIDE(convert_##type)(v)
+#define CONVERT(type, v) WIDE(GLUE(convert_, type))(v)
 #define MIN(a, b) min(a, b)
 #define MAX(a, b) max(a, b)
 #define ALIGNMENT
@@ -54,14 +54,15 @@ typedef ucharv ALIGNMENT stored_ucharv;
 // EACH_LANE is for rare paths: a CPU keeps the loop, to compile faster, and a GPU keeps the lanes
 // in registers. TAP_LOOP marks a short loop of loads, which a GPU wants in flight together.
 #if SERIAL
-#define EACH_LANE(i) _Pragma("nounroll") for (int i = 0; i < LANES; ++i)
+#define LANES_UP_TO(i, lanes, end) _Pragma("nounroll") for (int i = 0; i < MIN(lanes, end); ++i)
 #define TAP_LOOP _Pragma("nounroll")
 #define SHAPED_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 #else
-#define EACH_LANE(i) UNROLLED(i, LANES)
+#define LANES_UP_TO(i, lanes, end) UNROLLED(i, lanes) if (i < (end))
 #define TAP_LOOP _Pragma("unroll 4")
 #define SHAPED_KERNEL kernel
 #endif
+#define EACH_LANE(i) LANES_UP_TO(i, LANES, LANES)
 
 #if LANES == 16
 #define LANE_INDEX ((intv)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
@@ -114,6 +115,82 @@ INLINE floatv root(floatv v) { return sqrt(v); }
 INLINE floatv reciprocal(floatv v) { return native_recip(v); }
 INLINE floatv root(floatv v) { return native_sqrt(v); }
 #endif
+
+/// Folds the lanes into one with a macro of two arguments.
+#define PLUS(a, b) ((a) + (b))
+#define FOLD4(op, v) op(op((v).s0, (v).s2), op((v).s1, (v).s3))
+#if LANES == 16
+#define FOLD(op, v) FOLD4(op, op(op((v).lo, (v).hi).lo, op((v).lo, (v).hi).hi))
+#else
+#define FOLD FOLD4
+#endif
+INLINE float sum_lanes(floatv v) { return FOLD(PLUS, v); }
+INLINE float least_lane(floatv v) { return FOLD(MIN, v); }
+/// For a lane that is not known at compile time.
+INLINE float lane_at(floatv v, int i) { return sum_lanes(LANE_INDEX == i ? v : 0); }
+
+/// Bit 2i is lane i of `even`, and bit 2i + 1 that of `odd`. Both are results of comparisons.
+INLINE uint interleaved_bits(intv even, intv odd) {
+  const uintv bits = (as_uintv(even) & (uintv)1 << as_uintv(2 * LANE_INDEX)) |
+                     (as_uintv(odd) & (uintv)2 << as_uintv(2 * LANE_INDEX));
+  return FOLD(PLUS, bits);
+}
+
+/// load_shared() reads a word that other work-items change with atomics.
+#if CLANG_VECTORS
+INLINE int leading_zeros(uint v) { return v == 0 ? 32 : __builtin_clz(v); }
+INLINE uint load_shared(global uint* p) { return __atomic_load_n(p, __ATOMIC_RELAXED); }
+#else
+INLINE int leading_zeros(uint v) { return clz(v); }
+INLINE uint load_shared(global uint* p) { return atomic_or(p, 0); }
+#endif
+
+/// The words at byte offsets below 2^31 from p, each aligned unless CLANG_VECTORS holds.
+INLINE uintv gather_words(global const uchar* p, intv offsets) {
+#if CLANG_VECTORS && defined(__AVX512F__)
+  return as_uintv(__builtin_ia32_gathersiv16si((intv)0, (const void*)(size_t)p, offsets, 0xffff, 1));
+#else
+  typedef uint ALIGNMENT stored_uint;
+  uintv words;
+  UNROLLED(i, LANES) LANE(uint, words, i) = AT(global const, uint, p + LANE(int, offsets, i));
+  return words;
+#endif
+}
+
+/// The samples of `size` bytes that lie `byte` bytes after each offset, under junk. A CPU fetches
+/// words, which samples next to each other then share.
+INLINE uintv gather_samples(global const uchar* p, intv offsets, int byte, int size) {
+  if (CLANG_VECTORS || size == 4) return gather_words(p + byte / 4 * 4, offsets) >> byte % 4 * 8;
+  uintv bits;
+  UNROLLED(i, LANES) {
+    global const uchar* sample = p + LANE(int, offsets, i) + byte;
+    LANE(uint, bits, i) = size == 1 ? *sample : *(global const ushort*)sample;
+  }
+  return bits;
+}
+
+/// Adds the first three elements of each lane's entry, weighted, to three vectors.
+INLINE void add_entries(floatv* sums, global const float4* entries, intv index, floatv weight) {
+  floatv parts[3];
+  UNROLLED(i, LANES) {
+    const float4 entry = entries[LANE(int, index, i)];
+    UNROLLED(c, 3) LANE(float, parts[c], i) = LANE(float, entry, c);
+  }
+  UNROLLED(c, 3) sums[c] += weight * parts[c];
+}
+
+/// Keys' cubic for the samples at -1, 0, 1 and 2 from a fraction t, as sharp as OpenCV's.
+#define CUBIC_SIDE(t) (((1.25f * (t)-2.25f) * (t) * (t)) + 1)
+#define CUBIC_WEIGHTS(t) \
+  { -0.75f * (t) * (1 - (t)) * (1 - (t)), CUBIC_SIDE(t), CUBIC_SIDE(1 - (t)), -0.75f * (1 - (t)) * (t) * (t) }
+
+INLINE bool any_lane(intv mask) {
+#if CLANG_VECTORS && __clang_major__ >= 14
+  return __builtin_reduce_or(mask) != 0;
+#else
+  return any(mask);
+#endif
+}
 
 // Shuffles. They take two vectors as the halves of one list.
 #define EVENS(type, a, b) ((type)((a).even, (b).even))

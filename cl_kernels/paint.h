@@ -1,8 +1,8 @@
 // Fills a frame of any format from a function that gives full-resolution pixels.
 //
 // A kernel defines `struct Job` and shade(), and calls paint(). The host defines OUT_FORMAT,
-// OUT_SITE_X, OUT_SITE_Y, KEEP_CHROMA_X and KEEP_CHROMA_Y (see upsample.h), and launches a
-// work-item for each BLOCK of PAINT_ROWS rows.
+// OUT_SITE_X and OUT_SITE_Y (as in upsample.h), and PICK_CHROMA_X and PICK_CHROMA_Y, to take the
+// first pixel's chroma unfiltered. It launches a work-item for each BLOCK of PAINT_ROWS rows.
 #include "pixel.h"
 
 typedef struct Job Job;
@@ -12,11 +12,11 @@ typedef struct Job Job;
 INLINE Pixels shade(const Job* job, int x, int y, bool inside);
 
 /// Co-sited chroma is filtered with the pixel to the left of the block.
-#define LOOKS_LEFT (OUT_FORMAT.sub_x && !KEEP_CHROMA_X && OUT_SITE_X == 0)
+#define LOOKS_LEFT (OUT_FORMAT.sub_x && !PICK_CHROMA_X && OUT_SITE_X == 0)
 
 /// Leaves filtered chroma in the even pixels. `left` carries the last odd pixels to the next block.
 INLINE void halve_columns(Pixels* pixels, Colour* left, bool first) {
-  if (!OUT_FORMAT.sub_x || KEEP_CHROMA_X) return;
+  if (!OUT_FORMAT.sub_x || PICK_CHROMA_X) return;
   UNROLLED(i, 2) {
     const floatv even = pixels->even.c[i + 1];
     const floatv odd = pixels->odd.c[i + 1];
@@ -39,7 +39,7 @@ INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, b
   UNROLLED(r, PAINT_ROWS) lines[r] = shade(job, x, y + r, inside);
   UNROLLED(r, PAINT_ROWS) {
     const bool even_row = r % 2 == 0;
-    if (even_row && out.format.sub_y && !KEEP_CHROMA_Y) {
+    if (even_row && out.format.sub_y && !PICK_CHROMA_Y) {
       halve_rows(&lines[r], lines[(r + 1) % PAINT_ROWS]);
     }
     halve_columns(&lines[r], &left[r], x == 0);

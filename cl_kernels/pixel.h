@@ -76,6 +76,17 @@ INLINE Pair split_pair(floatv low, floatv high) {
   return (Pair){EVENS(floatv, low, high), ODDS(floatv, low, high)};
 }
 
+/// A block, from its left and its right half.
+INLINE Pixels join_halves(Colour low, Colour high) {
+  Pixels pixels;
+  UNROLLED(c, 4) {
+    const Pair pair = split_pair(low.c[c], high.c[c]);
+    pixels.even.c[c] = pair.even;
+    pixels.odd.c[c] = pair.odd;
+  }
+  return pixels;
+}
+
 /// BLOCK samples of component c.
 INLINE Pair load_pair(Image im, int c, int x, int y, bool inside) {
   if (!inside) return (Pair){load_spaced(im, c, x, 2, y), load_spaced(im, c, x + 1, 2, y)};
@@ -85,6 +96,14 @@ INLINE Pair load_pair(Image im, int c, int x, int y, bool inside) {
   global const uchar* p = row(im, c, y) + x * unit;
   return (Pair){decode(f, load_bits(p, 2 * unit, offset_bytes(f, c))),
                 decode(f, load_bits(p, 2 * unit, offset_bytes(f, c) + unit))};
+}
+
+INLINE Pixels with_alpha_of(Pixels pixels, Image im, int x, int y, bool inside) {
+  Pair alpha = {0, 0};
+  if (has(im.format, ALPHA)) alpha = load_pair(im, ALPHA, x, MIN(y, im.height - 1), inside);
+  pixels.even.c[ALPHA] = alpha.even;
+  pixels.odd.c[ALPHA] = alpha.odd;
+  return pixels;
 }
 
 /// Thresholds of an 8x8 ordered dither, within half a code either way.

@@ -193,10 +193,9 @@ INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image
   const int sub_y = out.format.sub_y;
   if (out.format.sub_x) resample(plan, 1, strips, blank, x / 2, y >> sub_y, 2 - sub_y, chroma);
   Pixels pixels[2];
-  UNROLLED(r, 2) UNROLLED(c, 4) {
-    const Pair pair = split_pair(low[r].c[c], high[r].c[c]);
-    pixels[r].even.c[c] = is_halved(out.format, c) ? chroma[r >> sub_y].c[c] : pair.even;
-    pixels[r].odd.c[c] = pair.odd;
+  UNROLLED(r, 2) {
+    pixels[r] = join_halves(low[r], high[r]);
+    UNROLLED(c, 3) if (is_halved(out.format, c)) pixels[r].even.c[c] = chroma[r >> sub_y].c[c];
   }
   if (inside) {
     UNROLLED(r, 2) store_pixels(out, x, y + r, r == 0, pixels[r], true);

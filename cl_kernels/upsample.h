@@ -1,8 +1,7 @@
 // Loading pixels with their chroma interpolated to full resolution.
 //
 // The host defines IN_FORMAT; IN_SITE_X and IN_SITE_Y, how far a chroma sample lies from the first
-// of its two luma samples; and KEEP_CHROMA_X and KEEP_CHROMA_Y, where the output has the same
-// chroma grid, so that samples pass through as they are.
+// of its two luma samples; and REPEAT_CHROMA_X and REPEAT_CHROMA_Y, to repeat samples instead.
 #include "pixel.h"
 
 /// The chroma row that covers luma row y, and the next nearest with its weight.
@@ -14,7 +13,7 @@ typedef struct {
 INLINE ChromaRows chroma_rows(Image in, int y) {
   if (!in.format.sub_y) return (ChromaRows){y, y, 0};
   const bool odd = y & 1;
-  const float weight = KEEP_CHROMA_Y ? 0 : (odd ? 1 - IN_SITE_Y : IN_SITE_Y) / 2;
+  const float weight = REPEAT_CHROMA_Y ? 0 : (odd ? 1 - IN_SITE_Y : IN_SITE_Y) / 2;
   return (ChromaRows){nearest_row(in, 1, y >> 1), nearest_row(in, 1, (y >> 1) + (odd ? 1 : -1)),
                       weight};
 }
@@ -26,8 +25,8 @@ INLINE float chroma_at(Image in, int c, int x, ChromaRows r) {
 
 INLINE Pair upsample_chroma(Image in, int c, int x, ChromaRows r, bool inside) {
   floatv v = load(in, c, x, r.own, inside);
-  if (in.format.sub_y && !KEEP_CHROMA_Y) v += r.weight * (load(in, c, x, r.other, inside) - v);
-  if (KEEP_CHROMA_X) return (Pair){v, v};
+  if (in.format.sub_y && !REPEAT_CHROMA_Y) v += r.weight * (load(in, c, x, r.other, inside) - v);
+  if (REPEAT_CHROMA_X) return (Pair){v, v};
   const floatv left = left_of(v, chroma_at(in, c, x - 1, r));
   const floatv right = right_of(v, chroma_at(in, c, x + LANES, r));
   return (Pair){IN_SITE_X == 0 ? v : v + IN_SITE_X / 2 * (left - v),

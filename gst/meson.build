@@ -21,7 +21,6 @@ plugin_sources = files(
 plugin = shared_module(
   'gstclcam',
   plugin_sources,
-  cpp_args: '-DCLCAM_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [clcam_dep, gst_deps],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,

@@ -73,10 +73,10 @@ void Scratch::reserve(Runtime& runtime, std::size_t bytes) {
 }
 
 void Scratch::upload(Runtime& runtime, std::span<const std::byte> bytes,
-                     const std::shared_ptr<const void>& owner) {
-  reserve(runtime, bytes.size());
+                     const std::shared_ptr<const void>& owner, std::size_t offset) {
+  reserve(runtime, offset + bytes.size());
   cl::Event written;
-  runtime.compute.enqueueWriteBuffer(buffer_, CL_FALSE, 0, bytes.size(), bytes.data(), nullptr,
+  runtime.compute.enqueueWriteBuffer(buffer_, CL_FALSE, offset, bytes.size(), bytes.data(), nullptr,
                                      &written);
   runtime.waiter.after({written}, [owner](const std::exception_ptr&) {});
   runtime.compute.flush();

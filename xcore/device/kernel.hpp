@@ -16,6 +16,10 @@ class Defines {
   Defines& add(std::string_view name, std::string_view value);
   Defines& add(std::string_view name, int value) { return add(name, std::to_string(value)); }
   Defines& add(std::string_view name, double value);
+  template <class Enum>
+  requires std::is_enum_v<Enum> Defines& add(std::string_view name, Enum value) {
+    return add(name, static_cast<int>(value));
+  }
   /// As a `Format` of cl_kernels/image.h.
   Defines& add(std::string_view name, const Format& format);
 
@@ -60,19 +64,22 @@ class Scratch {
   /// At least this size.
   void reserve(Runtime& runtime, std::size_t bytes);
 
+  /// Fills it with zeros, after the kernels enqueued so far.
+  void clear(Runtime& runtime) const { runtime.compute.enqueueFillBuffer(buffer_, cl_uint{0}, 0, size_); }
+
   /// Sets the first bytes, after the kernels enqueued so far. Does not wait.
   template <class T>
   void upload(Runtime& runtime, std::vector<T> values) {
     const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
     upload(runtime, std::as_bytes(std::span(*kept)), kept);
   }
+  /// The same for bytes that `owner` keeps alive, at an offset within what is reserved.
+  void upload(Runtime& runtime, std::span<const std::byte> bytes,
+              const std::shared_ptr<const void>& owner, std::size_t offset = 0);
 
   [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
 
  private:
-  void upload(Runtime& runtime, std::span<const std::byte> bytes,
-              const std::shared_ptr<const void>& owner);
-
   cl::Buffer buffer_;
   std::size_t size_ = 0;
 };

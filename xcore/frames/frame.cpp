@@ -58,6 +58,14 @@ void FrameInfo::validate() const {
   if (!(pixel_aspect > 0)) fail(Errc::invalid_argument, "the pixel aspect must be positive");
 }
 
+void FrameInfo::validate_area(const Rect& area) const {
+  if (area.x < 0 || area.y < 0 || area.width < 1 || area.height < 1 ||
+      area.width > width - area.x || area.height > height - area.y) {
+    fail(Errc::invalid_argument, "the crop of ", area.width, 'x', area.height, " at ", area.x, ',',
+         area.y, " is empty or leaves the frame of ", width, 'x', height);
+  }
+}
+
 void FrameInfo::validate_plane(int plane, std::size_t offset, std::size_t stride,
                                std::size_t available) const {
   if (stride < row_bytes(plane)) {
@@ -138,10 +146,9 @@ bool Frame::can_view(const Rect& area) const {
 }
 
 Frame Frame::view(const Rect& area) const {
-  if (area.x < 0 || area.y < 0 || area.width < 1 || area.height < 1 ||
-      area.width > info.width - area.x || area.height > info.height - area.y || !can_view(area)) {
-    fail(Errc::invalid_argument, "cannot take ", area.width, 'x', area.height, " at ", area.x, ',',
-         area.y, " from a ", info.format->name, " frame of ", info.width, 'x', info.height);
+  info.validate_area(area);
+  if (!can_view(area)) {
+    fail(Errc::invalid_argument, "a view of ", info.format->name, " cannot begin at ", area.x, ',', area.y);
   }
   FrameInfo skipped = info;
   skipped.width = area.x;

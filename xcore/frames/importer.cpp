@@ -62,6 +62,21 @@ void validate(const ExternalFrame& external) try {
   throw to_error(error);
 }
 
+std::shared_ptr<const void> retain(ExternalFrame& external) try {
+  validate(external);
+  const auto held = std::make_shared<std::vector<std::variant<UniqueFd, cl::Buffer>>>();
+  for (ExternalPlane& plane : planes_of(external)) {
+    if (auto* dma_buf = std::get_if<DmaBuf>(&plane.memory)) {
+      dma_buf->fd = std::get<UniqueFd>(held->emplace_back(UniqueFd::duplicate(dma_buf->fd))).get();
+    } else if (auto* buffer = std::get_if<cl_mem>(&plane.memory)) {
+      held->emplace_back(cl::Buffer(*buffer, true));
+    }
+  }
+  return held;
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
 struct Importer::State {
   std::shared_ptr<Device> device;
   std::shared_ptr<Statistics> statistics;

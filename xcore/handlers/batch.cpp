@@ -41,6 +41,20 @@ void Batch::enqueue(const cl::Kernel& kernel, const Grid& grid) {
   cl::Event event;
   runtime_.compute.enqueueNDRangeKernel(kernel, cl::NullRange, grid.global, grid.local, &transfers_,
                                         &event);
+  record(std::move(event));
+}
+
+void Batch::copy(const cl::Image2D& image, const Frame& frame) {
+  const cl::Buffer buffer = use(*frame.planes[0].storage, Access::write);
+  const Size size = frame.info.samples();
+  cl::Event event;
+  runtime_.compute.enqueueCopyImageToBuffer(
+      image, buffer, {}, {static_cast<size_t>(size.width), static_cast<size_t>(size.height), 1},
+      frame.planes[0].offset, &transfers_, &event);
+  record(std::move(event));
+}
+
+void Batch::record(cl::Event event) {
   for (const Use& use : uses_) use.block->end(use.access, event, statistics_);
   uses_.clear();
   transfers_.clear();

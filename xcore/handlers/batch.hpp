@@ -39,6 +39,9 @@ class Batch {
   cl::Buffer use(Storage& storage, Access access);
   void enqueue(const cl::Kernel& kernel, const Grid& grid);
 
+  /// Copies an image into a frame of the same pixels whose rows have no padding.
+  void copy(const cl::Image2D& image, const Frame& frame);
+
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   [[nodiscard]] const Events& events() const { return events_; }
 
@@ -55,6 +58,8 @@ class Batch {
     static_assert(!std::is_same_v<Plain, double> && !std::is_same_v<Plain, bool>);
     kernel.setArg(index++, value);
   }
+
+  void record(cl::Event event);
 
   struct Use {
     Block* block;

@@ -153,12 +153,15 @@ Affine conversion(const FrameInfo& in, const FrameInfo& out) {
   return rgb_to_codes(target) * codes_to_rgb(in);
 }
 
+double code_unit(const FrameInfo& info) {
+  const bool limited = info.colorimetry.range == Range::limited && !info.format->is_float();
+  return limited ? 1 << (info.format->depth - 8) : info.format->full_scale() / 255;
+}
+
 cl_float4 colour_codes(std::uint32_t argb, const Affine& to_codes) {
   const auto part = [argb](int shift) { return (argb >> shift & 255) / 255.0; };
   const Vector3 codes = to_codes({part(16), part(8), part(0)});
-  const double alpha = part(24) * to_codes.alpha_factor;
-  return {{static_cast<float>(codes[0]), static_cast<float>(codes[1]), static_cast<float>(codes[2]),
-           static_cast<float>(alpha)}};
+  return floats(codes[0], codes[1], codes[2], part(24) * to_codes.alpha_factor);
 }
 
 double chroma_site_x(const FrameInfo& info) {

@@ -40,6 +40,9 @@ Affine rgb_to_codes(const FrameInfo& info);
 /// From one frame's code values to another's.
 Affine conversion(const FrameInfo& in, const FrameInfo& out);
 
+/// The codes that one 8-bit code stands for.
+double code_unit(const FrameInfo& info);
+
 /// The code values of a colour written 0xAARRGGBB, after `to_codes`.
 cl_float4 colour_codes(std::uint32_t argb, const Affine& to_codes);
 

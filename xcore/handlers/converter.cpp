@@ -15,7 +15,7 @@ bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
 void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) {
   matrix_ = matrix.argument();
   painter_.build(setup, "convert", defines.add("FACTORS", matrix.used_factors()),
-                 {.keep_chroma = true, .rows = 1 << setup.in.format->chroma_shift_y});
+                 {.chroma = Chroma::keep, .rows = 1 << setup.in.format->chroma_shift_y});
 }
 
 }  // namespace clcam

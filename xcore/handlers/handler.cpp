@@ -27,43 +27,27 @@ struct Settings {
 class Cropper {
  public:
   explicit Cropper(const std::shared_ptr<Device>& device)
-      : type_(handler_type("convertscale")),
-        settings_(type_.create()),
-        runner_(type_, device),
-        pool_(device) {}
+      : runner_(handler_type("convertscale"), device), pool_(device) {
+    const HandlerType& type = handler_type("convertscale");
+    const auto stretch = type.create();
+    type.parameter("add-borders").parse(0.0)(*stretch);
+    runner_.update(*stretch);
+  }
 
   Frame crop(Batch& batch, Frame in, const Rect& area, Size size) {
-    if (area != area_ || in.info.size() != whole_) {
-      const auto set = [this](const char* name, int value) {
-        const Parameter& parameter = type_.parameter(name);
-        parameter.assign(*settings_, parameter.checked(static_cast<double>(value)));
-      };
-      set("crop-left", area.x);
-      set("crop-top", area.y);
-      set("crop-right", in.info.width - area.x - area.width);
-      set("crop-bottom", in.info.height - area.y - area.height);
-      set("add-borders", 0);
-      runner_.update(*settings_);
-      area_ = area;
-      whole_ = in.info.size();
-    }
     in.info = in.info.with_defaults();
     FrameInfo info = in.info;
     info.width = size.width;
     info.height = size.height;
-    if (info.format->sample == Sample::le40) info.format = &format_named("P010_10LE");
+    in.info.window = area;
     Frame out = pool_.acquire(info);
     runner_.run(batch, in, out);
     return out;
   }
 
  private:
-  const HandlerType& type_;
-  std::unique_ptr<Operation> settings_;
   Runner runner_;
   Pool pool_;
-  Rect area_;
-  Size whole_;
 };
 
 /// Everything that lives on a device.
@@ -71,6 +55,7 @@ struct Work {
   struct Flight {
     Events kernels;
     std::uint64_t profiled_pixels;
+    bool watched = false;  ///< Whether someone else reports its failure.
   };
 
   std::shared_ptr<Device> device;
@@ -90,9 +75,10 @@ struct Work {
       }
     } catch (...) {
       // The history may come from the failed frame, and one failure is reported once.
+      const bool watched = flights.front().watched;
       flights.clear();
       runner.reset();
-      throw;
+      if (!watched) throw;
     }
   }
 
@@ -173,19 +159,23 @@ const HandlerType& Handler::type() const { return state_->type; }
 const std::shared_ptr<Statistics>& Handler::statistics() const { return state_->statistics; }
 void Handler::set_profiling(bool enabled) { state_->profiling = enabled; }
 
-void Handler::set(std::string_view name, const Value& value) {
+void Handler::set(std::string_view name, const Value& value) { stage(name, value)(); }
+
+std::function<void()> Handler::stage(std::string_view name, const Value& value) {
   const Parameter& parameter = type().parameter(name);
   try {
     if (parameter.read_only()) fail(Errc::invalid_argument, "it is read-only");
     const Value checked = parameter.checked(value);
-    Settings& settings = state_->settings;
-    const std::lock_guard lock(settings.mutex);
-    Value& held = settings.values.try_emplace(parameter.name, parameter.initial).first->second;
-    // The same text may name a file that has changed.
-    if (held == checked && parameter.kind != Parameter::Kind::text) return;
-    parameter.assign(*settings.operation, checked);
-    held = checked;
-    ++settings.version;
+    // Parsing may read a large file, so it happens before the lock.
+    return [&settings = state_->settings, &parameter, checked, assign = parameter.parse(checked)] {
+      const std::lock_guard lock(settings.mutex);
+      Value& held = settings.values.try_emplace(parameter.name, parameter.initial).first->second;
+      // The same text may name a file that has changed.
+      if (held == checked && parameter.kind != Parameter::Kind::text) return;
+      assign(*settings.operation);
+      held = checked;
+      ++settings.version;
+    };
   } catch (const Error& error) {
     fail(error.code(), parameter.name, ": ", error.what());
   }
@@ -247,10 +237,17 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
   Work& work = state_->current_work();
   Statistics& statistics = *state_->statistics;
   check_frames(*work.device, in, out);
+  in.info.validate_area(visible);
   work.land(most_frames_in_flight - 1, statistics);
 
   Batch batch(work.device->runtime(), state_->statistics);
-  if (in.can_view(visible) && visible.size() == size) {
+  const bool viewable = in.can_view(visible) && visible.size() == size;
+  const bool whole = visible.size() == in.info.size();
+  if (type().abilities.crops && !whole && !(viewable && size == out.info.size())) {
+    Frame windowed = in;
+    windowed.info.window = visible;
+    work.runner.run(batch, windowed, out);
+  } else if (viewable) {
     work.runner.run(batch, in.view(visible), out);
   } else {
     if (!work.cropper) work.cropper.emplace(work.device);
@@ -267,6 +264,17 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
   }
 } catch (const cl::Error& error) {
   throw to_error(error);
+}
+
+void Handler::when_done(Completion done) {
+  const std::lock_guard lock(state_->mutex);
+  Work& work = state_->current_work();
+  Events kernels;
+  if (!work.flights.empty()) {
+    work.flights.back().watched = true;
+    kernels = work.flights.back().kernels;
+  }
+  work.device->runtime().waiter.after(std::move(kernels), std::move(done));
 }
 
 void Handler::finish() try {

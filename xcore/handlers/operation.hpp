@@ -1,6 +1,7 @@
 // What a handler's author writes. Handler adds locking, fields, cropping and statistics.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <string>
@@ -96,8 +97,8 @@ class Describe {
   template <class T, class Parse>
   Describe& text(const char* name, T Params::*member, Parse parse, const char* description) {
     type_.parameters.push_back({name, description, Kind::text, std::string()});
-    type_.parameters.back().assign = [=](Operation& op, const Value& value) {
-      static_cast<Op&>(op).params.*member = parse(std::get<std::string>(value));
+    type_.parameters.back().parse = [=](const Value& value) {
+      return assignment<T>(member, parse(std::get<std::string>(value)));
     };
     return *this;
   }
@@ -123,13 +124,19 @@ class Describe {
 
  private:
   template <class T>
+  static Parameter::Assignment assignment(T Params::*member, T value) {
+    return [member, value = std::move(value)](Operation& op) {
+      static_cast<Op&>(op).params.*member = value;
+    };
+  }
+
+  template <class T>
   Describe& add(Parameter parameter, T Params::*member) {
     using Number = std::conditional_t<std::is_enum_v<T>, int, T>;
     static const Params defaults;
     parameter.initial = static_cast<double>(static_cast<Number>(defaults.*member));
-    parameter.assign = [member](Operation& op, const Value& value) {
-      const auto number = static_cast<Number>(std::get<double>(value));
-      static_cast<Op&>(op).params.*member = static_cast<T>(number);
+    parameter.parse = [member](const Value& value) {
+      return assignment(member, static_cast<T>(static_cast<Number>(std::get<double>(value))));
     };
     type_.parameters.push_back(std::move(parameter));
     return *this;

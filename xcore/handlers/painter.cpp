@@ -5,30 +5,32 @@
 #include "handlers/colour.hpp"
 
 namespace clcam {
-namespace {
 
-void add_frame(Defines& defines, const std::string& prefix, const FrameInfo& info) {
+void define_frame(Defines& defines, const std::string& prefix, const FrameInfo& info) {
   defines.add(prefix + "_FORMAT", *info.format)
       .add(prefix + "_SITE_X", chroma_site_x(info))
       .add(prefix + "_SITE_Y", chroma_site_y(info));
 }
 
-}  // namespace
-
-Defines input_defines(const FrameInfo& in) {
-  Defines defines;
-  add_frame(defines, "IN", in);
-  return defines.add("KEEP_CHROMA_X", 0).add("KEEP_CHROMA_Y", 0);
-}
-
 void Painter::build(const Setup& setup, const std::string& name, Defines defines, Options options) {
   const Format& in = *setup.in.format;
-  const Format& out = *setup.out.format;
-  block_ = {2 * setup.device->info().lanes, std::max(options.rows, 1 << out.chroma_shift_y)};
-  add_frame(defines, "IN", setup.in);
-  add_frame(defines, "OUT", setup.out);
-  defines.add("KEEP_CHROMA_X", options.keep_chroma ? in.chroma_shift_x & out.chroma_shift_x : 0)
-      .add("KEEP_CHROMA_Y", options.keep_chroma ? in.chroma_shift_y & out.chroma_shift_y : 0)
+  FrameInfo out = setup.out;
+  const bool repeat = options.chroma == Chroma::repeat;
+  if (repeat) {
+    out.chroma_site = ChromaSite::center;
+    out.field = Field::both;
+  }
+  const bool keep = options.chroma == Chroma::keep;
+  const int keep_x = keep ? in.chroma_shift_x & out.format->chroma_shift_x : 0;
+  const int keep_y = keep ? in.chroma_shift_y & out.format->chroma_shift_y : 0;
+  block_ = {2 * setup.device->info().lanes, std::max(options.rows, 1 << out.format->chroma_shift_y)};
+  define_frame(defines, "IN", setup.in);
+  define_frame(defines, "OUT", out);
+  defines.add("REPEAT_CHROMA_X", repeat ? 1 : keep_x)
+      .add("REPEAT_CHROMA_Y", repeat ? 1 : keep_y)
+      .add("PICK_CHROMA_X", keep_x)
+      .add("PICK_CHROMA_Y", keep_y)
+      .add("HAS_CHROMA", in.model == Model::yuv ? 1 : 0)
       .add("PAINT_ROWS", block_.height);
   kernel_.build(setup.runtime(), name + ".cl", name.c_str(), defines);
 }

@@ -5,16 +5,21 @@
 
 namespace clcam {
 
-/// What upsample.h needs to load the frame with all its chroma interpolated.
-Defines input_defines(const FrameInfo& in);
+/// How halved chroma gets to full resolution and back.
+enum class Chroma {
+  interpolate,  ///< Both ways by its site.
+  repeat,       ///< Repeated and then averaged, so that a kernel which changes nothing loses nothing.
+  keep,         ///< Untouched on an axis that both frames halve alike. For linear kernels only.
+};
+
+/// Adds IN_FORMAT, IN_SITE_X and IN_SITE_Y, or the same with another prefix.
+void define_frame(Defines& defines, const std::string& prefix, const FrameInfo& info);
 
 /// A kernel that paints a whole output frame.
 class Painter {
  public:
   struct Options {
-    /// Chroma samples pass through on an axis that both frames halve. Right only if the kernel
-    /// treats chroma linearly, and both frames have the same site on that axis.
-    bool keep_chroma = false;
+    Chroma chroma = Chroma::interpolate;
     /// The fewest rows that a work-item paints. More share their loads, but take longer to compile.
     int rows = 1;
   };

@@ -1,6 +1,7 @@
 // Crop, turn, scale, letterbox and convert, in one pass.
 #include "handlers/converter.hpp"
 #include "operations/scaler.hpp"
+#include "operations/warper.hpp"
 #include "text.hpp"
 
 namespace clcam {
@@ -30,6 +31,23 @@ std::optional<Vector3> parse_channels(std::string_view written) {
   return Vector3{list.front(), list[list.size() / 2], list.back()};
 }
 
+/// The same job for the device's sampler.
+Warper::Job sampling(const Scaler::Job& job) {
+  // Three pixel centres give the affine map.
+  const Point origin = job.geometry.to_output({0.5, 0.5});
+  const Point right = job.geometry.to_output({1.5, 0.5});
+  const Point down = job.geometry.to_output({0.5, 1.5});
+  const std::array forward{right.x - origin.x, down.x - origin.x, origin.x - 0.5,
+                           right.y - origin.y, down.y - origin.y, origin.y - 0.5,
+                           0.0, 0.0, 1.0};
+  return {.homography = Affine::linear(forward).inverse(),
+          .filter = WarpFilter::sampler,
+          .address = AddressMode::clamp_to_edge,
+          .border = job.border.value_or(cl_float4{}),
+          .letterbox = job.geometry,
+          .matrix = job.matrix};
+}
+
 class ConvertScale final : public OperationWith<ConvertScaleParams> {
  public:
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
@@ -41,6 +59,7 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
   [[nodiscard]] FrameInfo propose(const FrameInfo& in) const override {
     const Geometry geometry = cut(in);
     FrameInfo out = in;
+    out.window = {};
     out.width = geometry.upright_size().width;
     out.height = geometry.upright_size().height;
     if (geometry.turned()) out.pixel_aspect = 1 / in.pixel_aspect;
@@ -56,6 +75,7 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
 
   void plan(const Setup& setup) override {
     const auto& [device, in, out] = setup;
+    window_ = in.window;
     geometry_ = cut(in);
     if (geometry_.turned() && in.field != Field::both) {
       fail(Errc::unsupported, "interlaced video cannot take a quarter turn; deinterlace it first");
@@ -76,21 +96,26 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
                              geometry_.orientation == Orientation::identity &&
                              Converter::can_convert(in, out);
     if (convertible) converter_.plan(setup, job.matrix, defines);
-    scaler_.plan(setup, job, defines);
-    scales_ = !convertible || geometry_.source != geometry_.picture ||
-              geometry_.source.size() != in.size();
-  }
-
-  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
-    if (scales_) {
-      scaler_.enqueue(batch, in, out);
+    if (params.method == ScaleMethod::sampler && Warper::has_sampler(setup)) {
+      warper_.plan(setup, sampling(job), defines);
+      path_ = Path::sample;
     } else {
-      converter_.enqueue(batch, in, out);
+      scaler_.plan(setup, job, defines);
+      path_ = Path::scale;
+    }
+    if (convertible && geometry_.source == geometry_.picture && geometry_.source.size() == in.size()) {
+      path_ = Path::convert;
     }
   }
 
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    if (path_ == Path::convert) converter_.enqueue(batch, in, out);
+    if (path_ == Path::scale) scaler_.enqueue(batch, in, out);
+    if (path_ == Path::sample) warper_.enqueue(batch, in, out);
+  }
+
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const override {
-    return geometry_.map_region(region);
+    return geometry_.map_region({window_.x + region.x, window_.y + region.y, region.width, region.height});
   }
 
   [[nodiscard]] double scale_x() const {
@@ -105,13 +130,14 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
  private:
   /// The input's side of the geometry.
   [[nodiscard]] Geometry cut(const FrameInfo& in) const {
-    const Rect source{params.crop_left, params.crop_top,
-                      in.width - params.crop_left - params.crop_right,
-                      in.height - params.crop_top - params.crop_bottom};
+    const Rect window = in.window.width > 0 ? in.window : Rect{0, 0, in.width, in.height};
+    const Rect source{window.x + params.crop_left, window.y + params.crop_top,
+                      window.width - params.crop_left - params.crop_right,
+                      window.height - params.crop_top - params.crop_bottom};
     if (source.width < 1 || source.height < 1) {
       fail(Errc::invalid_argument, "the crop (left ", params.crop_left, ", right ",
            params.crop_right, ", top ", params.crop_top, ", bottom ", params.crop_bottom,
-           ") leaves nothing of ", in.width, 'x', in.height);
+           ") leaves nothing of ", window.width, 'x', window.height);
     }
     const bool automatic = params.direction == automatic_direction;
     return {source, automatic ? in.orientation : static_cast<Orientation>(params.direction), {}};
@@ -126,10 +152,12 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
            Affine::diagonal({1, 1, 1}, {-r, -g, -b});
   }
 
+  Rect window_;
   Geometry geometry_;
-  bool scales_ = false;
+  enum class Path { convert, scale, sample } path_ = Path::convert;
   Converter converter_;
   Scaler scaler_;
+  Warper warper_;
 };
 
 }  // namespace
@@ -138,7 +166,7 @@ HandlerType describe_convertscale() {
   using P = ConvertScaleParams;
   constexpr int most = max_frame_side - 1;
   return Describe<ConvertScale>("convertscale", "Crops, turns, scales and converts in one pass",
-                                {.converts = true, .resizes = true, .drops_field = true})
+                                {.converts = true, .resizes = true, .crops = true, .drops_field = true})
       .choice("method", &P::method,
               {"nearest-neighbour", "bilinear", "bilinear2", "area", "catrom", "mitchell",
                "lanczos", "sampler"},

@@ -45,6 +45,7 @@ struct CLCAM_EXPORT FrameInfo {
   double pixel_aspect = 1;  ///< A pixel's width over its height.
   bool interlaced = false;
   Field field = Field::both;
+  Rect window{};  ///< For the library's own use: unless empty, the part to be read.
   Orientation orientation = Orientation::identity;  ///< What would put the picture upright.
   double peak_nits = 0;                             ///< The brightest HDR content, or 0 if unknown.
 
@@ -59,6 +60,8 @@ struct CLCAM_EXPORT FrameInfo {
 
   /// Throws unless there is a format and the size is within the limits.
   void validate() const;
+  /// Throws unless `area` is a part of the frame.
+  void validate_area(const Rect& area) const;
   /// Throws unless the plane fits, with this offset and stride, in `available` bytes.
   void validate_plane(int plane, std::size_t offset, std::size_t stride,
                       std::size_t available) const;

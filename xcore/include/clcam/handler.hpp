@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clcam/frame.hpp"
+#include "clcam/importer.hpp"
 #include "clcam/parameter.hpp"
 #include "clcam/statistics.hpp"
 
@@ -18,6 +19,7 @@ namespace clcam {
 struct Abilities {
   bool converts = false;     ///< Format, range, matrix and chroma site.
   bool resizes = false;      ///< Size and pixel aspect.
+  bool crops = false;        ///< It reads any window of its input, at no extra cost.
   bool relights = false;     ///< Transfer and primaries.
   bool drops_field = false;  ///< It makes a progressive frame from one field.
   bool takes_raw = false;    ///< Its input is Bayer data instead of a picture.
@@ -53,6 +55,8 @@ class CLCAM_EXPORT Handler {
 
   /// Applies from the next frame. Throws, and changes nothing, if the value is refused.
   void set(std::string_view name, const Value& value);
+  /// set() in two halves: this checks the value, and calling the result applies it.
+  [[nodiscard]] std::function<void()> stage(std::string_view name, const Value& value);
   /// A setting, or a read-only result of the last frame, for which it may wait.
   [[nodiscard]] Value get(std::string_view name) const;
 
@@ -70,6 +74,8 @@ class CLCAM_EXPORT Handler {
   void process(const Frame& in, const Frame& out);
   /// The same for the part of `in` that lies in `visible`, brought to `size` if it differs.
   void process(const Frame& in, const Rect& visible, Size size, const Frame& out);
+  /// Reports the end of the last frame to `done`. If it fails, later calls do not throw for it.
+  void when_done(Completion done);
   /// Waits for every frame in flight, and throws if one failed.
   void finish();
   /// Forgets earlier frames, as after a seek.

@@ -71,4 +71,8 @@ class CLCAM_EXPORT Importer {
 /// Throws unless the planes are of one kind, exist and are large enough.
 CLCAM_EXPORT void validate(const ExternalFrame& external);
 
+/// Validates, and gives the frame descriptors and cl_mem references of its own, which last as long
+/// as the result.
+CLCAM_EXPORT std::shared_ptr<const void> retain(ExternalFrame& external);
+
 }  // namespace clcam

@@ -28,11 +28,12 @@ struct CLCAM_EXPORT Parameter {
   std::vector<std::string> choices{};
   bool library_only = false;  ///< It concerns formats that GStreamer does not have.
 
-  /// For the library's own use. A setting has `assign`, and a read-only result has `read`.
-  std::function<void(Operation&, const Value&)> assign{};
+  /// For the library's own use. A setting has `parse`, and a read-only result has `read`.
+  using Assignment = std::function<void(Operation&)>;
+  std::function<Assignment(const Value&)> parse{};
   std::function<double(const Operation&)> read{};
 
-  [[nodiscard]] bool read_only() const { return !assign; }
+  [[nodiscard]] bool read_only() const { return !parse; }
   /// The value as this parameter holds it. Any kind may be given as text, such as "1.5", "true",
   /// "0xff000000" or a choice's name. Throws if it is malformed or out of range.
   [[nodiscard]] Value checked(const Value& given) const;

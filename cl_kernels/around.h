@@ -1,0 +1,56 @@
+// The samples around a block's pixels, for filters that are written for even and odd pixels.
+#include "pixel.h"
+
+/// How far a filter may look to either side, in pairs of pixels: 1 or 2.
+#ifndef REACH_PAIRS
+#define REACH_PAIRS 1
+#endif
+
+/// The columns of a row around each pair of pixels: at[EVEN] is the even pixel and at[ODD] the odd
+/// one. The compiler drops the columns that a filter does not use.
+enum { EVEN = 2 * REACH_PAIRS, ODD };
+typedef struct {
+  floatv at[4 * REACH_PAIRS + 2];
+} Around;
+
+/// The pairs after the block at x in the first lanes, and those before it in the last.
+INLINE Pair load_margins(Image im, int c, int x, int y) {
+  Pair margins = {0, 0};
+  UNROLLED(k, REACH_PAIRS) {
+    LANE(float, margins.even, k) = load_one(im, c, x + BLOCK + 2 * k, y);
+    LANE(float, margins.odd, k) = load_one(im, c, x + BLOCK + 2 * k + 1, y);
+    LANE(float, margins.even, LANES - 1 - k) = load_one(im, c, x - 2 * k - 2, y);
+    LANE(float, margins.odd, LANES - 1 - k) = load_one(im, c, x - 2 * k - 1, y);
+  }
+  return margins;
+}
+
+INLINE Around surround(Pair block, Pair margins) {
+  Around around;
+  UNROLLED(k, REACH_PAIRS + 1) {
+    around.at[EVEN - 2 * k] = slide(margins.even, block.even, LANES - k);
+    around.at[ODD - 2 * k] = slide(margins.odd, block.odd, LANES - k);
+    around.at[EVEN + 2 * k] = slide(block.even, margins.even, k);
+    around.at[ODD + 2 * k] = slide(block.odd, margins.odd, k);
+  }
+  return around;
+}
+
+/// Component c around the block at x, in row y or the one that stands in for it.
+INLINE Around load_around(Image im, int c, int x, int y, bool inside) {
+  y = within(y, im.height);
+  return surround(load_pair(im, c, x, y, inside), load_margins(im, c, x, y));
+}
+
+typedef struct {
+  floatv x, y;
+} Gradient;
+
+/// The 3x3 Sobel gradient at column i.
+INLINE Gradient sobel_at(Around up, Around middle, Around down, int i) {
+#define ACROSS(row) (row.at[i + 1] - row.at[i - 1])
+#define SMOOTH(row) (row.at[i - 1] + 2 * row.at[i] + row.at[i + 1])
+  return (Gradient){ACROSS(up) + 2 * ACROSS(middle) + ACROSS(down), SMOOTH(down) - SMOOTH(up)};
+#undef ACROSS
+#undef SMOOTH
+}

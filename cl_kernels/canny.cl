@@ -1,0 +1,35 @@
+// Canny's last step: paint the strong candidates and the weak ones that are connected to them.
+#include "edge_map.h"
+#include "grey.h"
+#include "paint.h"
+
+struct Job {
+  Image in;
+  EdgeMap map;
+  float4 levels;
+};
+
+/// The edge pixels of the block at x, from bit 0 on.
+INLINE uint edge_bits(EdgeMap map, int x, int y) {
+  const uint weak = weak_row(map, y)[x / 32];
+  uint edges = strong_row(map, y)[x / 32];
+  for (uint rest = weak & (~0u >> (32 - BLOCK) << x % 32); rest != 0;) {
+    const uint run = first_run(rest);
+    rest ^= run;
+    if (find_root(map, node_of(map, weak, run & -run, x / 32, y)) == STRONG) edges |= run;
+  }
+  return edges >> x % 32;
+}
+
+INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
+  const uintv bits = (uintv)edge_bits(job->map, x, MIN(y, job->map.rows - 1)) >> as_uintv(2 * LANE_INDEX);
+  const Pair lit = {(bits & 1) != 0 ? (floatv)1 : 0, (bits & 2) != 0 ? (floatv)1 : 0};
+  return grey_pixels(lit, job->levels, job->in, x, y, inside);
+}
+
+SHAPED_KERNEL void canny(float4 levels, global uint* bits, global uint* parents, INPUT(in),
+                         OUTPUT(out)) {
+  const Image in = IMAGE(in, IN_FORMAT);
+  const Job job = {in, edge_map(bits, parents, in.width, in.height), levels};
+  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(in), false);
+}

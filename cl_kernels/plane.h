@@ -1,0 +1,166 @@
+// Neighbourhood filters that treat every component alike.
+//
+// A plane is one row of samples after another, whatever components it interleaves, so nothing is
+// unpacked: a sample's neighbours simply lie a pixel's worth of samples away. A kernel defines
+// `struct Job` and filter_block(), and calls filter_planes(). The host defines FORMAT, LUMA_ONLY,
+// REACH (the furthest neighbour to either side), BLOCK_ROWS and RUN (the samples in a vector).
+#include "image.h"
+
+#if SAMPLE_BITS == 8
+#define SAMPLE uchar
+#elif SAMPLE_BITS == 16
+#define SAMPLE ushort
+#else
+#define SAMPLE uint
+#endif
+
+#if RUN > 16
+typedef SAMPLE __attribute__((ext_vector_type(RUN))) Run;
+#else
+typedef GLUE(SAMPLE, RUN) Run;
+#endif
+typedef Run ALIGNMENT stored_Run;
+
+typedef struct {
+  global const uchar* in;
+  global uchar* out;
+  int in_stride, out_stride;
+  int columns, rows;  // Of its first component.
+  int first;          // That component: a constant, which stands for all planes laid out like this.
+  bool chroma;        // Whether it is a chroma plane.
+} Plane;
+
+typedef struct Job Job;
+
+/// Filters RUN samples from x on, in BLOCK_ROWS rows from y on.
+INLINE void filter_block(const Job* job, Plane plane, int x, int y);
+
+INLINE bool is_packed_422(void) { return FORMAT.sub_x && plane_of(FORMAT, 1) == 0; }
+/// Samples from a pixel to the next. Chroma in packed 4:2:2 has twice that.
+INLINE int spacing(Plane plane) { return step_of(FORMAT, plane.first); }
+INLINE int widest_spacing(Plane plane) { return is_packed_422() ? 4 : spacing(plane); }
+INLINE int samples_in_row(Plane plane) {
+  return is_packed_422() ? (plane.columns + 1) / 2 * 4 : plane.columns * spacing(plane);
+}
+INLINE bool is_packed_chroma(int i) { return is_packed_422() && (i & 1) != offset_of(FORMAT, 0); }
+
+/// Whether sample i of a row is copied instead of filtered.
+INLINE bool is_copied(int i) {
+  return (FORMAT.alpha != NO_ALPHA && (i & 3) == offset_of(FORMAT, ALPHA)) ||
+         (LUMA_ONLY && is_packed_chroma(i));
+}
+
+/// The runs that a span has on each side of its middle one.
+#define HALO(plane) ((REACH * widest_spacing(plane) + RUN - 1) / RUN)
+#define MOST_SPAN_RUNS (2 * ((REACH * 4 + RUN - 1) / RUN) + 1)
+
+/// The sample of the same component that is nearest to sample i, and within the row.
+INLINE int nearest_sample(Plane plane, int i) {
+  const bool halved = is_packed_chroma(i);
+  const int step = halved ? 4 : spacing(plane);
+  const int phase = (uint)(i + 12 * 1024) % step;
+  return clampi(i, phase, ((halved ? (plane.columns + 1) / 2 : plane.columns) - 1) * step + phase);
+}
+
+INLINE bool is_aligned(global const uchar* first, int stride) {
+  return CLANG_VECTORS || ((uint)(size_t)first | stride) % sizeof(Run) == 0;
+}
+
+/// A run that may stick out of the row, whose edge pixels repeat.
+INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
+  Run run = 0;
+#if SERIAL
+  // No filter looks at the other samples.
+  const int reach = REACH * widest_spacing(plane);
+  const int end = MIN(samples_in_row(plane) + reach - x, RUN);
+  _Pragma("nounroll") for (int i = MAX(-reach - x, 0); i < end; ++i)
+#else
+  UNROLLED(i, RUN)
+#endif
+  {
+    LANE(SAMPLE, run, i) = sample_bits(FORMAT, line, nearest_sample(plane, x + i));
+  }
+  return run;
+}
+
+/// The runs around x in the row nearest to y. The one at x is span[HALO(plane)].
+INLINE void load_span(Plane plane, int x, int y, Run* span) {
+  global const uchar* line = plane.in + (size_t)clampi(y, 0, plane.rows - 1) * plane.in_stride;
+  global const stored_Run* runs = (global const stored_Run*)(line + x * sizeof(SAMPLE));
+  const int last = is_aligned(plane.in, plane.in_stride) ? plane.columns * spacing(plane) - RUN : -1;
+  const int halo = HALO(plane);
+  if (x >= halo * RUN && x + halo * RUN <= last) {
+    UNROLLED(k, MOST_SPAN_RUNS) if (k <= 2 * halo) span[k] = runs[k - halo];
+    return;
+  }
+  UNROLLED(k, MOST_SPAN_RUNS) {
+    const int at = x + (k - halo) * RUN;
+    if (k > 2 * halo) continue;
+    span[k] = at >= 0 && at <= last ? runs[k - halo] : load_edge_run(plane, line, at);
+  }
+}
+
+/// Defines `type name(plane, span, dx)`: each sample's neighbour dx pixels to the right.
+#define DEFINE_NEIGHBOURS(name, type, element)                                        \
+  INLINE type name(Plane plane, const type* span, int dx) {                           \
+    type v;                                                                           \
+    UNROLLED(i, RUN) {                                                                \
+      const int at = HALO(plane) * RUN + i + dx * (is_packed_chroma(i) ? 4 : spacing(plane)); \
+      type holder = span[at / RUN];                                                   \
+      LANE(element, v, i) = LANE(element, holder, at % RUN);                          \
+    }                                                                                 \
+    return v;                                                                         \
+  }
+
+/// Stores a run of row y, if there is such a row. Copied samples come from the input.
+INLINE void store_run(Plane plane, int x, int y, Run run) {
+  if (y >= plane.rows) return;
+  if (FORMAT.alpha != NO_ALPHA || (LUMA_ONLY && is_packed_422())) {
+    Run span[MOST_SPAN_RUNS];
+    load_span(plane, x, y, span);
+    UNROLLED(i, RUN) if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, span[HALO(plane)], i);
+  }
+  global uchar* line = plane.out + (size_t)y * plane.out_stride;
+  if (x + RUN <= plane.columns * spacing(plane) && is_aligned(plane.out, plane.out_stride)) {
+    AT(global, Run, line + x * sizeof(SAMPLE)) = run;
+    return;
+  }
+  LANES_UP_TO(i, RUN, samples_in_row(plane) - x) {
+    if (nearest_sample(plane, x + i) != x + i) continue;
+    put_sample_bits(FORMAT, line, x + i, LANE(SAMPLE, run, i));
+  }
+}
+
+INLINE void filter_rows(const Job* job, Plane plane, int y) {
+  if (y >= plane.rows) return;
+  FOR_EACH_BLOCK(x, RUN, samples_in_row(plane)) {
+    if (!LUMA_ONLY || !plane.chroma) {
+      filter_block(job, plane, x, y);
+      continue;
+    }
+    for (int r = 0; r < BLOCK_ROWS; ++r) {
+      Run span[MOST_SPAN_RUNS];
+      load_span(plane, x, y + r, span);
+      store_run(plane, x, y + r, span[HALO(plane)]);
+    }
+  }
+}
+
+/// The grid has the blocks of the first plane, and below them those of the others.
+INLINE void filter_planes(const Job* job, Image in, Image out) {
+  const int planes = MAX(MAX(plane_of(FORMAT, 0), plane_of(FORMAT, 1)), plane_of(FORMAT, 2)) + 1;
+  const int first_rows = (in.height + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
+  const int other_rows = (rows(in, 1) + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
+  int y = (int)get_global_id(1) * BLOCK_ROWS;
+  const int p = (planes > 1 && y >= first_rows) + (planes > 2 && y >= first_rows + other_rows);
+  y -= p == 0 ? 0 : first_rows + (p - 1) * other_rows;
+
+  Plane plane = {plane_row(in, p, 0), plane_row(out, p, 0), stride(in, p), stride(out, p),
+                 columns(in, p),      rows(in, p),          0,             HAS_CHROMA && p > 0};
+  if (planes == 2 && p == 1) {
+    plane.first = 1;
+    filter_rows(job, plane, y);
+  } else {
+    filter_rows(job, plane, y);
+  }
+}

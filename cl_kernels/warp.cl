@@ -1,0 +1,110 @@
+// Resampling through a homography and a lens model.
+//
+// Coordinates have pixel centres at integers. Each sample of the output is traced to its place in
+// the input, so halved chroma is resampled once, on its own grid.
+#include "colour.h"
+#include "maths.h"
+
+enum { NO_LENS, PINHOLE, FISHEYE };
+enum { NEAREST, LINEAR, CUBIC, SAMPLER };
+enum { CLAMP, CLAMP_TO_EDGE, REPEAT, MIRRORED_REPEAT };
+
+/// Shared with warper.cpp.
+typedef struct {
+  float16 matrix;        // From the input's codes to the output's.
+  float4 source_border;  // In the input's codes.
+  float4 border;         // In the output's, for what lies outside `picture`.
+  float4 picture;        // With LETTERBOX: its left, top, right and bottom in the output,
+  float4 source;         // and the same of the input's pixel centres that it may show.
+  float4 intrinsics;     // fx, fy, cx, cy
+  float homography[9];   // From an output pixel to an input pixel, or with a lens to a ray.
+  float k[12];           // Distortion, in OpenCV's order.
+  float field_of_view;   // The radius or angle past which the model folds back on itself.
+} View;
+
+typedef struct {
+  floatv x, y;
+  intv seen;
+} Spot;
+
+INLINE Spot through_pinhole(constant View* view, floatv x, floatv y, floatv z) {
+  constant float* k = view->k;
+  const floatv scale = 1 / z;
+  x *= scale;
+  y *= scale;
+  const floatv r2 = x * x + y * y;
+  const floatv radial =
+      (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) / (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+  return (Spot){x * radial + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x) + r2 * (k[8] + r2 * k[9]),
+                y * radial + 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y) + r2 * (k[10] + r2 * k[11]),
+                z > 0 & r2 <= view->field_of_view * view->field_of_view};
+}
+
+INLINE Spot through_fisheye(constant View* view, floatv x, floatv y, floatv z) {
+  constant float* k = view->k;
+  const floatv r = maxv(root(x * x + y * y), 1e-20f);
+  const floatv theta = angle(r, z);
+  const floatv t2 = theta * theta;
+  const floatv scale = theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))) / r;
+  return (Spot){x * scale, y * scale, theta <= view->field_of_view};
+}
+
+INLINE Spot trace(constant View* view, floatv u, float v) {
+  constant float* h = view->homography;
+  const floatv x = h[0] * u + (h[1] * v + h[2]);
+  const floatv y = h[3] * u + (h[4] * v + h[5]);
+  const floatv z = h[6] * u + (h[7] * v + h[8]);
+  Spot spot = {x * (1 / z), y * (1 / z), z != 0};
+  if (LENS != NO_LENS) {
+    spot = LENS == PINHOLE ? through_pinhole(view, x, y, z) : through_fisheye(view, x, y, z);
+    spot.x = spot.x * view->intrinsics.x + view->intrinsics.z;
+    spot.y = spot.y * view->intrinsics.y + view->intrinsics.w;
+  }
+  const float far = 0x1p22f;
+  const float4 limits = LETTERBOX ? view->source : (float4)(-far, -far, far, far);
+  return (Spot){clampv(spot.x, limits.x, limits.z), clampv(spot.y, limits.y, limits.w), spot.seen};
+}
+
+#ifdef USES_IMAGE
+#include "warp_image.h"
+#else
+#include "warp_buffer.h"
+#endif
+
+/// The output's colour at columns u of row v.
+INLINE Colour colour_at(constant View* view, SOURCE_PARAMETER, floatv u, float v) {
+  const Spot spot = trace(view, u, v);
+  const float4 unseen = view->source_border;
+  Colour colour = sample_source(source, spot, unseen);
+  UNROLLED(c, 4) colour.c[c] = spot.seen ? colour.c[c] : LANE(float, unseen, c);
+  if (!LETTERBOX) return colour;
+  colour = transform(colour, view->matrix, FACTORS);
+  const float right = v >= view->picture.y && v < view->picture.w ? view->picture.z : -1;
+  const intv in_picture = u >= view->picture.x & u < right;
+  const float4 border = view->border;
+  UNROLLED(c, 4) colour.c[c] = in_picture ? colour.c[c] : LANE(float, border, c);
+  return colour;
+}
+
+SHAPED_KERNEL void warp(constant View* view, SOURCE_ARGUMENTS, OUTPUT(out)) {
+  const Image out = IMAGE(out, OUT_FORMAT);
+  const int y = get_global_id(1);
+  if (y >= out.height) return;
+  const int inside_end = takes_vectors(out) ? out.width - BLOCK + 1 : 0;
+  const bool even_row = y % 2 == 0;
+  FOR_EACH_BLOCK(x, BLOCK, out.width) {
+    Colour halves[2] = {{{0}}, {{0}}};
+    _Pragma("nounroll") for (int i = 0; i < 2; ++i) {
+      halves[0] = halves[1];
+      halves[1] = colour_at(view, SOURCE, to_float(x + i * LANES + LANE_INDEX), y);
+    }
+    Pixels pixels = join_halves(halves[0], halves[1]);
+    if (out.format.sub_x && (even_row || !out.format.sub_y)) {
+      const Colour chroma =
+          colour_at(view, SOURCE, to_float(x + 2 * LANE_INDEX) + OUT_SITE_X, y + OUT_SITE_Y);
+      pixels.even.c[1] = chroma.c[1];
+      pixels.even.c[2] = chroma.c[2];
+    }
+    store_pixels(out, x, y, even_row, pixels, x < inside_end);
+  }
+}

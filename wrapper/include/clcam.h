@@ -1,0 +1,266 @@
+/* clcam: OpenCL image handlers for camera video. The C API; docs/embedding.md shows it in use.
+ *
+ * Errors. A function that can fail returns a clcam_status, and clcam_last_error() names the cause.
+ * A failed call changes nothing, and sets a handle that it was to return to NULL.
+ *
+ * Ownership. The caller releases each handle that it is given, in any order: objects keep alive
+ * what they need. Releasing NULL does nothing. Strings and structs are copied. clcam duplicates the
+ * file descriptors that it is given, and never closes the caller's.
+ *
+ * Threads. Any function may be called from any thread, except where it says otherwise. No call may
+ * overlap the release of a handle that it uses.
+ *
+ * Structs begin with their size, so that they can grow. Start from CLCAM_INIT(type). */
+#ifndef CLCAM_H
+#define CLCAM_H
+
+/* NOLINTBEGIN(modernize-*,bugprone-reserved-identifier): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#define CLCAM_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define CLCAM_INIT(type) ([] { type initial{}; initial.struct_size = sizeof initial; return initial; }())
+extern "C" {
+#else
+#define CLCAM_INIT(type) {.struct_size = sizeof(type)}
+#endif
+
+/* cl_command_queue and cl_mem, without the OpenCL headers. */
+struct _cl_command_queue;
+struct _cl_mem;
+
+typedef struct clcam_device clcam_device;
+typedef struct clcam_buffer clcam_buffer;
+typedef struct clcam_pool clcam_pool;
+typedef struct clcam_chain clcam_chain;
+typedef struct clcam_request clcam_request;
+
+/* ---- Errors ---- */
+
+typedef enum clcam_status {
+  CLCAM_OK = 0,
+  CLCAM_ERROR_INVALID_ARGUMENT = 1, /* A value is null, malformed, out of range or inconsistent. */
+  CLCAM_ERROR_UNKNOWN_NAME = 2,     /* No handler, parameter or format has this name. */
+  CLCAM_ERROR_UNSUPPORTED = 3,      /* Well formed, but not something clcam or the device does. */
+  CLCAM_ERROR_NO_DEVICE = 4,
+  CLCAM_ERROR_LIMIT = 5,     /* Past a size limit, or out of memory. */
+  CLCAM_ERROR_COMPILE = 6,   /* The message holds the build log. */
+  CLCAM_ERROR_DRIVER = 7,    /* An OpenCL call or a running kernel failed. */
+  CLCAM_ERROR_IO = 8,        /* A file or file descriptor could not be used. */
+  CLCAM_ERROR_CANCELLED = 9, /* Flushed before it started. */
+  CLCAM_PENDING = 10         /* From clcam_request_wait(): not finished yet. */
+} clcam_status;
+
+/* The enumerator's name. The string is static. */
+CLCAM_API const char* clcam_status_name(clcam_status status);
+/* The message of this thread's last failure. It stays valid until the next one. */
+CLCAM_API const char* clcam_last_error(void);
+/* Such as "0.1.0". The string is static. */
+CLCAM_API const char* clcam_version(void);
+
+/* ---- Devices ---- */
+
+typedef enum clcam_device_kind { CLCAM_GPU, CLCAM_CPU, CLCAM_OTHER_DEVICE } clcam_device_kind;
+
+typedef struct clcam_device_info {
+  size_t struct_size;
+  char name[128];
+  char platform[128];
+  uint64_t max_allocation; /* Bytes in one buffer. */
+  clcam_device_kind kind;
+  int shares_host_memory; /* If so, host memory is used in place. */
+  int imports_dma_buf;    /* If not, dma-bufs are mapped and copied once. */
+  int compute_units;
+} clcam_device_info;
+
+/* The usable devices. The best has index 0. */
+CLCAM_API int clcam_device_count(void);
+CLCAM_API clcam_status clcam_device_describe(int index, clcam_device_info* info);
+/* `selector` is an index or part of a name. NULL or "" means $CLCAM_DEVICE, or else the best. */
+CLCAM_API clcam_status clcam_device_open(const char* selector, clcam_device** device);
+/* Works in the context of the caller's in-order queue, which it retains, and runs kernels on it. */
+CLCAM_API clcam_status clcam_device_adopt(struct _cl_command_queue* queue, clcam_device** device);
+CLCAM_API clcam_status clcam_device_get_info(const clcam_device* device, clcam_device_info* info);
+CLCAM_API void clcam_device_release(clcam_device* device);
+
+/* ---- Handlers and their parameters. The strings here are static. ---- */
+
+typedef struct clcam_handler_info {
+  size_t struct_size;
+  const char* name;
+  const char* description;
+  size_t parameter_count;
+} clcam_handler_info;
+
+typedef enum clcam_parameter_kind {
+  CLCAM_FLAG, CLCAM_INTEGER, CLCAM_REAL, CLCAM_COLOR, CLCAM_CHOICE, CLCAM_TEXT
+} clcam_parameter_kind;
+
+typedef struct clcam_parameter_info {
+  size_t struct_size;
+  const char* name;
+  const char* description;
+  clcam_parameter_kind kind;
+  int read_only;
+  double minimum, maximum, initial; /* A choice counts from 0. Text is empty at first. */
+} clcam_parameter_info;
+
+CLCAM_API int clcam_handler_count(void);
+CLCAM_API clcam_status clcam_handler_describe(int index, clcam_handler_info* info);
+CLCAM_API clcam_status clcam_parameter_describe(const char* handler, int index,
+                                                clcam_parameter_info* info);
+/* The name of one of a parameter's choices, or NULL if there is no such choice. */
+CLCAM_API const char* clcam_parameter_choice(const char* handler, const char* parameter, int index);
+
+/* ---- Buffers ---- */
+
+typedef enum clcam_chroma_site {
+  CLCAM_SITE_UNKNOWN, CLCAM_SITE_CENTER, CLCAM_SITE_LEFT, CLCAM_SITE_TOP_LEFT, CLCAM_SITE_TOP
+} clcam_chroma_site;
+
+/* Zero in any member but the first three means unknown or the default. */
+typedef struct clcam_frame_info {
+  size_t struct_size;
+  const char* format; /* Such as "NV12", from docs/formats.md. */
+  int width, height;
+  char colorimetry[16]; /* As in GStreamer's caps: "bt709", "bt2100-pq", "1:4:0:0". */
+  clcam_chroma_site chroma_site;
+  int interlaced;
+  double pixel_aspect;
+  double peak_nits;
+} clcam_frame_info;
+
+/* One of `data`, `fd` and `mem` counts, as the function that takes it says. */
+typedef struct clcam_plane {
+  void* data;
+  size_t size; /* The bytes at `data`. */
+  int fd;
+  struct _cl_mem* mem;
+  size_t offset; /* From the start of the memory to the first row. */
+  size_t stride;
+} clcam_plane;
+
+typedef struct clcam_planes {
+  size_t struct_size;
+  uint64_t modifier; /* Of a dma-buf. Only 0, the linear layout, is accepted. */
+  uint32_t fourcc;   /* Of a dma-buf: its DRM code, or 0 to go by the format's name. */
+  int count;
+  clcam_plane plane[4];
+} clcam_planes;
+
+/* These wrap the caller's memory without copying it, and refuse planes that do not fit. Wrap each
+ * buffer once and use it in many requests. The memory must stay valid while a request uses it. */
+CLCAM_API clcam_status clcam_buffer_wrap_host(const clcam_frame_info* info,
+                                              const clcam_planes* planes, clcam_buffer** buffer);
+/* With a `fourcc`, the info's format may be NULL. */
+CLCAM_API clcam_status clcam_buffer_wrap_dma_buf(const clcam_frame_info* info,
+                                                 const clcam_planes* planes, clcam_buffer** buffer);
+/* Buffers of an adopted context, which are retained. Work on the adopted queue that is enqueued
+ * before the submit comes before clcam's; work enqueued after the request has finished, after it. */
+CLCAM_API clcam_status clcam_buffer_wrap_cl_mem(const clcam_frame_info* info,
+                                                const clcam_planes* planes, clcam_buffer** buffer);
+
+/* Frames in the device's memory, which are the fastest to use. */
+CLCAM_API clcam_status clcam_pool_create(clcam_device* device, const clcam_frame_info* info,
+                                         clcam_pool** pool);
+/* DRM dumb buffers, for a display or an encoder. `path` is such as "/dev/dri/card0", or NULL. */
+CLCAM_API clcam_status clcam_pool_create_drm(const char* path, const clcam_frame_info* info,
+                                             clcam_pool** pool);
+/* The buffer returns to the pool once it is released and no request uses it. */
+CLCAM_API clcam_status clcam_pool_acquire(clcam_pool* pool, clcam_buffer** buffer);
+CLCAM_API void clcam_pool_release(clcam_pool* pool);
+
+/* Gives `data` and `stride` of a buffer from clcam_pool_create(), until it is unmapped or released.
+ * One thread at a time for each buffer, and not while it is the output of an unfinished request. */
+CLCAM_API clcam_status clcam_buffer_map(clcam_buffer* buffer, int writable, clcam_planes* planes);
+CLCAM_API void clcam_buffer_unmap(clcam_buffer* buffer);
+/* Gives the `fourcc` and the planes of a dma-buf. The descriptors stay the buffer's. */
+CLCAM_API clcam_status clcam_buffer_get_dma_buf(const clcam_buffer* buffer, clcam_planes* planes);
+CLCAM_API void clcam_buffer_release(clcam_buffer* buffer);
+
+/* ---- Chains: a tree of handlers with one input ---- */
+
+/* The step number of the input. Handlers count from 1. */
+#define CLCAM_INPUT 0
+
+CLCAM_API clcam_status clcam_chain_create(clcam_device* device, const clcam_frame_info* input,
+                                          clcam_chain** chain);
+/* Adds a handler that reads the step `parent`. Whatever `output` leaves at zero, or all of it if it
+ * is NULL, is as the handler proposes. Only before the chain is prepared or has had a request. */
+CLCAM_API clcam_status clcam_chain_add(clcam_chain* chain, int parent, const char* handler,
+                                       const clcam_frame_info* output, int* step);
+
+/* These apply from the next request submitted. Any parameter can be set from text. */
+CLCAM_API clcam_status clcam_chain_set_number(clcam_chain* chain, int step, const char* name,
+                                              double value);
+CLCAM_API clcam_status clcam_chain_set_text(clcam_chain* chain, int step, const char* name,
+                                            const char* value);
+/* What the latest request to start has used. A read-only result may wait for that request. */
+CLCAM_API clcam_status clcam_chain_get_number(const clcam_chain* chain, int step, const char* name,
+                                              double* value);
+/* The text stays valid until this thread's next call of this function or the next one. */
+CLCAM_API clcam_status clcam_chain_get_text(const clcam_chain* chain, int step, const char* name,
+                                            const char** value);
+/* What a step has worked around since the last call, a line each, or "". */
+CLCAM_API clcam_status clcam_chain_take_warnings(clcam_chain* chain, int step, const char** lines);
+/* What a step's buffers must be. The format's name is static. */
+CLCAM_API clcam_status clcam_chain_get_frame_info(const clcam_chain* chain, int step,
+                                                  clcam_frame_info* info);
+
+/* Checks the steps, compiles and allocates, so that the first request need not. */
+CLCAM_API clcam_status clcam_chain_prepare(clcam_chain* chain);
+/* Cancels the outputs that have not started, waits for the others, and lets go of dma-bufs. */
+CLCAM_API clcam_status clcam_chain_flush(clcam_chain* chain);
+/* From the next request on, earlier frames are forgotten. */
+CLCAM_API clcam_status clcam_chain_reset(clcam_chain* chain);
+/* Flushes first. */
+CLCAM_API void clcam_chain_release(clcam_chain* chain);
+
+typedef struct clcam_statistics {
+  size_t struct_size;
+  uint64_t frames;
+  uint64_t uploads, downloads; /* Frames copied to and from the device. */
+  uint64_t imports;            /* dma-buf frames used in place. */
+  uint64_t mappings;           /* dma-buf frames mapped and copied. */
+  uint64_t kernel_ns;          /* While profiling. */
+  uint64_t allocations, compiles; /* Of the whole device. */
+} clcam_statistics;
+
+/* Of one step, or with CLCAM_INPUT of the whole chain. */
+CLCAM_API clcam_status clcam_chain_get_statistics(const clcam_chain* chain, int step,
+                                                  clcam_statistics* statistics);
+CLCAM_API clcam_status clcam_chain_set_profiling(clcam_chain* chain, int enabled);
+
+/* ---- Requests: one input frame, and any of the chain's outputs ---- */
+
+typedef struct clcam_rect {
+  int x, y, width, height;
+} clcam_rect;
+
+/* A fence is a descriptor that polls readable once the buffer may be touched, or -1. Until it is
+ * submitted, a request belongs to one thread. */
+CLCAM_API clcam_status clcam_request_create(const clcam_buffer* input, int acquire_fence,
+                                            clcam_request** request);
+/* One output for each step at most. `crop`, unless NULL, is the part that fills the buffer: of the
+ * step's input if it is convertscale, and otherwise of its result. */
+CLCAM_API clcam_status clcam_request_add_output(clcam_request* request, int step,
+                                                const clcam_buffer* output, int acquire_fence,
+                                                const clcam_rect* crop);
+/* Returns without waiting. Requests run in order, and up to 64 may be waiting to start. */
+CLCAM_API clcam_status clcam_chain_submit(clcam_chain* chain, clcam_request* request);
+/* A descriptor that polls readable once the step's buffer is finished with, well or badly, or -1 if
+ * the request has no such buffer. It stays the request's: do not read or close it. With CLCAM_INPUT
+ * it is the input's, which signals no later than the last output. */
+CLCAM_API int clcam_request_get_fd(const clcam_request* request, int step);
+/* The status of the step's buffer, or CLCAM_PENDING after `timeout_ms`. -1 waits without limit. */
+CLCAM_API clcam_status clcam_request_wait(const clcam_request* request, int step, int timeout_ms);
+/* Neither waits nor cancels. */
+CLCAM_API void clcam_request_release(clcam_request* request);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,bugprone-reserved-identifier) */
+#endif

@@ -1,0 +1,193 @@
+#include "clcam/chain.hpp"
+
+#include <sys/eventfd.h>
+
+#include <condition_variable>
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "chain/graph.hpp"
+#include "device/runtime.hpp"
+
+namespace clcam {
+namespace {
+
+void check_port(const Port& port, const FrameInfo& wanted, const Device& device, int step) {
+  const FrameInfo& info = std::visit([](const auto& b) -> auto& { return b.info; }, port.buffer);
+  if (const auto* frame = std::get_if<Frame>(&port.buffer)) {
+    frame->validate();
+    if (frame->planes[0].storage->device().get() != &device) {
+      fail(Errc::invalid_argument, "the frame belongs to another device than the chain");
+    }
+  } else {
+    validate(std::get<ExternalFrame>(port.buffer));
+  }
+  if (info.format != wanted.format || info.size() != wanted.size()) {
+    fail(Errc::invalid_argument, "step ", step, " has ", wanted.format->name, " of ", wanted.width,
+         'x', wanted.height, ", but its buffer is ", info.format->name, " of ", info.width, 'x',
+         info.height);
+  }
+}
+
+}  // namespace
+
+struct Chain::State {
+  /// A request, or a change of settings that must wait for the requests before it.
+  using Task = std::variant<Request, std::function<void()>>;
+
+  Graph graph;
+  UniqueFd cancel{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  /// Serialises the callers. The worker never takes it, and the graph is fixed once it has work.
+  std::mutex api{};
+  bool prepared = false;
+
+  std::mutex mutex{};  ///< Guards what follows. Take it after `api`.
+  std::condition_variable changed{};
+  std::deque<Task> tasks{};  ///< The first stays in place while the worker runs it.
+  std::size_t requests = 0;
+  bool closing = false;
+  std::thread worker{};
+
+  void work() {
+    std::unique_lock lock(mutex);
+    while (changed.wait(lock, [this] { return closing || !tasks.empty(); }), !tasks.empty()) {
+      Task task = std::move(tasks.front());
+      lock.unlock();
+      auto* request = std::get_if<Request>(&task);
+      request != nullptr ? graph.run(*request, cancel.get()) : std::get<1>(task)();
+      lock.lock();
+      requests -= request != nullptr ? 1 : 0;
+      tasks.pop_front();
+      changed.notify_all();
+    }
+  }
+
+  void in_order(const std::function<void()>& change) {
+    const std::lock_guard lock(mutex);
+    tasks.empty() ? change() : void(tasks.emplace_back(change));
+  }
+
+  void fix_steps() {
+    if (prepared) return;
+    if (graph.steps.empty()) fail(Errc::invalid_argument, "the chain has no handler");
+    for (int number = 1; std::cmp_less_equal(number, graph.steps.size()); ++number) {
+      graph.step(number).info = graph.resolve(number);
+    }
+    prepared = true;
+  }
+
+  FrameInfo info(int step) {
+    return prepared && step != input ? graph.step(step).info : graph.resolve(step);
+  }
+};
+
+Chain::Chain(std::shared_ptr<Device> device, const FrameInfo& input_info) {
+  input_info.validate();
+  state_.reset(new State{Graph(std::move(device), input_info)});
+  if (!state_->cancel) fail_with_errno("cannot create an eventfd");
+  state_->worker = std::thread(&State::work, state_.get());
+}
+
+Chain::~Chain() {
+  flush();
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->closing = true;
+  }
+  state_->changed.notify_all();
+  state_->worker.join();
+}
+
+int Chain::add(int parent, std::string_view handler, const FrameInfo& output) {
+  const std::lock_guard lock(state_->api);
+  if (state_->prepared) fail(Errc::invalid_argument, "a chain cannot grow once it is prepared");
+  Graph& graph = state_->graph;
+  if (parent != input) graph.step(parent);
+  if (output.width != 0 || output.height != 0) {
+    FrameInfo{graph.input_info.format, output.width, output.height}.validate();
+  }
+  graph.steps.emplace_back(graph.device, parent, handler, output);
+  return static_cast<int>(graph.steps.size());
+}
+
+void Chain::set(int step, std::string_view name, const Value& value) {
+  state_->in_order(handler(step).stage(name, value));
+}
+
+Handler& Chain::handler(int step) const {
+  const std::lock_guard lock(state_->api);
+  return state_->graph.step(step).handler;
+}
+
+int Chain::steps() const {
+  const std::lock_guard lock(state_->api);
+  return static_cast<int>(state_->graph.steps.size());
+}
+
+const Statistics& Chain::input_statistics() const { return *state_->graph.input_statistics; }
+
+FrameInfo Chain::info(int step) const {
+  const std::lock_guard lock(state_->api);
+  return state_->info(step);
+}
+
+void Chain::prepare() {
+  const std::lock_guard lock(state_->api);
+  const bool was_prepared = state_->prepared;
+  state_->fix_steps();
+  try {
+    for (Step& step : state_->graph.steps) step.handler.configure(state_->info(step.parent), step.info);
+  } catch (const Error&) {
+    // The caller may mend a parameter, and with it a step's size.
+    state_->prepared = was_prepared;
+    throw;
+  }
+}
+
+void Chain::submit(Request request) {
+  const std::lock_guard api(state_->api);
+  state_->fix_steps();
+  Graph& graph = state_->graph;
+  if (request.outputs.empty()) fail(Errc::invalid_argument, "the request has no output");
+  check_port(request.input, graph.input_info, *graph.device, input);
+  for (const auto& output : request.outputs) {
+    const Step& step = graph.step(output.step);
+    check_port(output.port, step.info, *graph.device, output.step);
+    const bool of_input = step.handler.type().abilities.crops;
+    if (output.crop) state_->info(of_input ? step.parent : output.step).validate_area(*output.crop);
+  }
+  const std::lock_guard lock(state_->mutex);
+  if (state_->requests >= most_waiting_requests) {
+    fail(Errc::limit, most_waiting_requests, " requests are waiting already, which is the limit");
+  }
+  ++state_->requests;
+  state_->tasks.emplace_back(std::move(request));
+  state_->changed.notify_all();
+}
+
+void Chain::flush() {
+  const std::lock_guard api(state_->api);
+  eventfd_write(state_->cancel.get(), 1);
+  {
+    std::unique_lock lock(state_->mutex);
+    state_->changed.wait(lock, [this] { return state_->tasks.empty(); });
+  }
+  eventfd_t count = 0;
+  eventfd_read(state_->cancel.get(), &count);
+
+  // Completions run in order, so this one comes after those of every request.
+  const auto drained = std::make_shared<std::promise<void>>();
+  Graph& graph = state_->graph;
+  graph.device->runtime().waiter.after({}, [drained](const auto&) { drained->set_value(); });
+  drained->get_future().wait();
+  graph.inputs.forget();
+  for (Step& step : graph.steps) step.outputs.forget();
+}
+
+void Chain::reset() {
+  const std::lock_guard api(state_->api);
+  for (Step& step : state_->graph.steps) state_->in_order([&step] { step.handler.reset(); });
+}
+
+}  // namespace clcam

@@ -1,0 +1,49 @@
+// The host side of cl_kernels/plane.h.
+#pragma once
+
+#include "arithmetic.hpp"
+#include "handlers/operation.hpp"
+
+namespace clcam {
+
+class PlaneFilter {
+ public:
+  struct Options {
+    int reach = 1;  ///< The furthest neighbour to either side.
+    bool luma_only = false;
+    Size block;  ///< The samples and rows that one step filters.
+  };
+
+  /// Builds the kernel `name` of the file of that name.
+  void build(const Setup& setup, const std::string& name, Defines defines, const Options& options) {
+    const Format& format = *setup.in.format;
+    block_ = options.block;
+    extent_ = {};
+    for (int p = 0; p < format.planes(); ++p) {
+      const auto samples = static_cast<int>(setup.in.row_bytes(p) * 8 / format.sample_bits());
+      extent_.width = std::max(extent_.width, samples);
+      extent_.height += round_up(setup.in.rows(p), block_.height);
+    }
+    defines.add("FORMAT", format)
+        .add("SAMPLE_BITS", format.sample_bits())
+        .add("HAS_CHROMA", format.model == Model::yuv ? 1 : 0)
+        .add("LUMA_ONLY", options.luma_only ? 1 : 0)
+        .add("REACH", options.reach)
+        .add("RUN", block_.width)
+        .add("BLOCK_ROWS", block_.height);
+    kernel_.build(setup.runtime(), name + ".cl", name.c_str(), defines);
+  }
+
+  /// The kernel's arguments are `arguments`, the input and the output.
+  template <class... Arguments>
+  void launch(Batch& batch, const Frame& in, const Frame& out, const Arguments&... arguments) {
+    batch.launch(kernel_, kernel_.blocks(extent_, block_), arguments..., reads(in), writes(out));
+  }
+
+ private:
+  Kernel kernel_;
+  Size block_;
+  Size extent_;
+};
+
+}  // namespace clcam

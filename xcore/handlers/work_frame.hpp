@@ -1,0 +1,22 @@
+// A frame between two kernels of one operation.
+#pragma once
+
+#include "clcam/pool.hpp"
+#include "handlers/operation.hpp"
+
+namespace clcam {
+
+/// A frame of the size of `like` (of its field, if it is one) and with its range, in `format`.
+inline FrameInfo work_info(const FrameInfo& like, std::string_view format) {
+  const Size size = like.samples();
+  return FrameInfo{&format_named(format), size.width, size.height, like.colorimetry}.with_defaults();
+}
+
+/// Allocates `frame` anew unless it is already as described.
+inline void fit_frame(Frame& frame, const Setup& setup, const FrameInfo& info) {
+  if (frame.info == info) return;
+  frame = {};
+  frame = Pool(setup.device).acquire(info);
+}
+
+}  // namespace clcam

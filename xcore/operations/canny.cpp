@@ -1,0 +1,106 @@
+// Canny's edge detector, with complete hysteresis.
+#include "handlers/converter.hpp"
+#include "handlers/work_frame.hpp"
+#include "operations/convolution.hpp"
+#include "operations/grey.hpp"
+
+namespace clcam {
+namespace {
+
+struct CannyParams {
+  double low_threshold = 50;
+  double high_threshold = 150;
+  double sigma = 0;
+};
+
+class Canny final : public OperationWith<CannyParams> {
+ public:
+  void plan(const Setup& setup) override {
+    Runtime& runtime = setup.runtime();
+    const double unit = plan_luma(setup);
+    const auto [low, high] = std::minmax(params.low_threshold, params.high_threshold);
+    thresholds_ = floats(low * low * unit * unit, high * high * unit * unit);
+
+    // The blur is made ready even for a sigma of 0, so that changing it compiles nothing.
+    fit_frame(blurred_, setup, luma_info_);
+    blur_.plan({setup.device, luma_info_, luma_info_},
+               {.kernel = Convolution::outer_product(gaussian(params.sigma, 0)), .any_size = true});
+
+    words_ = {divide_up(luma_info_.width, 32), luma_info_.height};
+    const auto words = static_cast<std::size_t>(words_.width) * words_.height;
+    bits_.resize(runtime, 2 * words * sizeof(cl_uint));
+    parents_.resize(runtime, 16 * (words + 1) * sizeof(cl_uint));
+    block_ = {2 * runtime.info.lanes, runtime.info.serial ? 6 : 4};
+    const auto defines = Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
+    mark_.build(runtime, "canny_candidates.cl", "mark", defines);
+    link_.build(runtime, "canny_candidates.cl", "link_runs", defines);
+    levels_ = grey_levels(setup.out);
+    painter_.build(setup, "canny", {}, {.chroma = Chroma::keep});
+  }
+
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    Frame luma{luma_info_, in.planes};
+    if (extracts_) {
+      extractor_.enqueue(batch, in, extracted_);
+      luma = extracted_;
+    }
+    if (params.sigma > 0) {
+      blur_.enqueue(batch, luma, blurred_);
+      luma = blurred_;
+    }
+    batch.launch(mark_, mark_.blocks({32 * words_.width, words_.height}, block_), thresholds_, bits_,
+                 parents_, reads(luma));
+    batch.launch(link_, link_.blocks(words_, {1, 1}), bits_, parents_, luma_info_.width,
+                 luma_info_.height);
+    painter_.launch(batch, out, levels_, bits_, parents_, reads(in));
+  }
+
+ private:
+  /// Luma is the first plane as it is, or a grey copy. Returns its codes for each 8-bit code.
+  double plan_luma(const Setup& setup) {
+    const Format& format = *setup.in.format;
+    const bool deep = format.depth > 8;
+    luma_info_ = work_info(setup.in, deep ? "GRAY16_LE" : "GRAY8");
+    extracts_ = format.model == Model::rgb || format.component[0].step != 1;
+    if (!extracts_) return code_unit(setup.in) * (1 << format.shift);
+
+    const double unit = deep ? 257 : 1;
+    const double gain = unit / code_unit(setup.in);
+    const auto [r, g, b] = luma_weights(setup.in);
+    Affine matrix = Affine::diagonal({});
+    matrix.rows[0] = {r * gain, g * gain, b * gain, 0};
+    fit_frame(extracted_, setup, luma_info_);
+    extractor_.plan({setup.device, setup.in, luma_info_}, matrix);
+    return unit;
+  }
+
+  FrameInfo luma_info_;
+  bool extracts_ = false;
+  Converter extractor_;
+  Frame extracted_;
+  Convolution blur_;
+  Frame blurred_;
+  Size words_;
+  Size block_;
+  Scratch bits_;
+  Scratch parents_;
+  Kernel mark_;
+  Kernel link_;
+  Painter painter_;
+  cl_float2 thresholds_{};
+  cl_float4 levels_{};
+};
+
+}  // namespace
+
+HandlerType describe_canny() {
+  using P = CannyParams;
+  return Describe<Canny>("canny", "Finds thin, connected edges in luma")
+      .number("low-threshold", &P::low_threshold, 0, 1500,
+              "Sobel magnitude above which an edge is followed")
+      .number("high-threshold", &P::high_threshold, 0, 1500,
+              "Sobel magnitude above which an edge begins")
+      .number("sigma", &P::sigma, 0, 100, "Of a Gaussian blur beforehand. 0 means none");
+}
+
+}  // namespace clcam

@@ -1,0 +1,109 @@
+#include "operations/convolution.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "handlers/colour.hpp"
+#include "text.hpp"
+
+namespace clcam {
+namespace {
+
+constexpr std::size_t most_side = 2 * most_reach + 1;
+
+/// Shared with convolve.cl, which explains it. It fits the 1 KB of the smallest constant memory.
+struct Weights {
+  cl_int separable;
+  cl_int reach;
+  cl_float centre;
+  std::array<cl_float, 2> bias;
+  std::array<cl_float, most_side * most_side> weights;
+};
+
+/// A column and a row whose product is the kernel, to within a tenth of a 16-bit code.
+std::optional<std::pair<std::vector<double>, std::vector<double>>> separate(const Coefficients& k) {
+  const auto size = [](double v) { return std::abs(v); };
+  const auto& row = *std::ranges::max_element(
+      k, {}, [&](const auto& each) { return size(std::ranges::max(each, {}, size)); });
+  const auto pivot = std::ranges::max_element(row, {}, size) - row.begin();
+  std::vector<double> column;
+  double error = 0;
+  for (const auto& each : k) {
+    column.push_back(row[pivot] == 0 ? 0 : each[pivot] / row[pivot]);
+    for (std::size_t x = 0; x < row.size(); ++x) error += size(each[x] - column.back() * row[x]);
+  }
+  if (error * 65535 > 0.1) return std::nullopt;
+  return std::pair(column, row);
+}
+
+}  // namespace
+
+Coefficients parse_coefficients(std::string_view written) {
+  Coefficients rows = parse_rows(written);
+  if (rows.empty()) return rows;
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    if (rows[r].size() != rows[0].size()) {
+      fail(Errc::invalid_argument, "row ", r + 1, " has ", rows[r].size(),
+           " numbers, but row 1 has ", rows[0].size());
+    }
+  }
+  if (rows.size() > most_side || rows[0].size() > most_side) {
+    fail(Errc::limit, rows.size(), " rows of ", rows[0].size(), " numbers are past the limit of ",
+         most_side, 'x', most_side, "; part rows with semicolons");
+  }
+  const std::size_t width = rows[0].size() | 1;
+  rows.resize(rows.size() | 1);
+  for (auto& row : rows) row.resize(width);
+  return rows;
+}
+
+std::vector<double> gaussian(double sigma, int radius) {
+  if (radius == 0) radius = std::min(static_cast<int>(std::ceil(3 * sigma)), most_reach);
+  std::vector<double> line;
+  for (int i = -radius; i <= radius; ++i) {
+    line.push_back(i == 0 ? 1 : std::exp(-0.5 * i * i / (sigma * sigma)));
+  }
+  const double sum = std::reduce(line.begin(), line.end());
+  for (double& weight : line) weight /= sum;
+  return line;
+}
+
+Coefficients Convolution::outer_product(const std::vector<double>& line, double gain) {
+  Coefficients rows(line.size(), line);
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    for (double& weight : rows[r]) weight *= gain * line[r];
+  }
+  return rows;
+}
+
+void Convolution::plan(const Setup& setup, const Job& job) {
+  const int own_reach = static_cast<int>(job.kernel[0].size() / 2);
+  const int reach = job.any_size ? most_reach : own_reach;
+  const int reach_y = job.any_size ? most_reach : static_cast<int>(job.kernel.size() / 2);
+
+  Weights weights{.separable = 0, .reach = own_reach, .centre = 0, .bias{}, .weights{}};
+  weights.centre = static_cast<float>(job.centre);
+  if (const auto factors = separate(job.kernel)) {
+    weights.separable = 1;
+    const int skipped = reach - own_reach;
+    std::ranges::copy(factors->second, weights.weights.begin() + skipped);
+    std::ranges::copy(factors->first, weights.weights.begin() + most_side + skipped);
+  } else {
+    auto* next = weights.weights.begin();
+    for (const auto& row : job.kernel) next = std::ranges::copy(row, next).out;
+  }
+  // Chroma is filtered about its neutral value, which shows where the gain is not 1.
+  double gain = job.centre;
+  for (const auto& row : job.kernel) gain = std::reduce(row.begin(), row.end(), gain);
+  const double neutral = rgb_to_codes(setup.in)({0, 0, 0})[1];
+  weights.bias = {static_cast<float>(job.bias * code_unit(setup.in)),
+                  static_cast<float>(neutral * (1 - gain))};
+  weights_.upload(setup.runtime(), std::vector{weights});
+
+  const DeviceInfo& device = setup.device->info();
+  filter_.build(setup, "convolve",
+                Defines().add("REACH_Y", reach_y).add("VARIABLE_REACH", job.any_size ? 1 : 0),
+                {.reach = reach, .luma_only = job.luma_only, .block = {device.lanes, 8}});
+}
+
+}  // namespace clcam

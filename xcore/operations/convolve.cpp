@@ -1,0 +1,93 @@
+// Convolution with the user's kernel or a preset.
+#include <cmath>
+#include <numeric>
+
+#include "operations/convolution.hpp"
+
+namespace clcam {
+namespace {
+
+enum class Preset { gaussian, box, sharpen };
+
+struct ConvolveParams {
+  Coefficients kernel;
+  double divisor = 0;
+  double bias = 0;
+  Preset preset = Preset::gaussian;
+  double sigma = 1;
+  int radius = 0;
+  double amount = 1;
+  bool luma_only = false;
+};
+
+/// The sum, or 1 if that is nothing but the rounding error of decimal fractions.
+double natural_divisor(const Coefficients& kernel) {
+  double sum = 0;
+  double magnitude = 0;
+  for (const auto& row : kernel) {
+    for (const double weight : row) {
+      sum += weight;
+      magnitude += std::abs(weight);
+    }
+  }
+  return std::abs(sum) <= 1e-9 * magnitude ? 1 : sum;
+}
+
+class Convolve final : public OperationWith<ConvolveParams> {
+ public:
+  void plan(const Setup& setup) override {
+    Convolution::Job job = params.kernel.empty() ? preset() : written();
+    job.bias = params.bias;
+    job.luma_only = params.luma_only;
+    convolution_.plan(setup, job);
+  }
+
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    convolution_.enqueue(batch, in, out);
+  }
+
+ private:
+  [[nodiscard]] Convolution::Job written() const {
+    Convolution::Job job{params.kernel};
+    const double divisor = params.divisor != 0 ? params.divisor : natural_divisor(job.kernel);
+    for (auto& row : job.kernel) {
+      for (double& weight : row) weight /= divisor;
+    }
+    return job;
+  }
+
+  [[nodiscard]] Convolution::Job preset() const {
+    if (params.preset == Preset::box) {
+      const int side = 2 * std::max(params.radius, 1) + 1;
+      return {Convolution::outer_product(std::vector<double>(side, 1.0 / side))};
+    }
+    const bool sharpen = params.preset == Preset::sharpen;
+    return {.kernel = Convolution::outer_product(gaussian(params.sigma, params.radius),
+                                                 sharpen ? -params.amount : 1),
+            .centre = sharpen ? 1 + params.amount : 0,
+            .any_size = params.radius == 0};
+  }
+
+  Convolution convolution_;
+};
+
+}  // namespace
+
+HandlerType describe_convolve() {
+  using P = ConvolveParams;
+  return Describe<Convolve>("convolve", "Blurs, sharpens or applies any kernel up to 15x15")
+      .text("kernel", &P::kernel, parse_coefficients,
+            "Rows of numbers, such as \"1 2 1; 2 4 2; 1 2 1\", applied as written and not flipped")
+      .number("divisor", &P::divisor, -1e9, 1e9,
+              "Divides the kernel. 0 means its sum, or 1 if that is 0")
+      .number("bias", &P::bias, -255, 255, "Added to luma or RGB, in 8-bit codes")
+      .choice("preset", &P::preset, {"gaussian", "box", "sharpen"},
+              "The filter while kernel is empty. sharpen is an unsharp mask")
+      .number("sigma", &P::sigma, 0, 100, "Of gaussian and sharpen, in pixels")
+      .number("radius", &P::radius, 0, most_reach,
+              "Of the preset. 0 means three sigmas up to the limit, or 1 for box")
+      .number("amount", &P::amount, 0, 10, "How much detail sharpen adds")
+      .flag("luma-only", &P::luma_only, "Pass chroma through untouched. RGB has no chroma");
+}
+
+}  // namespace clcam

@@ -1,0 +1,179 @@
+// From raw sensor data to a finished picture.
+#include "handlers/colour.hpp"
+#include "handlers/painter.hpp"
+#include "handlers/work_frame.hpp"
+#include "text.hpp"
+
+namespace clcam {
+namespace {
+
+enum class Method { fast, best };
+enum class WhiteBalance { off, automatic, manual };
+enum class Curve { none, srgb, bt709 };
+enum class Packing { none, mipi };
+
+const std::vector<std::string>& patterns() {
+  static const std::vector<std::string> names{"rggb", "grbg", "gbrg", "bggr"};
+  return names;
+}
+
+struct DebayerParams {
+  Method method = Method::best;
+  double black_level = 0;
+  double white_level = 0;
+  WhiteBalance white_balance = WhiteBalance::off;
+  std::vector<double> gains;
+  std::vector<double> color_matrix;
+  Curve transfer = Curve::none;
+  int stride = 0;
+  Packing packing = Packing::none;
+  int pattern = 0;
+  int bit_depth = 0;
+};
+
+/// Shared with debayer.cl.
+struct Finish {
+  cl_float16 correction, to_codes;
+  cl_int corrects;
+};
+
+std::vector<double> parse_gains(std::string_view written) {
+  auto gains = parse_list(written, {3});
+  if (std::ranges::any_of(gains, [](double gain) { return gain <= 0; })) {
+    fail(Errc::invalid_argument, "a gain must be positive");
+  }
+  return gains;
+}
+
+class Debayer final : public OperationWith<DebayerParams> {
+ public:
+  [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
+    const Format& given = *in.format;
+    const bool grey = given.model == Model::gray;
+    if (!grey && (given.model != Model::bayer || params.packing == Packing::none)) return in;
+    const std::string pattern = grey ? patterns().at(params.pattern) : given.name.substr(0, 4);
+    const int depth = params.bit_depth > 0 ? params.bit_depth : given.depth;
+    FrameInfo result = in;
+    result.colorimetry = {};
+    if (params.packing == Packing::none) {
+      result.format = &format_named(pattern + (std::max(depth, given.depth) > 8 ? "16le" : ""));
+    } else if (depth == 10 || depth == 12) {
+      result.format = &format_named(text(pattern, depth, 'p'));
+    } else {
+      fail(Errc::invalid_argument, "packing=mipi needs a bit-depth of 10 or 12, not ", depth);
+    }
+    return result;
+  }
+
+  [[nodiscard]] FrameInfo propose(const FrameInfo& in) const override {
+    // Linear light needs more than 8 bits.
+    const bool deep = in.format->depth > 8 && params.transfer == Curve::none;
+    FrameInfo out = in;
+    out.format = &format_named(deep ? "RGBA64_LE" : "RGBA");
+    out.colorimetry = {};
+    return out.with_defaults();
+  }
+
+  void plan(const Setup& setup) override {
+    const auto& [device, in, out] = setup;
+    Runtime& runtime = setup.runtime();
+    plan_levels(*in.format);
+    plan_balance(runtime);
+    const bool corrects = !params.color_matrix.empty();
+    const Affine correction = corrects ? Affine::linear(params.color_matrix) : Affine();
+    finish_.upload(runtime, std::vector{Finish{correction.argument(), rgb_to_codes(out).argument(),
+                                               corrects ? 1 : 0}});
+
+    const auto red = static_cast<int>(in.format->name.find('r'));
+    const Defines mosaic = Defines().add("RED_X", red % 2).add("RED_Y", red / 2);
+    if (params.white_balance == WhiteBalance::automatic) {
+      Defines defines = mosaic;
+      balance_memory_.plan(runtime, 3 * 64, 1, defines);
+      balancer_.build(runtime, "white_balance.cl", "white_balance", defines.add("IN_FORMAT", *in.format));
+    }
+    const bool guided = params.method == Method::best;
+    const FrameInfo green = work_info(in, "GRAY16_LE");
+    if (guided) {
+      fit_frame(green_, setup, green);
+      green_painter_.build({device, in, green}, "debayer_green", mosaic, {.rows = 2});
+    }
+    painter_.build(setup, "debayer",
+                   Defines(mosaic)
+                       .add("GUIDED", guided ? 1 : 0)
+                       .add("GREEN_FORMAT", *green.format)
+                       .add("TRANSFER", params.transfer)
+                       .add("FACTORS", rgb_to_codes(out).used_factors()),
+                   {.rows = 2});
+  }
+
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    if (params.white_balance == WhiteBalance::automatic) {
+      // The first frame sets the gains, and later ones move them a tenth of the way.
+      batch.launch(balancer_, balancer_.groups(1, 64), levels_, balancing_ ? 0.1F : 1.0F, balance_,
+                   balance_memory_, reads(in));
+      balancing_ = true;
+    }
+    const bool guided = params.method == Method::best;
+    if (guided) green_painter_.launch(batch, green_, levels_, balance_, reads(in));
+    painter_.launch(batch, out, levels_, balance_, finish_, reads(in), reads(guided ? green_ : in));
+  }
+
+  void reset() override { balancing_ = false; }
+
+ private:
+  void plan_levels(const Format& format) {
+    const double top = params.bit_depth > 0 ? (1 << params.bit_depth) - 1 : format.full_scale();
+    const double white = params.white_level > 0 ? params.white_level : top;
+    if (white <= params.black_level) {
+      fail(Errc::invalid_argument, "black-level (", params.black_level,
+           ") must be below white-level (", white, ')');
+    }
+    levels_ = floats(params.black_level, 1 / (white - params.black_level));
+  }
+
+  void plan_balance(Runtime& runtime) {
+    if (params.white_balance == WhiteBalance::automatic && balancing_) return;
+    balancing_ = false;
+    const auto& gains = params.gains;
+    const bool manual = params.white_balance == WhiteBalance::manual && !gains.empty();
+    balance_.upload(runtime, std::vector{manual ? floats(gains[0], gains[1], gains[2], 0) : floats(1, 1, 1, 0)});
+  }
+
+  cl_float2 levels_{};
+  Scratch balance_;
+  bool balancing_ = false;
+  Kernel balancer_;
+  TileMemory balance_memory_;
+  Frame green_;
+  Painter green_painter_;
+  Scratch finish_;
+  Painter painter_;
+};
+
+}  // namespace
+
+HandlerType describe_debayer() {
+  using P = DebayerParams;
+  return Describe<Debayer>("debayer", "Develops raw Bayer data into a picture",
+                           {.converts = true, .takes_raw = true})
+      .choice("method", &P::method, {"fast", "best"},
+              "A 5x5 gradient-corrected filter, or interpolation along edges")
+      .number("black-level", &P::black_level, 0, 65535, "In sensor codes")
+      .number("white-level", &P::white_level, 0, 65535, "In sensor codes. 0 means the largest code")
+      .choice("white-balance", &P::white_balance, {"off", "auto", "manual"},
+              "auto makes the scene grey on average, and manual applies gains")
+      .text("gains", &P::gains, parse_gains, "\"r g b\" for white-balance=manual")
+      .text("color-matrix", &P::color_matrix,
+            [](std::string_view written) { return parse_list(written, {9}); },
+            "9 numbers, row by row, from the balanced sensor colours to linear RGB")
+      .choice("transfer", &P::transfer, {"none", "srgb", "bt709"}, "The curve applied last")
+      .number("stride", &P::stride, 0, 1 << 20,
+              "Bytes per input row, for GStreamer buffers without a video meta. 0 means the default")
+      .choice("packing", &P::packing, {"none", "mipi"},
+              "mipi reads CSI-2 packed rows of 10 or 12 bits. The width still counts pixels")
+      .choice("pattern", &P::pattern, patterns(), "Of raw data labelled GRAY8 or GRAY16_LE")
+      .number("bit-depth", &P::bit_depth, 0, 16,
+              "Significant low bits of raw data labelled as grey or packed. 0 means the label's");
+}
+
+}  // namespace clcam

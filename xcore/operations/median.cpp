@@ -1,0 +1,45 @@
+// Median filters.
+#include "handlers/plane_filter.hpp"
+
+namespace clcam {
+namespace {
+
+enum class Window { cross, three, five };
+
+struct MedianParams {
+  Window window = Window::three;
+  bool luma_only = false;
+};
+
+class Median final : public OperationWith<MedianParams> {
+ public:
+  void plan(const Setup& setup) override {
+    const DeviceInfo& device = setup.device->info();
+    Defines defines;
+    if (params.window == Window::cross) defines.add("CROSS", 1);
+    // Samples are only compared, so a CPU's vectors can be full of them.
+    const int run = device.serial ? 512 / setup.in.format->sample_bits() : device.lanes;
+    filter_.build(setup, "median", defines,
+                  {.reach = params.window == Window::five ? 2 : 1,
+                   .luma_only = params.luma_only,
+                   .block = {run, device.serial ? 4 : 8}});
+  }
+
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    filter_.launch(batch, in, out);
+  }
+
+ private:
+  PlaneFilter filter_;
+};
+
+}  // namespace
+
+HandlerType describe_median() {
+  using P = MedianParams;
+  return Describe<Median>("median", "Removes specks and keeps edges")
+      .choice("window", &P::window, {"cross", "3x3", "5x5"}, "The neighbours that count")
+      .flag("luma-only", &P::luma_only, "Pass chroma through untouched. RGB has no chroma");
+}
+
+}  // namespace clcam

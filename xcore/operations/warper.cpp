@@ -1,0 +1,75 @@
+#include "operations/warper.hpp"
+
+namespace clcam {
+namespace {
+
+/// Shared with warp.cl, which explains it.
+struct View {
+  cl_float16 matrix;
+  cl_float4 source_border, border, picture, source, intrinsics;
+  std::array<cl_float, 9> homography;
+  std::array<cl_float, 12> k;
+  cl_float field_of_view;
+};
+
+View make_view(const Warper::Job& job) {
+  View view{};
+  view.matrix = job.matrix.argument();
+  view.source_border = view.border = job.border;
+  if (job.letterbox) {
+    const Rect& to = job.letterbox->picture;
+    const Rect& from = job.letterbox->source;
+    view.picture = floats(to.x, to.y, to.x + to.width, to.y + to.height);
+    view.source = floats(from.x, from.y, from.x + from.width - 1, from.y + from.height - 1);
+  }
+  std::ranges::copy(job.lens.intrinsics, std::begin(view.intrinsics.s));
+  std::ranges::copy(job.lens.k, view.k.begin());
+  for (int i = 0; i < 9; ++i) {
+    view.homography.at(i) = static_cast<float>(job.homography.rows.at(i / 3).at(i % 3));
+  }
+  if (job.lens.model != LensModel::none) {
+    view.field_of_view = static_cast<float>(job.lens.field_of_view());
+  }
+  return view;
+}
+
+}  // namespace
+
+bool Warper::has_sampler(const Setup& setup) {
+  return setup.in.field == Field::both &&
+         ImageObject::is_supported(setup.runtime(), setup.in.size(), *setup.in.format);
+}
+
+void Warper::plan(const Setup& setup, const Job& job, Defines defines) {
+  if (job.filter == WarpFilter::sampler && has_sampler(setup)) {
+    // The image holds the frame's own components, from 0 to 1.
+    const double scale = 1 / setup.in.format->full_scale();
+    Affine normalise = Affine::diagonal({scale, scale, scale});
+    normalise.alpha_factor = scale;
+    if (!image_) image_.emplace();
+    image_->plan(setup, normalise, *setup.in.format, Chroma::interpolate);
+    defines.add("USES_IMAGE", 1);
+  } else {
+    image_.reset();
+  }
+  define_frame(defines, "IN", setup.in);
+  define_frame(defines, "OUT", setup.out);
+  defines.add("LENS", job.lens.model)
+      .add("FILTER", job.filter)
+      .add("ADDRESS", job.address)
+      .add("LETTERBOX", job.letterbox ? 1 : 0)
+      .add("FACTORS", job.matrix.used_factors());
+  kernel_.build(setup.runtime(), "warp.cl", "warp", defines);
+  view_.upload(setup.runtime(), std::vector{make_view(job)});
+}
+
+void Warper::enqueue(Batch& batch, const Frame& in, const Frame& out) {
+  const Grid grid = kernel_.blocks(out.info.size(), {2 * batch.runtime().info.lanes, 1});
+  if (image_) {
+    batch.launch(kernel_, grid, view_, image_->enqueue(batch, in), writes(out));
+  } else {
+    batch.launch(kernel_, grid, view_, reads(in), writes(out));
+  }
+}
+
+}  // namespace clcam
