@@ -17,3 +17,6 @@ subdir('cl_kernels')
 subdir('xcore')
 subdir('wrapper')
 subdir('gst')
+if get_option('tests').enabled() or get_option('bench').enabled()
+  subdir('tests')
+endif

@@ -1,5 +1,4 @@
-// A Bayer mosaic, levelled and white-balanced as it is loaded. The host defines RED_X and RED_Y.
-#define MIRROR_EDGES
+// A Bayer mosaic, levelled and white-balanced as it is loaded. The host defines RED_X, RED_Y and MIRROR_EDGES.
 #include "around.h"
 
 typedef struct {

@@ -85,7 +85,7 @@ class Debayer final : public OperationWith<DebayerParams> {
                                                corrects ? 1 : 0}});
 
     const auto red = static_cast<int>(in.format->name.find('r'));
-    const Defines mosaic = Defines().add("RED_X", red % 2).add("RED_Y", red / 2);
+    const Defines mosaic = Defines().add("RED_X", red % 2).add("RED_Y", red / 2).add("MIRROR_EDGES", 1);
     if (params.white_balance == WhiteBalance::automatic) {
       Defines defines = mosaic;
       balance_memory_.plan(runtime, 3 * 64, 1, defines);

@@ -1,0 +1,88 @@
+// Demosaicing and development.
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "testing.hpp"
+
+namespace clcam::test {
+namespace {
+
+Picture mosaic(const Picture& rgb, const std::string& format) {
+  Picture raw = Picture::flat(info_of(format, rgb.info.width, rgb.info.height), {});
+  raw.c[0].forEach([&](double& v, const int* at) {
+    v = rgb.c[std::string_view("rgb").find(format[at[0] % 2 * 2 + at[1] % 2])](at[0], at[1]);
+  });
+  return raw;
+}
+
+Picture flat_raw(const std::string& format, const cv::Scalar& rgb, int width = 75, int height = 13) {
+  return mosaic(Picture::flat(info_of("RGB", width, height), rgb), format);
+}
+
+Picture develop(const Settings& settings, const Picture& raw) {
+  return run("debayer", settings, raw, info_of("RGBA", raw.info.width, raw.info.height));
+}
+
+TEST(Debayer, KeepsFlatColourExactToTheCorners) {
+  for (const auto& [format, method] : {std::pair{"rggb", "best"}, {"grbg10p", "fast"}, {"gbrg12p", "best"}, {"bggr14be", "fast"}}) {
+    const double scale = format_named(format).full_scale() / 255;
+    for (const Size size : {Size{75, 13}, {64, 4}, {2, 2}}) {
+      const Picture out = develop({{"method", method}}, flat_raw(format, cv::Scalar(200, 90, 30) * scale, size.width, size.height));
+      EXPECT_EQ(max_difference(out, Picture::flat(out.info, {200, 90, 30, 255})), 0) << format << size.width;
+    }
+  }
+}
+
+TEST(Debayer, DevelopsGreyLabelledRawWithLevelsMatrixAndCurve) {
+  Picture raw = flat_raw("grbg16le", {64 + 100, 64 + 400, 64 + 150});
+  raw.info.format = &format_named("GRAY16_LE");
+  const Picture out = develop({{"method", "fast"}, {"pattern", "grbg"}, {"bit-depth", 12.0}, {"black-level", 64.0}, {"white-level", 1064.0},
+       {"white-balance", "manual"}, {"gains", "2 1 4"}, {"color-matrix", "1.5 -0.5 0, 0 1 0, 0 0.5 0.5"}, {"transfer", "srgb"}}, raw);
+  const auto srgb = [](double v) { return 255 * (1.055 * std::pow(v, 1 / 2.4) - 0.055); };
+  EXPECT_LE(max_difference(out, Picture::flat(out.info, {srgb(0.1), srgb(0.4), srgb(0.5), 255})), 0.51);
+}
+
+TEST(Debayer, KeepsClippedHighlightsWhite) {
+  const Picture out = develop({{"white-balance", "manual"}, {"gains", "1.9 1 1.4"}, {"color-matrix", "1.6 -.4 -.2 -.3 1.5 -.2 0 -.6 1.6"}}, flat_raw("rggb", {255, 255, 255}));
+  EXPECT_EQ(max_difference(out, Picture::flat(out.info, cv::Scalar::all(255))), 0);
+}
+
+TEST(Debayer, BalancesAtOnceAndThenFollowsSmoothly) {
+  const auto handler = make("debayer", {{"white-balance", "auto"}});
+  const Picture first = run(*handler, flat_raw("rggb", {50, 100, 80}));
+  EXPECT_EQ(max_difference(first, Picture::flat(first.info, {100, 100, 100, 255})), 0);
+  EXPECT_NEAR(run(*handler, flat_raw("rggb", {80, 100, 80})).c[0](5, 5), 154, 2);
+  for (int i = 0; i < 60; ++i) run(*handler, flat_raw("rggb", {80, 100, 80}));
+  EXPECT_EQ(run(*handler, flat_raw("rggb", {80, 100, 80})).c[0](5, 5), 100);
+}
+
+double quality(const char* method, const Picture& rgb) {
+  const Rect inner{10, 10, rgb.info.width - 20, rgb.info.height - 20};
+  return psnr(develop({{"method", method}}, mosaic(rgb, "rggb")).cropped(inner), rgb.cropped(inner));
+}
+
+TEST(Debayer, BestKeepsUpWithFastOnSaturatedColours) {
+  cv::Mat3b discs(256, 256, cv::Vec3b());
+  cv::RNG generator(1);
+  const auto level = [&] { return 10 + 235 * generator.uniform(0, 2); };
+  for (int i = 0; i < 80; ++i) {
+    const cv::Point centre{generator.uniform(0, 256), generator.uniform(0, 256)};
+    cv::circle(discs, centre, 5 + i % 30, cv::Scalar{1.0 * level(), 1.0 * level(), 1.0 * level()}, cv::FILLED, cv::LINE_AA);
+  }
+  cv::GaussianBlur(discs, discs, {}, 0.7);
+  EXPECT_GE(quality("best", Picture::from_mat(discs, "RGB")), quality("fast", Picture::from_mat(discs, "RGB")));
+}
+
+TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
+  const auto files = data_files("kodak", ".png");
+  if (files.empty()) GTEST_SKIP();
+  for (const auto& [method, target] : {std::pair{"fast", 34.7}, {"best", 38.0}}) {
+    double mean = 0;
+    for (const auto& file : files) mean += quality(method, Picture::from_mat(cv::imread(file), "RGB")) / static_cast<double>(files.size());
+    std::cout << "  " << method << ": " << mean << '\n';
+    EXPECT_GE(mean, target);
+  }
+}
+
+}  // namespace
+}  // namespace clcam::test

@@ -1,0 +1,117 @@
+// dma-bufs. Shared memory stands in for them, except where there is a DRM device.
+#include <linux/dma-buf.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <atomic>
+#include <cstdarg>
+
+#include "c_chain.hpp"
+#include "clcam/unique_fd.hpp"
+#include "testing.hpp"
+
+namespace {
+
+std::atomic<int> syncs_started;
+std::atomic<int> syncs_ended;
+std::atomic<int> interruptions;
+
+}  // namespace
+
+/// Counts the library's sync calls, and interrupts some.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int ioctl(int fd, unsigned long request, ...) noexcept {
+  va_list arguments;
+  va_start(arguments, request);
+  void* argument = va_arg(arguments, void*);
+  va_end(arguments);
+  if (request == DMA_BUF_IOCTL_SYNC) {
+    if (interruptions-- > 0) return errno = EINTR, -1;
+    ++((static_cast<dma_buf_sync*>(argument)->flags & DMA_BUF_SYNC_END) != 0 ? syncs_ended : syncs_started);
+  }
+  return static_cast<int>(syscall(SYS_ioctl, fd, request, argument));
+}
+
+namespace clcam::test {
+namespace {
+
+/// A host frame's twin in a file descriptor.
+struct Shared {
+  template <class Source>
+  explicit Shared(const Source& source) : host(source, {16, 16}), fd(memfd_create("frame", MFD_CLOEXEC)) {
+    EXPECT_EQ(pwrite(fd.get(), host.bytes.data(), host.bytes.size(), 0), std::ssize(host.bytes));
+  }
+  Picture picture() {
+    EXPECT_EQ(pread(fd.get(), host.bytes.data(), host.bytes.size(), 0), std::ssize(host.bytes));
+    EXPECT_TRUE(host.guards_intact());
+    return host.picture();
+  }
+  [[nodiscard]] CBuffer wrap() const { return c_buffer(host, fd.get()); }
+
+  HostFrame host;
+  UniqueFd fd;
+};
+
+class DmaBufs : public testing::TestWithParam<std::string> {};
+
+TEST_P(DmaBufs, FlowWithoutLeaksAndAreImportedOnce) {
+  const bool imports = GetParam() != "mapped";
+  const Picture picture = Picture::random(info_of("NV12", 32, 16));
+  const FrameInfo rgba = info_of("RGBA", 32, 16);
+  const Picture reference = run("convertscale", {}, picture, rgba);
+  std::array inputs{Shared(picture), Shared(picture)};
+  Shared out(rgba);
+  const UniqueFd signalled(eventfd(1, 0));
+  shim::disguise({.khr_import = GetParam() == "khr", .arm_import = GetParam() == "arm"});
+  const CChain c(picture.info);
+  const int step = c.add(CLCAM_INPUT, "convertscale", rgba);
+  check(clcam_chain_prepare(c.chain.get()));
+
+  constexpr int frames = 10000;
+  const int fds = open_fd_count();
+  const long imports_before = shim::counts().imports;
+  syncs_started = syncs_ended = 0;
+  interruptions = 3;
+  for (int i = 0; i < frames; ++i) c.process(inputs.at(i % 2).wrap(), {{step, out.wrap(), signalled.get()}});
+  check(clcam_chain_flush(c.chain.get()));
+
+  EXPECT_EQ(max_difference(out.picture(), reference), 0);
+  EXPECT_EQ(shim::counts().imports - imports_before, imports ? 3 : 0);
+  EXPECT_EQ(c.statistics().imports, imports ? 2U * frames : 0);
+  EXPECT_EQ(c.statistics().mappings, imports ? 0 : 2U * frames);
+  EXPECT_EQ(syncs_started, imports ? 0 : 2 * frames);
+  EXPECT_EQ(syncs_ended, syncs_started);
+  EXPECT_TRUE(eventually([&] { return open_fd_count() == fds; }));
+}
+
+INSTANTIATE_TEST_SUITE_P(Core, DmaBufs, testing::Values("mapped", "khr", "arm"), parameter_name);
+
+TEST(Hardware, WritesIntoDumbBuffers) {
+  if (access("/dev/dri/card0", R_OK | W_OK) != 0) GTEST_SKIP() << "no DRM device";
+  const Picture picture = Picture::random(info_of("NV12", 66, 34));
+  const auto info = c_info(picture.info);
+  for (const char* card : {"/dev/dri/card0", "/dev/dri/card1"}) {
+    if (access(card, R_OK | W_OK) != 0) continue;
+    const auto pool = created(clcam_pool_release, clcam_pool_create_drm, card, &info);
+    const auto dumb = created(clcam_buffer_release, clcam_pool_acquire, pool.get());
+    const CChain c(picture.info);
+    const int step = c.add(CLCAM_INPUT, "median", picture.info);
+    const HostFrame in(picture);
+    c.process(c_buffer(in), {{step, dumb}});
+
+    auto planes = CLCAM_INIT(clcam_planes);
+    check(clcam_buffer_get_dma_buf(dumb.get(), &planes));
+    const std::size_t size = lseek(planes.plane[0].fd, 0, SEEK_END);
+    void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, planes.plane[0].fd, 0);
+    ASSERT_NE(data, MAP_FAILED);
+    ExternalFrame mapped{picture.info};
+    for (int p = 0; p < 2; ++p) mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset, planes.plane[p].stride};
+    EXPECT_EQ(max_difference(unpack(mapped), run("median", {}, picture)), 0) << card;
+    munmap(data, size);
+  }
+}
+
+}  // namespace
+}  // namespace clcam::test

@@ -1,0 +1,122 @@
+// What must hold for each registered handler. A new handler is covered without new code here.
+#include "clcam/pool.hpp"
+#include "testing.hpp"
+
+namespace clcam::test {
+namespace {
+
+class EveryHandler : public testing::TestWithParam<std::string> {
+ protected:
+  static std::unique_ptr<Handler> busy(const std::shared_ptr<Device>& on = device()) {
+    return make(GetParam(), busy_settings(handler_type(GetParam())), on);
+  }
+  static FrameInfo input(int width, int height) {
+    return info_of(handler_type(GetParam()).abilities.takes_raw ? "rggb" : "NV12", width, height);
+  }
+};
+
+TEST_P(EveryHandler, GivesTheSameBytesForAnyLayout) {
+  cv::RNG generator(11);
+  for (const Size size : {Size{1, 1}, {3, 3}, {64, 6}, {generator.uniform(33, 80), generator.uniform(17, 40)}}) {
+    const Picture in = Picture::smooth(input(size.width, size.height)).noisy(6);
+    const FrameInfo out = busy()->propose(in.info);
+    const Picture tight = run(*busy(), in, out, {});
+    for (const Layout layout : {Layout{1, 1}, {12, 4}, {64, 64}}) {
+      EXPECT_EQ(max_difference(run(*busy(), in, out, layout), tight), 0) << size.width << ' ' << layout.padding;
+    }
+  }
+}
+
+TEST_P(EveryHandler, KeepsAFlatColourFlatToTheLastPixel) {
+  for (const Size size : {Size{1, 1}, {3, 3}, {321, 241}, {2852, 41}}) {
+    const Picture out = run(*busy(), Picture::flat(input(size.width, size.height), {90, 110, 150}));
+    const Picture reference = run(*busy(), Picture::flat(input(32, 32), {90, 110, 150}));
+    for (std::size_t c = 0; c < out.c.size(); ++c) {
+      EXPECT_EQ(cv::norm(out.c[c] - reference.c[c](8, 8), cv::NORM_INF), 0) << size.width << ' ' << c;
+    }
+  }
+}
+
+TEST_P(EveryHandler, AgreesOnSmallDevices) {
+  const Picture in = Picture::smooth(input(150, 50)).noisy(8);
+  const auto twice = [&in](Handler& handler) { return run(handler, in), run(handler, in.noisy(4, 2)); };
+  const Picture usual = twice(*busy());
+  for (const std::size_t work_group : {1, 12}) {
+    shim::Disguise small = shim::embedded;
+    small.work_group = work_group;
+    EXPECT_LE(max_difference(twice(*busy(disguised_device(small))), usual), 1) << work_group;
+  }
+}
+
+TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) {
+  const auto handler = busy();
+  const Frame in = Pool(device()).acquire(input(96, 64));
+  Pool outputs(device());
+  const auto flow = [&] { handler->process(in, outputs.acquire(handler->propose(in.info))); };
+  flow();
+  const auto before = std::pair(shim::counts().builds, device()->allocations());
+  for (const Parameter& parameter : handler->type().parameters) {
+    if (parameter.kind != Parameter::Kind::real || parameter.read_only()) continue;
+    const double old = std::get<double>(handler->get(parameter.name));
+    handler->set(parameter.name, old + 0.5 <= parameter.maximum ? old + 0.5 : old - 0.5);
+    if (parameter.name != "white-level") flow();
+    handler->set(parameter.name, old);
+  }
+  flow();
+  handler->finish();
+  EXPECT_EQ(std::pair(shim::counts().builds, device()->allocations()), before);
+}
+
+TEST_P(EveryHandler, TreatsFieldsAsPicturesOfTheirOwn) {
+  const Abilities& can = handler_type(GetParam()).abilities;
+  if (can.takes_raw || can.converts || can.resizes) GTEST_SKIP();
+  Picture woven = Picture::random(input(70, 24));
+  woven.info.interlaced = true;
+  const auto field = [](const Picture& frame, int parity) {
+    Picture half = Picture::flat(input(70, 12), {});
+    for (int c = 0; c < 3; ++c) {
+      for (int y = 0; y < half.c[c].rows; ++y) frame.c[c].row(2 * y + parity).copyTo(half.c[c].row(y));
+    }
+    return half;
+  };
+  const Picture out = run(*busy(), woven);
+  for (const int parity : {0, 1}) EXPECT_EQ(max_difference(field(out, parity), run(*busy(), field(woven, parity))), 0);
+}
+
+TEST_P(EveryHandler, ReportsAKernelThatFailsLateAndThenRecovers) {
+  const Picture in = Picture::smooth(input(64, 32));
+  const auto handler = busy();
+  const Picture good = run(*busy(), in);
+  shim::fail_kernel(0);
+  EXPECT_TRUE(refuses([&] { run(*handler, in); }, "CL_OUT_OF_RESOURCES"));
+  EXPECT_EQ(max_difference(run(*handler, in), good), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Core, EveryHandler, testing::ValuesIn(handler_names()), parameter_name);
+
+/// The paths that the defaults leave out, at a size that Oclgrind can bear.
+TEST(EveryKernel, AgreesBetweenAlignedAndUnalignedFrames) {
+  const std::vector<std::tuple<const char*, Settings, const char*, const char*, int>> cases = {
+      {"denoise", {{"quality", "best"}}, "NV12", "NV12", 37},
+      {"denoise", {{"quality", "fast"}}, "NV12", "NV12", 37},
+      {"convertscale", {}, "NV12", "RGBA", 37},
+      {"convertscale", {{"method", "lanczos"}, {"video-direction", "90r"}}, "NV12", "NV12", 50},
+      {"convertscale", {{"method", "sampler"}}, "NV12", "RGBA", 50},
+      {"convertscale", {}, "RGB", "YUY2", 37},
+      {"median", {{"window", "5x5"}}, "YUY2", "YUY2", 37},
+      {"convolve", {{"kernel", "1 2 3 4 5; 5 1 1 1 1; 1 1 1 1 1; 1 1 1 1 1; 0 0 1 1 1"}}, "NV12", "NV12", 37},
+      {"debayer", {{"method", "fast"}, {"white-balance", "auto"}}, "grbg10p", "RGBA", 37}};
+  for (const auto& [type, settings, from, to, width] : cases) {
+    const Picture in = Picture::smooth(info_of(from, 37, 22)).noisy(6);
+    std::vector<Picture> results;
+    for (const Layout layout : {Layout{11, 0}, {2, 1}}) {
+      const auto handler = make(type, settings);
+      run(*handler, in.noisy(5, 2), info_of(to, width, 22), layout);
+      results.push_back(run(*handler, in, info_of(to, width, 22), layout));
+    }
+    EXPECT_EQ(max_difference(results[0], results[1]), 0) << type << ' ' << from;
+  }
+}
+
+}  // namespace
+}  // namespace clcam::test

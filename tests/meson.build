@@ -1,0 +1,63 @@
+opencv_cpp = meson.get_compiler('cpp')
+opencv = declare_dependency(
+  include_directories: include_directories(get_option('opencv_headers'), is_system: true),
+  dependencies: [opencv_cpp.find_library('opencv_core'), opencv_cpp.find_library('opencv_imgproc')],
+)
+zimg = dependency('zimg')
+support_dep = declare_dependency(
+  link_with: static_library('support', 'support/picture.cpp', 'support/running.cpp',
+                            dependencies: [clcam_dep, opencv]),
+  include_directories: 'support',
+  dependencies: [clcam_dep, opencv, zimg, threads],
+)
+gst_test_deps = [gst_deps, dependency('gstreamer-check-1.0', include_type: 'system')]
+element_dep = declare_dependency(
+  link_with: static_library('element', 'support/element.cpp', dependencies: [support_dep, gst_test_deps]),
+  dependencies: [support_dep, gst_test_deps],
+)
+
+if get_option('bench').enabled()
+  subdir('bench')
+endif
+if not get_option('tests').enabled()
+  subdir_done()
+endif
+
+gtest = dependency('gtest')
+shim = shared_library('shim', 'support/shim.cpp', dependencies: [threads, dependency('dl')])
+testing_dep = declare_dependency(
+  link_with: [static_library('testing', 'support/testing.cpp', dependencies: [support_dep, gtest]), shim],
+  dependencies: [support_dep, gtest],
+)
+
+core_tests = files(
+  'core/c_api_test.cpp',
+  'core/convert_test.cpp',
+  'core/debayer_test.cpp',
+  'core/denoise_test.cpp',
+  'core/device_test.cpp',
+  'core/dma_buf_test.cpp',
+  'core/every_handler_test.cpp',
+  'core/filter_test.cpp',
+  'core/lut_test.cpp',
+  'core/program_test.cpp',
+  'core/scale_test.cpp',
+  'core/tonemap_test.cpp',
+  'core/warp_test.cpp',
+)
+core = executable(
+  'core-tests', core_tests,
+  dependencies: [testing_dep, opencl, opencv_cpp.find_library('opencv_imgcodecs'),
+                 opencv_cpp.find_library('opencv_calib3d')],
+  override_options: 'optimization=1',
+)
+
+element_tests = files(
+  'elements/dma_buf_output_test.cpp',
+  'elements/every_element_test.cpp',
+  'elements/memory_test.cpp',
+  'elements/negotiation_test.cpp',
+  'elements/streaming_test.cpp',
+)
+elements = executable('element-tests', element_tests, dependencies: [testing_dep, element_dep],
+                      override_options: 'optimization=1')

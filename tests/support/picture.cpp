@@ -1,0 +1,201 @@
+#include "picture.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace clcam::test {
+namespace {
+
+constexpr std::uint8_t guard = 0xA5;
+
+int components(const Format& format) { return format.alpha == Alpha::straight ? 4 : format.colours(); }
+
+/// Where bit b of sample i lies in its row.
+std::size_t bit_position(const Format& format, std::size_t i, int b) {
+  if (format.sample == Sample::u16_big_endian) return 16 * i + (b ^ 8);
+  if (format.sample != Sample::mipi10 && format.sample != Sample::mipi12) return i * format.sample_bits() + b;
+  const int low = format.depth - 8;
+  const std::size_t group = 8 / low;
+  const std::size_t start = i / group * (group + 1) * 8;
+  return start + (b < low ? group * 8 + i % group * low + b : i % group * 8 + b - low);
+}
+
+std::uint32_t to_bits(const Format& format, double value) {
+  if (format.sample == Sample::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  if (format.sample == Sample::f16) return cv::float16_t(static_cast<float>(value)).bits();
+  return static_cast<std::uint32_t>(std::lround(value)) << format.shift;
+}
+
+double from_bits(const Format& format, std::uint32_t bits) {
+  if (format.sample == Sample::f32) return std::bit_cast<float>(bits);
+  if (format.sample == Sample::f16) return static_cast<float>(cv::float16_t::fromBits(bits));
+  return bits / static_cast<double>(1 << format.shift);
+}
+
+/// Calls `visit` with each sample's component, place, row of bytes and number in that row.
+template <class Visit>
+void for_each_sample(const ExternalFrame& host, const Visit& visit) {
+  for (int c = 0; c < components(*host.info.format); ++c) {
+    const auto [plane, offset, step] = host.info.format->component.at(c);
+    const ExternalPlane& memory = host.planes.at(plane);
+    auto* first = static_cast<std::uint8_t*>(std::get<HostMemory>(memory.memory).data) + memory.offset;
+    const Size size = host.info.samples(c);
+    for (int y = 0; y < size.height; ++y) {
+      for (int x = 0; x < size.width; ++x) visit(c, cv::Point(x, y), first + y * memory.stride, x * step + offset);
+    }
+  }
+}
+
+void quantise(Picture& picture) {
+  const Format& format = *picture.info.format;
+  for (auto& component : picture.c) {
+    for (double& v : component) v = from_bits(format, to_bits(format, std::clamp(v, 0.0, format.full_scale())));
+  }
+}
+
+}  // namespace
+
+FrameInfo info_of(std::string_view format, int width, int height, std::string_view colorimetry) {
+  return {&format_named(format), width, height, Colorimetry::parse(colorimetry)};
+}
+
+Picture Picture::flat(const FrameInfo& info, const cv::Scalar& codes) {
+  Picture picture{info, {}};
+  for (int c = 0; c < components(*info.format); ++c) {
+    picture.c.emplace_back(info.samples(c).height, info.samples(c).width, codes[c]);
+  }
+  return picture;
+}
+
+Picture Picture::random(const FrameInfo& info, int seed) {
+  Picture picture = flat(info, {});
+  cv::RNG generator(seed);
+  for (auto& component : picture.c) generator.fill(component, cv::RNG::UNIFORM, 0, info.format->full_scale());
+  quantise(picture);
+  return picture;
+}
+
+Picture Picture::smooth(const FrameInfo& info) {
+  Picture picture = flat(info, {});
+  for (int c = 0; c < components(*info.format); ++c) {
+    const bool chroma = info.format->model == Model::yuv && c > 0;
+    cv::Mat1d& mat = picture.c[c];
+    mat.forEach([&](double& v, const int* at) {
+      const double wave = std::sin((3.0 + c) * (at[1] + 0.5) / mat.cols + c) * std::cos(2.5 * (at[0] + 0.5) / mat.rows - c);
+      v = info.format->full_scale() * (0.5 + (chroma ? 0.06 : 0.25) * wave);
+    });
+  }
+  quantise(picture);
+  return picture;
+}
+
+Picture Picture::from_mat(const cv::Mat& mat, std::string_view format) {
+  Picture picture = flat(info_of(format, mat.cols, mat.rows), {0, 0, 0, 255});
+  std::vector<cv::Mat> channels;
+  cv::split(mat, channels);
+  for (int c = 0; c < mat.channels(); ++c) channels[mat.channels() - 1 - c].convertTo(picture.c[c], CV_64F);
+  return picture;
+}
+
+Picture Picture::noisy(double sigma, int seed) const {
+  Picture picture = flat(info, {});
+  cv::RNG generator(seed);
+  for (std::size_t i = 0; i < c.size(); ++i) {
+    if (i < 3) generator.fill(picture.c[i], cv::RNG::NORMAL, 0, sigma);
+    picture.c[i] += c[i];
+  }
+  quantise(picture);
+  return picture;
+}
+
+Picture Picture::cropped(const Rect& area) const {
+  Picture picture{info, {}};
+  picture.info.width = area.width;
+  picture.info.height = area.height;
+  for (int i = 0; i < components(*info.format); ++i) {
+    const bool chroma = i == 1 || i == 2;
+    const Size size = picture.info.samples(i);
+    picture.c.push_back(c[i](cv::Rect(area.x >> (chroma ? info.format->chroma_shift_x : 0),
+                                      area.y >> (chroma ? info.format->chroma_shift_y : 0), size.width, size.height)).clone());
+  }
+  return picture;
+}
+
+double max_difference(const cv::Mat& a, const cv::Mat& b) {
+  const cv::Mat1d difference = cv::Mat1d(a) - cv::Mat1d(b);
+  return cv::checkRange(difference) ? cv::norm(difference, cv::NORM_INF) : INFINITY;
+}
+
+double max_difference(const Picture& a, const Picture& b) {
+  double most = 0;
+  for (std::size_t i = 0; i < std::min(a.c.size(), b.c.size()); ++i) most = std::max(most, max_difference(a.c[i], b.c[i]));
+  return most;
+}
+
+double psnr(const cv::Mat& a, const cv::Mat& b) { return cv::PSNR(cv::Mat1d(a), cv::Mat1d(b)); }
+
+double psnr(const Picture& a, const Picture& b) {
+  double squares = 1e-9;
+  double count = 0;
+  for (int i = 0; i < a.info.format->colours(); ++i) {
+    squares += cv::norm(a.c[i], b.c[i], cv::NORM_L2SQR);
+    count += static_cast<double>(a.c[i].total());
+  }
+  return 10 * std::log10(255.0 * 255 * count / squares);
+}
+
+void pack(const Picture& picture, const ExternalFrame& host) {
+  const Format& format = *host.info.format;
+  for_each_sample(host, [&](int c, cv::Point at, std::uint8_t* row, std::size_t i) {
+    const std::uint32_t bits = to_bits(format, picture.c[c](at));
+    if (format.sample == Sample::u8) return void(row[i] = bits);
+    for (int b = 0; b < format.sample_bits(); ++b) {
+      const std::size_t to = bit_position(format, i, b);
+      row[to / 8] = (row[to / 8] & ~(1U << to % 8)) | (bits >> b & 1U) << to % 8;
+    }
+  });
+}
+
+Picture unpack(const ExternalFrame& host) {
+  const Format& format = *host.info.format;
+  Picture picture = Picture::flat(host.info, {});
+  for_each_sample(host, [&](int c, cv::Point at, const std::uint8_t* row, std::size_t i) {
+    std::uint32_t bits = format.sample == Sample::u8 ? row[i] : 0;
+    for (int b = 0; format.sample != Sample::u8 && b < format.sample_bits(); ++b) {
+      const std::size_t from = bit_position(format, i, b);
+      bits |= (row[from / 8] >> from % 8 & 1U) << b;
+    }
+    picture.c[c](at) = from_bits(format, bits);
+  });
+  return picture;
+}
+
+HostFrame::HostFrame(const FrameInfo& info, Layout layout) : external{info} {
+  std::size_t size = 0;
+  for (int p = 0; p < info.format->planes(); ++p) {
+    ExternalPlane& plane = external.planes.at(p);
+    plane.offset = size + layout.offset;
+    plane.stride = info.row_bytes(p) + layout.padding;
+    size = plane.offset + info.plane_bytes(p, plane.stride);
+  }
+  bytes.assign(size + layout.offset, guard);
+  for (ExternalPlane& plane : external.planes) plane.memory = HostMemory{bytes.data(), bytes.size()};
+}
+
+HostFrame::HostFrame(const Picture& picture, Layout layout) : HostFrame(picture.info, layout) { pack(picture, external); }
+
+Picture HostFrame::picture() const { return unpack(external); }
+
+bool HostFrame::guards_intact() const {
+  std::vector<std::uint8_t> rest = bytes;
+  for (int p = 0; p < external.info.format->planes(); ++p) {
+    const ExternalPlane& plane = external.planes.at(p);
+    for (int y = 0; y < external.info.rows(p); ++y) {
+      std::fill_n(&rest[plane.offset + y * plane.stride], external.info.row_bytes(p), guard);
+    }
+  }
+  return std::ranges::all_of(rest, [](std::uint8_t byte) { return byte == guard; });
+}
+
+}  // namespace clcam::test

@@ -1,0 +1,26 @@
+// What every test file uses.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "running.hpp"
+#include "shim.hpp"
+
+namespace clcam::test {
+
+/// Succeeds if `step` throws an Error whose message has `part`.
+testing::AssertionResult refuses(const std::function<void()>& step, std::string_view part);
+
+/// Whether something that another thread is to bring about does come about.
+bool eventually(const std::function<bool()>& holds);
+
+/// A second device, which looks like this. The disguise stays on until the test ends.
+std::shared_ptr<Device> disguised_device(const shim::Disguise& disguise);
+
+/// For suites that run once for each registered handler.
+std::vector<std::string> handler_names();
+inline std::string parameter_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
+
+}  // namespace clcam::test
