@@ -51,10 +51,10 @@ INLINE void mark_block(Image in, EdgeMap map, float2 thresholds, int x, int y, b
   Slopes s[BLOCK_ROWS + 2];
   UNROLLED(r, BLOCK_ROWS + 4) {
     luma[r] = load_around(in, 0, x, y + r - 2, inside);
-    if (r >= 2) s[r - 2] = slopes(in, luma + r - 2, x, y + r - 3);
+    if (r >= 2) s[r - 2] = slopes(in, &luma[r - 2], x, y + r - 3);
     if (r < 4 || y + r - 4 >= in.height) continue;
-    const floatv even = ridge(s + r - 4, EVEN);
-    const floatv odd = ridge(s + r - 4, ODD);
+    const floatv even = ridge(&s[r - 4], EVEN);
+    const floatv odd = ridge(&s[r - 4], ODD);
     const uint strong = interleaved_bits(even > thresholds.y, odd > thresholds.y);
     const uint weak = interleaved_bits(even > thresholds.x, odd > thresholds.x) & ~strong;
     store_bits(strong_row(map, y + r - 4), x, strong);

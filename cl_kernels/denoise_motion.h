@@ -9,7 +9,7 @@ INLINE int2 motion_blocks(int2 size) {
 }
 
 /// The vector at a sample of luma or chroma, in that plane's samples.
-INLINE float2 motion_at(READS(float2) vectors, int2 size, bool chroma, int x, int y) {
+INLINE float2 motion_at(global const float2* vectors, int2 size, bool chroma, int x, int y) {
   const int2 spacing = chroma ? (int2)(1 << SUB_X, 1 << SUB_Y) : 1;
   const int block = y * spacing.y / MOTION_HEIGHT * motion_blocks(size).x + x * spacing.x / MOTION_WIDTH;
   return vectors[block] / (float2)(spacing.x, spacing.y);

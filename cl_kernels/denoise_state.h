@@ -19,14 +19,14 @@ typedef struct {
   float at[BINS];
 } Curve;
 
-INLINE Curve level_curve(READS(Noise) noise, int c, int level, float gain) {
+INLINE Curve level_curve(global const Noise* noise, int c, int level, float gain) {
   Curve curve;
   UNROLLED(b, BINS) curve.at[b] = gain * UNIT * UNIT * noise->variance[c][level][b];
   return curve;
 }
 
 /// The noise of a single sample: the finest level has three quarters of it.
-INLINE Curve sample_curve(READS(Noise) noise, int c, float gain) {
+INLINE Curve sample_curve(global const Noise* noise, int c, float gain) {
   Curve curve = level_curve(noise, c, 0, 0.75f * gain);
   UNROLLED(b, BINS) curve.at[b] += level_curve(noise, c, 1, 0.25f * gain).at[b];
   return curve;

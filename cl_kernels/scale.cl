@@ -30,7 +30,7 @@ typedef struct {
   Pass passes[4];  // Index: 2 * output grid + input grid.
 } Plan;
 
-typedef global const Plan* restrict PlanPointer;
+typedef global const Plan* PlanPointer;
 
 /// A pass, and the part of its grids that one tile covers.
 typedef struct {
@@ -204,7 +204,7 @@ INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image
   }
 }
 
-SHAPED_KERNEL void scale(PlanPointer plan, SCRATCH floatv* all_scratch, INPUT(in), OUTPUT(out)) {
+SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_scratch, INPUT(in), OUTPUT(out)) {
   const Image in = IMAGE(in, IN_FORMAT);
   const Image out = IMAGE(out, OUT_FORMAT);
   SCRATCH float* scratch = own_scratch(all_scratch, plan->scratch_size);

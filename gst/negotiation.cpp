@@ -33,12 +33,23 @@ auto format_cost(const Format& wanted, const Format& offer) {
                     offer.depth > wanted.depth, chroma(offer) < chroma(wanted));
 }
 
+/// Whether a later offer allows all that this one does, as it does for the unchanged caps.
+bool is_narrowed(const GstCaps* offers, guint index) {
+  for (guint later = index + 1; later < gst_caps_get_size(offers); ++later) {
+    if (gst_structure_is_subset(gst_caps_get_structure(offers, index), gst_caps_get_structure(offers, later)) != FALSE) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// The offer with the best format, fixed to that format.
 Owned<GstStructure> choose_format(const GstCaps* offers, const Format& wanted) {
   const GstStructure* best = nullptr;
   const Format* best_format = nullptr;
   for (guint i = 0; i < gst_caps_get_size(offers); ++i) {
     const GstStructure* structure = gst_caps_get_structure(offers, i);
+    if (is_narrowed(offers, i)) continue;
     for (const auto& name : strings_of(structure, "format")) {
       const Format& format = format_named(name);
       if (best == nullptr || format_cost(wanted, format) < format_cost(wanted, *best_format)) {
@@ -77,15 +88,15 @@ bool is_fixed(const GstStructure* structure, const char* field) {
   return value != nullptr && gst_value_is_fixed(value) != FALSE;
 }
 
-/// Keeps the display aspect: by the free side if there is one, and else by the pixel aspect.
+/// Keeps the display aspect: by the pixel aspect if that is free, and else by a free side.
 Size choose_size(GstStructure* structure, const FrameInfo& wanted) {
   const double display = wanted.pixel_aspect * wanted.width / wanted.height;
   const auto trial = [structure] { return Owned<GstStructure>(gst_structure_copy(structure)); };
-  const double shape = display / fixate_aspect(trial().get(), wanted.pixel_aspect);
-
-  const int height = fixate_side(trial().get(), "height", wanted.height);
-  const Size by_height{fixate_side(trial().get(), "width", height * shape), height};
   const int width = fixate_side(trial().get(), "width", wanted.width);
+  const int height = fixate_side(trial().get(), "height", wanted.height);
+  const double shape = display / fixate_aspect(structure, display * height / width);
+
+  const Size by_height{fixate_side(trial().get(), "width", height * shape), height};
   const Size by_width{width, fixate_side(trial().get(), "height", width / shape)};
   const bool height_fits = std::abs(by_height.width - height * shape) <= 0.5;
   const bool width_fits = std::abs(by_width.height - width / shape) <= 0.5;
@@ -94,8 +105,6 @@ Size choose_size(GstStructure* structure, const FrameInfo& wanted) {
   const Size size = keep_width ? by_width : by_height;
   fixate_side(structure, "width", size.width);
   fixate_side(structure, "height", size.height);
-  const bool fits = keep_width ? width_fits : height_fits;
-  fixate_aspect(structure, fits ? display / shape : display * size.height / size.width);
   return size;
 }
 
@@ -186,9 +195,10 @@ Owned<GstCaps> choose_output(const Handler& handler, const GstCaps* in_caps, con
   }
   auto structure = choose_format(plain_caps(offers).get(), *proposal.format);
   const Size size = can.resizes ? choose_size(structure.get(), proposal) : in.size();
-  if (can.converts) choose_colour(structure.get(), proposal, size);
-  if (!in.interlaced && gst_structure_has_field(structure.get(), "interlace-mode") != FALSE) {
-    fixate_string(structure.get(), "interlace-mode", "progressive");
+  if (can.converts || can.resizes) choose_colour(structure.get(), proposal, size);
+  const auto modes = strings_of(gst_caps_get_structure(in_caps, 0), "interlace-mode");
+  if (gst_structure_has_field(structure.get(), "interlace-mode") != FALSE) {
+    fixate_string(structure.get(), "interlace-mode", modes.empty() ? "progressive" : modes[0]);
   }
   return as_offered(Owned<GstCaps>(gst_caps_new_full(structure.release(), nullptr)), offers);
 }

@@ -124,7 +124,7 @@ TEST_P(EveryElement, TakesPropertiesFromAnotherThread) {
 }
 
 TEST_P(EveryElement, FollowedByAnyOtherEqualsTheTwoApart) {
-  const Picture first = run(GetParam(), settings(), input(), info_of("NV12", 96, 64));
+  const Picture first = run(GetParam(), settings(), input(), info_of("NV12", 96, 64).derived_from(make(GetParam(), settings())->propose(input().info)));
   for (const HandlerType& next : handler_types()) {
     if (next.abilities.takes_raw) continue;
     Harness h(line() + " ! video/x-raw,format=NV12 ! " + launch_line(next.name, busy_settings(next)), caps_of(input().info), "video/x-raw,format=NV12");

@@ -18,11 +18,15 @@ TEST(Negotiation, ChoosesSizesLikeVideoconvertscale) {
   const FrameInfo in = info_of("NV12", 320, 180);
   for (const char* aspect : {",pixel-aspect-ratio=1/1", ",pixel-aspect-ratio=4/3"}) {
     for (const char* offer : {"", ",width=160", ",height=90", ",width=100,height=100", ",width=200,pixel-aspect-ratio=1/1",
-          ",pixel-aspect-ratio=2/1", ",width=[16,160],height=[16,160]", ",width=[16,160],pixel-aspect-ratio=1/1"}) {
+          ",width=[16,160],height=[16,160]", ",width=[16,160],pixel-aspect-ratio=1/1"}) {
       const auto by = [&](const char* element) { return chosen(element, in, aspect, text("video/x-raw", offer), {"width", "height", "pixel-aspect-ratio"}); };
       EXPECT_EQ(by("clconvertscale"), by("videoconvertscale")) << aspect << offer;
     }
   }
+}
+
+TEST(Negotiation, KeepsTheDisplayAspectAtAnotherPixelAspect) {
+  EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 320, 180), "", "video/x-raw,pixel-aspect-ratio=2/1", {"width", "height"}), "160 180");
 }
 
 TEST(Negotiation, PrefersTheInputsFormatAndThenFourTwoZero) {

@@ -63,7 +63,7 @@ Picture run(std::string_view type, const Settings& settings, const Picture& in) 
 
 Settings busy_settings(const HandlerType& type) {
   if (type.name == "convertscale") return {{"video-direction", "horiz"}};
-  if (type.name == "warp") return {{"zoom", 1.5}};
+  if (type.name == "warp") return {{"zoom", 1.5}, {"address-mode", "clamp-to-edge"}};
   if (type.name == "tonemap") return {{"curve", "knee"}};
   if (type.name == "lut") {
     static const std::string cube = temporary_file("LUT_3D_SIZE 2\n.1 .1 0\n1 0 .1\n0 .9 0\n1 1 0\n0 .2 1\n.8 0 1\n0 1 1\n.9 1 1\n");
