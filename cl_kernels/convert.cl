@@ -9,7 +9,10 @@ struct Job {
 };
 
 INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
-  return transform_pixels(load_pixels(job->in, x, y, inside), job->matrix, FACTORS);
+  Pixels pixels = load_pixels(job->in, x, y, inside);
+  if (!VERBATIM) return transform_pixels(pixels, job->matrix, FACTORS);
+  if (!has(IN_FORMAT, ALPHA)) pixels.even.c[ALPHA] = pixels.odd.c[ALPHA] = decode(IN_FORMAT, ~0u);
+  return pixels;
 }
 
 SHAPED_KERNEL void convert(float16 matrix, INPUT(in), OUTPUT(out)) {

@@ -4,6 +4,7 @@
 #include "plane.h"
 
 #define WIDTH (2 * REACH + 1)
+#define SMALL_REACH 3
 
 /// Shared with convolution.cpp.
 typedef struct {
@@ -18,14 +19,13 @@ struct Job {
   constant Weights* weights;
 };
 
-DEFINE_NEIGHBOURS(neighbours, floatv, float)
+DEFINE_NEIGHBOURS(mixed_neighbours, floatv, float)
 
-// A small kernel is unrolled whole. A large one would take too long to compile.
-#if REACH_Y <= 2
-#define ROW_LOOP _Pragma("unroll")
-#else
-#define ROW_LOOP _Pragma("nounroll")
-#endif
+INLINE floatv neighbours(Plane plane, const floatv* span, int dx) {
+  if (is_packed_422()) return mixed_neighbours(plane, span, dx);
+  const int at = HALO(plane) * LANES + dx * spacing(plane);
+  return at % LANES == 0 ? span[at / LANES] : slide(span[at / LANES], span[at / LANES + 1], at % LANES);
+}
 
 INLINE void load_values(Plane plane, int x, int y, floatv* values) {
   Run span[MOST_SPAN_RUNS];
@@ -40,30 +40,41 @@ INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant fl
                       int reach) {
   sum += weights[REACH] * values[HALO(plane)];
   UNROLLED(i, REACH) {
-    if (i >= reach) break;
+    if (i >= reach) continue;
     sum += weights[REACH - 1 - i] * neighbours(plane, values, -1 - i);
     sum += weights[REACH + 1 + i] * neighbours(plane, values, 1 + i);
   }
   return sum;
 }
 
-INLINE void add_rows(constant Weights* w, bool separable, Plane plane, int x, int y, floatv* sums) {
-  const int reach = VARIABLE_REACH ? w->reach : REACH;
-  const int reach_y = VARIABLE_REACH ? w->reach : REACH_Y;
-  ROW_LOOP for (int i = -reach_y; i < BLOCK_ROWS + reach_y; ++i) {
-    floatv values[MOST_SPAN_RUNS];
-    load_values(plane, x, y + i, values);
-    const floatv filtered = separable ? add_row(0, plane, values, w->weights, reach) : 0;
-    UNROLLED(r, BLOCK_ROWS) {
-      const int dy = i - r;
-      if (dy < -reach_y || dy > reach_y) continue;
-      if (separable) {
-        sums[r] += w->weights[15 + REACH_Y + dy] * filtered;
-        if (dy == 0) sums[r] += w->centre * values[HALO(plane)];
-      } else {
-        sums[r] = add_row(sums[r], plane, values, w->weights + (REACH_Y + dy) * WIDTH, reach);
-      }
+/// Adds input row y + i to the sums that it counts for. The reaches are constants.
+INLINE void add_input_row(constant Weights* w, bool separable, int2 reach, Plane plane, int x, int y,
+                          int i, floatv* sums) {
+  floatv values[MOST_SPAN_RUNS];
+  load_values(plane, x, y + i, values);
+  const floatv filtered = separable ? add_row(0, plane, values, w->weights, reach.x) : 0;
+  UNROLLED(r, BLOCK_ROWS) {
+    const int dy = i - r;
+    if (dy < -reach.y || dy > reach.y) continue;
+    if (separable) {
+      sums[r] += w->weights[15 + REACH_Y + dy] * filtered;
+      if (dy == 0) sums[r] += w->centre * values[HALO(plane)];
+    } else {
+      sums[r] = add_row(sums[r], plane, values, w->weights + (REACH_Y + dy) * WIDTH, reach.x);
     }
+  }
+}
+
+/// A small kernel is unrolled whole. A large one would take too long to compile.
+INLINE void add_rows(constant Weights* w, bool separable, int2 reach, Plane plane, int x, int y, floatv* sums) {
+  if (reach.y <= (separable ? SMALL_REACH : 2)) {
+    UNROLLED(i, BLOCK_ROWS + 2 * SMALL_REACH) {
+      if (i < BLOCK_ROWS + 2 * reach.y) add_input_row(w, separable, reach, plane, x, y, i - reach.y, sums);
+    }
+    return;
+  }
+  _Pragma("nounroll") for (int i = -reach.y; i < BLOCK_ROWS + reach.y; ++i) {
+    add_input_row(w, separable, reach, plane, x, y, i, sums);
   }
 }
 
@@ -73,10 +84,12 @@ INLINE void filter_block(const Job* job, Plane plane, int x, int y) {
   UNROLLED(i, LANES) LANE(float, bias, i) = w->bias[plane.chroma || is_packed_chroma(i)];
   floatv sums[BLOCK_ROWS];
   UNROLLED(r, BLOCK_ROWS) sums[r] = bias;
-  if (VARIABLE_REACH || w->separable) {
-    add_rows(w, true, plane, x, y, sums);
+  if (VARIABLE_REACH && w->reach <= SMALL_REACH) {
+    add_rows(w, true, SMALL_REACH, plane, x, y, sums);
+  } else if (VARIABLE_REACH || w->separable) {
+    add_rows(w, true, (int2)(REACH, REACH_Y), plane, x, y, sums);
   } else {
-    add_rows(w, false, plane, x, y, sums);
+    add_rows(w, false, (int2)(REACH, REACH_Y), plane, x, y, sums);
   }
   UNROLLED(r, BLOCK_ROWS) store_run(plane, x, y + r, CONVERT(SAMPLE, encode(FORMAT, sums[r])));
 }

@@ -4,6 +4,11 @@
 // hold code values: 0 to 255, 0 to 1023 and so on, or what a floating-point format stores.
 #include "lanes.h"
 
+/// Where samples only change places, the floats may hold their bits instead.
+#ifndef VERBATIM
+#define VERBATIM 0
+#endif
+
 enum { U8, U16, F16, F32, U16_BIG_ENDIAN, LE40, MIPI10, MIPI12 };
 enum { NO_ALPHA, PADDING, STRAIGHT_ALPHA };
 enum { ALPHA = 3 };
@@ -107,6 +112,7 @@ INLINE void put_sample_bits(Format f, global uchar* row, int i, uint bits) {
 /// The values of samples that lie in the low bits of each lane, under junk.
 INLINE floatv decode(Format f, uintv bits) {
   if (f.sample == F32) return as_floatv(bits);
+  if (VERBATIM) return as_floatv(bits >> f.shift & (uint)f.top);
   if (f.sample == F16) {
     const ushortv halves = CONVERT(ushort, bits);
     return WIDE(vload_half)(0, (private const half*)&halves);
@@ -117,7 +123,7 @@ INLINE floatv decode(Format f, uintv bits) {
 
 /// Rounds and clips to what the format can hold.
 INLINE uintv encode(Format f, floatv v) {
-  if (f.sample == F32) return as_uintv(v);
+  if (f.sample == F32 || VERBATIM) return as_uintv(v) << f.shift;
   if (f.sample == F16) {
     ushortv halves;
     GLUE(WIDE(vstore_half), _rte)(v, 0, (private half*)&halves);

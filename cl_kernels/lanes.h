@@ -34,6 +34,12 @@ typedef WIDE(uchar) ucharv;
 #define ALIGNMENT
 #endif
 
+#if CLANG_VECTORS && defined(__AVX512BW__)
+#define AVX512 1
+#else
+#define AVX512 0
+#endif
+
 // Vectors in memory. They must be aligned, except where CLANG_VECTORS holds.
 typedef floatv ALIGNMENT stored_floatv;
 typedef intv ALIGNMENT stored_intv;
@@ -94,6 +100,9 @@ INLINE floatv maxv(floatv a, floatv b) { return fmax(a, b); }
 INLINE floatv clampv(floatv v, float low, float high) { return minv(maxv(v, low), high); }
 
 INLINE intv floor_to_int(floatv v) {
+#if AVX512
+  return __builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 9);
+#endif
   const intv truncated = CONVERT(int, v);
   return truncated + (to_float(truncated) > v);
 }
@@ -104,8 +113,33 @@ INLINE uintv round_to_code(floatv v) {
   return as_uintv((ROUNDS_TO_NEAREST ? v : v + 0.5f) + 0x1p23f) & 0xffffu;
 }
 
+/// Rounds and clips four values below 2^31 to the bytes of a word, the first one lowest.
+INLINE uintv pack_bytes(const floatv* v) {
+#if AVX512
+  typedef char __attribute__((ext_vector_type(64))) Bytes;
+  intv whole[4];
+  UNROLLED(i, 4) whole[i] = __builtin_ia32_cvtps2dq512_mask(v[i], (intv)0, 0xffff, 4);
+  const Bytes runs = __builtin_ia32_packuswb512(__builtin_ia32_packssdw512(whole[0], whole[1]),
+                                                __builtin_ia32_packssdw512(whole[2], whole[3]));
+  const intv order = 0x0c080400 + 0x01010101 * (LANE_INDEX & 3);
+  return as_uintv(__builtin_ia32_pshufb512(runs, __builtin_astype(order, Bytes)));
+#else
+  uintv word = 0;
+  UNROLLED(i, 4) word |= round_to_code(clampv(v[i], 0, 255)) << 8 * i;
+  return word;
+#endif
+}
+
+/// Keeps the compiler from narrowing what is done to `v` next, and then widening each result.
+INLINE uintv kept_wide(uintv v) {
+#if AVX512
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+
 /// 1/v and the square root to about 14 bits or better, which is all that pictures need.
-#if CLANG_VECTORS && defined(__AVX512F__)
+#if AVX512
 INLINE floatv reciprocal(floatv v) { return __builtin_ia32_rcp14ps512_mask(v, v, 0xffff); }
 INLINE floatv root(floatv v) { return __builtin_ia32_sqrtps512(v, 4); }
 #elif SERIAL
@@ -114,6 +148,19 @@ INLINE floatv root(floatv v) { return sqrt(v); }
 #else
 INLINE floatv reciprocal(floatv v) { return native_recip(v); }
 INLINE floatv root(floatv v) { return native_sqrt(v); }
+#endif
+
+/// A quotient to nearly full precision, by one step of Newton's method.
+INLINE floatv quotient(floatv a, floatv b) {
+  const floatv r = reciprocal(b);
+  return a * (r + r * (1 - b * r));
+}
+
+#if AVX512
+/// Each lane picks one of the 32 elements of two vectors, many times faster than by a gather.
+INLINE floatv permute(floatv low, floatv high, intv index) {
+  return __builtin_ia32_vpermi2varps512(low, index, high);
+}
 #endif
 
 /// Folds the lanes into one with a macro of two arguments.
@@ -147,7 +194,7 @@ INLINE uint load_shared(global uint* p) { return atomic_or(p, 0); }
 
 /// The words at byte offsets below 2^31 from p, each aligned unless CLANG_VECTORS holds.
 INLINE uintv gather_words(global const uchar* p, intv offsets) {
-#if CLANG_VECTORS && defined(__AVX512F__)
+#if AVX512
   return as_uintv(__builtin_ia32_gathersiv16si((intv)0, (const void*)(size_t)p, offsets, 0xffff, 1));
 #else
   typedef uint ALIGNMENT stored_uint;
@@ -212,12 +259,21 @@ INLINE uintv zip_high(uintv a, uintv b) {
 
 /// The lanes of a and b from lane `by` on. `by` is a constant from 0 to LANES.
 INLINE floatv slide(floatv a, floatv b, int by) {
+#if CLANG_VECTORS
+  // Given the loop below, the compiler would assemble each slide from seven pieces.
+#define FOUR(n) n, n + 1, n + 2, n + 3
+#define SLIDE(n) \
+  if (by == n) return __builtin_shufflevector(a, b, FOUR(n), FOUR(n + 4), FOUR(n + 8), FOUR(n + 12));
+#define SLIDES(n) SLIDE(n) SLIDE(n + 1) SLIDE(n + 2) SLIDE(n + 3)
+  SLIDES(0) SLIDES(4) SLIDES(8) SLIDES(12) return b;
+#else
   floatv v;
   UNROLLED(i, LANES) {
     LANE(float, v, i) = i + by < LANES ? LANE(float, a, (i + by) % LANES)
                                        : LANE(float, b, (i + by) % LANES);
   }
   return v;
+#endif
 }
 
 /// Each lane's left or right neighbour, given the one that lies outside the vector.

@@ -6,7 +6,7 @@
 INLINE floatv log2v(floatv v) {
   const intv exponent = (as_intv(v) - as_int(M_SQRT1_2_F)) >> 23;
   const floatv mantissa = as_floatv(as_intv(v) - (exponent << 23));
-  const floatv t = (mantissa - 1) / (mantissa + 1);
+  const floatv t = quotient(mantissa - 1, mantissa + 1);
   const floatv s = t * t;
   const floatv series = 1 + s * (1 / 3.0f + s * (1 / 5.0f + s * (1 / 7.0f)));
   return to_float(exponent) + 2 * M_LOG2E_F * t * series;
@@ -14,11 +14,10 @@ INLINE floatv log2v(floatv v) {
 
 INLINE floatv exp2v(floatv v) {
   v = clampv(v, -125, 126);
-  const intv whole = floor_to_int(v + 0.5f);
-  const floatv x = (v - to_float(whole)) * M_LN2_F;
-  floatv series = 1;
-  UNROLLED(i, 6) series = 1 + x * (1.0f / (6 - i)) * series;
-  return series * as_floatv((whole + 127) << 23);
+  const intv biased = as_intv(round_to_code(v + 127));
+  const floatv x = (v - to_float(biased - 127)) * M_LN2_F;
+  const floatv tail = 1 / 6.0f + x * (1 / 24.0f + x * (1 / 120.0f + x * (1 / 720.0f)));
+  return (1 + x * (1 + x * (0.5f + x * tail))) * as_floatv(biased << 23);
 }
 
 /// Zero for v that is not positive.
@@ -28,7 +27,7 @@ INLINE floatv power(floatv v, float exponent) {
 
 /// The angle from 0 to pi of a point with y >= 0. Abramowitz and Stegun, 4.4.49.
 INLINE floatv angle(floatv y, floatv x) {
-  const floatv t = minv(y, absv(x)) / maxv(maxv(y, absv(x)), FLT_MIN);
+  const floatv t = quotient(minv(y, absv(x)), maxv(maxv(y, absv(x)), 1e-30f));
   const floatv s = t * t;
   floatv a = 0.0429096138f + s * (-0.0161657367f + s * 0.0028662257f);
   a = -0.1420889944f + s * (0.1065626393f + s * (-0.0752896400f + s * a));

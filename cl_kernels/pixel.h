@@ -23,7 +23,7 @@ typedef struct {
 /// From each of LANES units in memory, the bits from byte `offset` on.
 INLINE uintv load_bits(global const uchar* p, int unit, int offset) {
   if (unit == 1) return CONVERT(uint, AT(global const, ucharv, p));
-  if (unit == 2) return CONVERT(uint, AT(global const, ushortv, p)) >> 8 * offset;
+  if (unit == 2) return kept_wide(CONVERT(uint, AT(global const, ushortv, p))) >> 8 * offset;
   if (unit == 3) return load_triples(p) >> 8 * offset;
   global const stored_uintv* words = (global const stored_uintv*)p;
   uintv a = words[0];
@@ -114,13 +114,43 @@ INLINE floatv dither(intv x, int y) {
   return (to_float(rank) - 31.5f) * (1 / 64.0f);
 }
 
-/// The bits of component c, for the samples at columns x of row y.
-INLINE uintv encode_component(Format f, int c, floatv v, intv x, int y) {
-  if (!has(f, c)) return (uint)f.top;
+/// What to store for component c, at columns x of row y.
+INLINE floatv value_to_store(Format f, int c, floatv v, intv x, int y) {
+  if (!has(f, c)) return decode(f, (uint)f.top);
 #ifdef DITHER
   if (c != ALPHA && !is_float(f)) v += dither(x, y);
 #endif
-  return encode(f, v);
+  return v;
+}
+
+/// Encodes up to eight samples that follow each other in memory, as up to four words.
+INLINE void encode_words(Format f, const floatv* samples, int count, uintv* words) {
+  const int per_word = 4 / sample_bytes(f);
+  UNROLLED(w, 4) {
+    words[w] = 0;
+    if (w * per_word >= count) continue;
+    if (f.sample == U8 && !VERBATIM && !is_float(IN_FORMAT)) {
+      words[w] = pack_bytes(samples + 4 * w);
+      continue;
+    }
+    UNROLLED(i, 4) {
+      if (i < per_word) words[w] |= encode(f, samples[w * per_word + i]) << 8 * sample_bytes(f) * i;
+    }
+  }
+}
+
+/// The slow way to store a component of a block, sample by sample and only within the row.
+INLINE void store_at_edge(Image im, int c, global uchar* line, intv column, Pair values) {
+  const Format f = im.format;
+  const uintv even = encode(f, values.even), odd = encode(f, values.odd);
+  EACH_LANE(i) {
+    const int left = LANE(int, column, i);
+    const int n = left * step_of(f, c) + offset_of(f, c);
+    if (left < columns(im, c)) put_sample_bits(f, line, n, LANE(uint, even, i));
+    if (!is_halved(f, c) && left + 1 < im.width) {
+      put_sample_bits(f, line, n + step_of(f, c), LANE(uint, odd, i));
+    }
+  }
 }
 
 /// Stores a block's components in one plane. x counts pixels and y the plane's rows. Halved chroma
@@ -128,48 +158,37 @@ INLINE uintv encode_component(Format f, int c, floatv v, intv x, int y) {
 INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool inside) {
   const Format f = im.format;
   global uchar* line = plane_row(im, plane, y);
-  uintv words[4] = {0, 0, 0, 0};
-  uintv later_words[4] = {0, 0, 0, 0};
-  int pair_bytes = 0;
+  // The samples of a pair of pixels, in the order of memory. Odd pixels that do not pair up begin at 4.
+  const bool paired = pairs_up(unit_bytes(f, 0));
+  floatv samples[8] = {0};
+  int count = 0;
   UNROLLED(c, 4) {
     if (!stores(f, c) || plane_of(f, c) != plane) continue;
     const bool halved = is_halved(f, c);
     const intv column = halved ? x / 2 + LANE_INDEX : x + 2 * LANE_INDEX;
-    const uintv even = encode_component(f, c, pixels.even.c[c], column, y);
-    const uintv odd = encode_component(f, c, pixels.odd.c[c], column + 1, y);
-    const int unit = unit_bytes(f, c);
-    const int at = offset_bytes(f, c);
-    pair_bytes = halved ? unit : 2 * unit;
-    if (!inside) {
-      EACH_LANE(i) {
-        const int left = LANE(int, column, i);
-        const int n = left * step_of(f, c) + offset_of(f, c);
-        if (left < columns(im, c)) put_sample_bits(f, line, n, LANE(uint, even, i));
-        if (!halved && left + 1 < im.width) {
-          put_sample_bits(f, line, n + step_of(f, c), LANE(uint, odd, i));
-        }
-      }
-    } else if (pairs_up(unit)) {
-      words[at / 4] |= even << 8 * (at % 4);
-      if (!halved) words[(at + unit) / 4] |= odd << 8 * ((at + unit) % 4);
-    } else {
-      words[at / 4] |= even << 8 * (at % 4);
-      later_words[at / 4] |= odd << 8 * (at % 4);
-    }
+    const Pair values = {value_to_store(f, c, pixels.even.c[c], column, y),
+                         value_to_store(f, c, pixels.odd.c[c], column + 1, y)};
+    if (!inside) store_at_edge(im, c, line, column, values);
+    samples[offset_of(f, c)] = values.even;
+    if (!halved) samples[offset_of(f, c) + (paired ? step_of(f, c) : 4)] = values.odd;
+    count = (halved ? 1 : 2) * step_of(f, c);
   }
-  if (!inside || pair_bytes == 0) return;
-  global uchar* p = line + x / 2 * pair_bytes;
-  if (pairs_up(unit_bytes(f, 0))) {
-    store_units(p, pair_bytes, words);
+  if (!inside || count == 0) return;
+  const int bytes = count * sample_bytes(f);
+  global uchar* p = line + x / 2 * bytes;
+  uintv even[4], odd[4], low[4], high[4];
+  encode_words(f, samples, paired ? count : 4, even);
+  if (paired) {
+    store_units(p, bytes, even);
     return;
   }
-  uintv low[4], high[4];
+  encode_words(f, samples + 4, 4, odd);
   UNROLLED(i, 4) {
-    low[i] = zip_low(words[i], later_words[i]);
-    high[i] = zip_high(words[i], later_words[i]);
+    low[i] = zip_low(even[i], odd[i]);
+    high[i] = zip_high(even[i], odd[i]);
   }
-  store_units(p, pair_bytes / 2, low);
-  store_units(p + LANES * pair_bytes / 2, pair_bytes / 2, high);
+  store_units(p, bytes / 2, low);
+  store_units(p + LANES * bytes / 2, bytes / 2, high);
 }
 
 /// Stores a block of row y, if there is such a row. Chroma with half the rows goes with even rows.

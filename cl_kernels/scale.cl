@@ -127,13 +127,12 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
   if (needs(p) == 0) return;
   const Axis along = strip.pass.along;
 #if TURNED
-  const intv across = (x - strip.x + LANE_INDEX) * strip.pass.pitch;
   UNROLLED(r, count) {
     const int first = firsts(plan, along)[y + r] - strip.start;
     global const float* weight = weights(plan, along, y + r);
     TAP_LOOP for (int t = 0; t < along.taps; ++t) UNROLLED(c, 4) {
       if (!needs_component(p, c)) continue;
-      sums[r].c[c] += weight[t * LANES] * gather(line(strip, p, c, 0) + first + t, across);
+      sums[r].c[c] += weight[t * LANES] * load_column(line(strip, p, c, x - strip.x) + first + t, strip.pass.pitch);
     }
   }
 #else

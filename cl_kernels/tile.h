@@ -38,15 +38,15 @@ INLINE void sync_tile(void) {
        block_ += get_local_size(0))
 #endif
 
-INLINE floatv gather(SCRATCH const float* p, intv index) {
+INLINE floatv load_column(SCRATCH const float* p, int pitch) {
   floatv v;
-  UNROLLED(i, LANES) LANE(float, v, i) = p[LANE(int, index, i)];
+  UNROLLED(i, LANES) LANE(float, v, i) = p[i * pitch];
   return v;
 }
 
 // A window on scratch memory, from which each lane picks its own element. With AVX-512 that is one
 // permutation of two registers, many times faster than a gather. Elsewhere a window has no limit.
-#if CLANG_VECTORS && defined(__AVX512F__)
+#if AVX512
 #define WINDOW_SIZE 32
 typedef struct {
   floatv low, high;
@@ -57,7 +57,7 @@ INLINE Window open_window(SCRATCH const float* p) {
 }
 INLINE intv in_window(intv index) { return as_uintv(index) < (uint)WINDOW_SIZE; }
 INLINE floatv pick(Window window, intv index) {
-  return __builtin_ia32_vpermi2varps512(window.low, index, window.high);
+  return permute(window.low, window.high, index);
 }
 #else
 #define WINDOW_SIZE 0x40000000
@@ -65,5 +65,9 @@ typedef SCRATCH const float* Window;
 
 INLINE Window open_window(SCRATCH const float* p) { return p; }
 INLINE intv in_window(intv index) { return -1; }
-INLINE floatv pick(Window window, intv index) { return gather(window, index); }
+INLINE floatv pick(Window window, intv index) {
+  floatv v;
+  UNROLLED(i, LANES) LANE(float, v, i) = window[LANE(int, index, i)];
+  return v;
+}
 #endif

@@ -31,12 +31,12 @@ struct Job {
 
 INLINE floatv pq_to_light(floatv signal) {
   const floatv p = power(minv(signal, 1), 1 / M2);
-  return power((p - C1) / (C2 - C3 * p), 1 / M1);
+  return power(quotient(p - C1, C2 - C3 * p), 1 / M1);
 }
 
 INLINE floatv light_to_pq(floatv light) {
   const floatv p = power(light, M1);
-  return power((C1 + C2 * p) / (1 + C3 * p), M2);
+  return power(quotient(C1 + C2 * p, 1 + C3 * p), M2);
 }
 
 /// BT.2100's inverse OETF.
@@ -64,7 +64,7 @@ INLINE Colour to_light(constant Tone* tone, Colour colour) {
 INLINE Colour into_gamut(Colour colour) {
   const floatv grey = maxv(0.2126f * colour.c[0] + 0.7152f * colour.c[1] + 0.0722f * colour.c[2], 0);
   const floatv least = minv(minv(colour.c[0], colour.c[1]), colour.c[2]);
-  const floatv kept = grey / maxv(grey - least, FLT_MIN);
+  const floatv kept = quotient(grey, maxv(grey - least, 1e-30f));
   UNROLLED(c, 3) colour.c[c] = least < 0 ? grey + kept * (colour.c[c] - grey) : colour.c[c];
   return colour;
 }
@@ -72,13 +72,13 @@ INLINE Colour into_gamut(Colour colour) {
 /// BT.2390's curve, on the largest component so that hue stays.
 INLINE Colour roll_off(constant Tone* tone, Colour colour) {
   const floatv most = maxv(maxv(maxv(colour.c[0], colour.c[1]), colour.c[2]), 1e-10f);
-  const floatv signal = minv(light_to_pq(most * tone->target_scale) / tone->source_signal, 1);
+  const floatv signal = minv(light_to_pq(most * tone->target_scale) * (1 / tone->source_signal), 1);
   const float peak = tone->target_signal;
   const float start = 1.5f * peak - 0.5f;
-  const floatv t = (signal - start) / (1 - start);
+  const floatv t = (signal - start) * (1 / (1 - start));
   const floatv spline = start + t * (1 - t) * (1 - t) * (1 - start) + t * t * (3 - 2 * t) * (peak - start);
-  const floatv mapped = pq_to_light(spline * tone->source_signal) / tone->target_scale;
-  const floatv ratio = minv(t > 0 & (intv)-(peak < 1) ? mapped : most, 1) / most;
+  const floatv mapped = pq_to_light(spline * tone->source_signal) * (1 / tone->target_scale);
+  const floatv ratio = quotient(minv(t > (peak < 1 ? 0 : INFINITY) ? mapped : most, 1), most);
   UNROLLED(c, 3) colour.c[c] *= ratio;
   return colour;
 }

@@ -29,12 +29,12 @@ typedef struct {
 
 INLINE Spot through_pinhole(constant View* view, floatv x, floatv y, floatv z) {
   constant float* k = view->k;
-  const floatv scale = 1 / z;
+  const floatv scale = quotient(1, z);
   x *= scale;
   y *= scale;
   const floatv r2 = x * x + y * y;
   const floatv radial =
-      (1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]))) / (1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+      quotient(1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4])), 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
   return (Spot){x * radial + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x) + r2 * (k[8] + r2 * k[9]),
                 y * radial + 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y) + r2 * (k[10] + r2 * k[11]),
                 z > 0 & r2 <= view->field_of_view * view->field_of_view};
@@ -45,7 +45,7 @@ INLINE Spot through_fisheye(constant View* view, floatv x, floatv y, floatv z) {
   const floatv r = maxv(root(x * x + y * y), 1e-20f);
   const floatv theta = angle(r, z);
   const floatv t2 = theta * theta;
-  const floatv scale = theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))) / r;
+  const floatv scale = quotient(theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))), r);
   return (Spot){x * scale, y * scale, theta <= view->field_of_view};
 }
 
@@ -54,7 +54,9 @@ INLINE Spot trace(constant View* view, floatv u, float v) {
   const floatv x = h[0] * u + (h[1] * v + h[2]);
   const floatv y = h[3] * u + (h[4] * v + h[5]);
   const floatv z = h[6] * u + (h[7] * v + h[8]);
-  Spot spot = {x * (1 / z), y * (1 / z), z != 0};
+  Spot spot = {quotient(x, z), quotient(y, z), z != 0};
+  // An affine map must hit whole pixels exactly.
+  if (h[6] == 0 && h[7] == 0) spot = (Spot){x * (1 / h[8]), y * (1 / h[8]), -1};
   if (LENS != NO_LENS) {
     spot = LENS == PINHOLE ? through_pinhole(view, x, y, z) : through_fisheye(view, x, y, z);
     spot.x = spot.x * view->intrinsics.x + view->intrinsics.z;

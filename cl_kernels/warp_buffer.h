@@ -6,6 +6,8 @@
 
 #define TAPS (FILTER == NEAREST ? 1 : FILTER == CUBIC ? 4 : 2)
 
+#define EACH_COMPONENT(c) UNROLLED(c, 4) if (has(in.format, c) && is_halved(in.format, c) == halved)
+
 typedef struct {
   intv first;
   floatv weights[4];
@@ -69,9 +71,49 @@ INLINE floatv filter_inside(Image in, int c, Taps across, Taps down) {
   return sum;
 }
 
+#if AVX512
+/// The fastest way, where the taps of all lanes lie in a few rows of 32 pixels, as they do unless
+/// the view is turned or shrunk much. Returns false, having done nothing, if they do not.
+INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour* colour) {
+  const int left = MIN(across.first.s0, across.first.sf);
+  const int top = (int)least_lane(to_float(down.first));
+  const int bottom = -(int)least_lane(to_float(-down.first)) + TAPS;
+  const int start = MIN(left, columns(in, halved) - 2 * LANES);
+  const intv column = across.first - start;
+  if (unit_bytes(in.format, halved) > 4 || in.format.sample >= LE40 || start < 0 || top < 0 || bottom > rows(in, halved) ||
+      bottom - top > TAPS + 8 || any_lane(as_uintv(column) > (uint)(2 * LANES - TAPS))) {
+    return false;
+  }
+  UNROLLED(plane, 3) {
+    int unit = 0;
+    EACH_COMPONENT(c) if (plane_of(in.format, c) == plane) unit = unit_bytes(in.format, c);
+    if (unit == 0) continue;
+    floatv units[TAPS][TAPS] = {{0}};
+    _Pragma("nounroll") for (int y = top; y < bottom; ++y) {
+      global const uchar* p = plane_row(in, plane, y) + start * unit;
+      const floatv low = as_floatv(load_bits(p, unit, 0)), high = as_floatv(load_bits(p + LANES * unit, unit, 0));
+      UNROLLED(i, TAPS) UNROLLED(j, TAPS) {
+        units[j][i] = down.first == y - j ? permute(low, high, column + i) : units[j][i];
+      }
+    }
+    EACH_COMPONENT(c) {
+      if (plane_of(in.format, c) != plane) continue;
+      UNROLLED(i, TAPS) UNROLLED(j, TAPS) {
+        const floatv value = decode(in.format, as_uintv(units[j][i]) >> 8 * offset_bytes(in.format, c));
+        colour->c[c] += down.weights[j] * across.weights[i] * value;
+      }
+    }
+  }
+  return true;
+}
+#endif
+
 /// Samples the components of the full grid, or those of the halved one.
 INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border, Colour* colour) {
   const Taps across = taps_at(x), down = taps_at(y);
+#if AVX512
+  if (filter_nearby(in, halved, across, down, colour)) return;
+#endif
   const int width = columns(in, halved), height = rows(in, halved);
   // A word that is fetched may reach three bytes past the last tap.
   const intv near_edge = across.first < 0 | across.first > width - TAPS - 3 | down.first < 0 |
@@ -80,7 +122,6 @@ INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border
                        down.first >= height;
   const bool addressable = (uint)stride(in, halved) < 0x7fffffffu / 16384 && takes_vectors(in);
   const bool fast = addressable && !any_lane(near_edge);
-#define EACH_COMPONENT(c) UNROLLED(c, 4) if (has(in.format, c) && is_halved(in.format, c) == halved)
   if (fast) {
     EACH_COMPONENT(c) colour->c[c] = filter_inside(in, c, across, down);
   } else if (ADDRESS == CLAMP && !any_lane(~outside)) {

@@ -66,11 +66,11 @@ def report(row, peer, steps, wait):
     best = float("inf")
     for _ in range(5):
         start = time.perf_counter()
-        for _ in range(40):
+        for _ in range(100):
             for step in steps:
                 step()
         wait()
-        best = min(best, (time.perf_counter() - start) / 40)
+        best = min(best, (time.perf_counter() - start) / 100)
     print(f"{row}\t{peer}\t{best * 1e3:.4f}", flush=True)
 
 
@@ -90,7 +90,7 @@ def time_npp(luma, kernel):
     size, whole, corner, replicate = Size(W, H), Rect(0, 0, W, H), Size(0, 0), 2
     bordered = (grey, W, size, corner, out, W, size)
     to_rgb = call("NV12ToRGB_8u_P2C3R", (c.c_void_p * 2)(grey, grey), W, out, 3 * W, size)
-    square, three = Size(640, 640), c.c_float * 3
+    square, three = Size(640, 6100), c.c_float * 3
 
     def tensor(interpolation):
         return [

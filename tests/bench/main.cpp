@@ -25,7 +25,7 @@ using namespace test;
 bool on_gpu() { return device()->info().kind == DeviceKind::gpu; }
 
 /// Frames stay on the device. On a CPU each result is mapped; a GPU is waited for after a batch.
-constexpr int gpu_batch = 40;
+constexpr int gpu_batch = 100;
 
 Work through_cpp(const Row& row, const HostFrame& in) {
   std::vector<std::shared_ptr<Handler>> handlers;

@@ -194,7 +194,7 @@ void add_raw_and_hdr(Table& t) {
   t.add("debayer best", t.full("rggb"), {{"debayer", {}, t.full("RGBA")}});
   t.add("raw job", t.full("rggb12le"), {{"debayer", {{"transfer", "bt709"}}, t.full("NV12")}, {"denoise", {}, t.full("NV12")}, {"convertscale", {}, t.reduced("NV12")}});
   t.add("tonemap P010_10LE", t.full("P010_10LE", "bt2100-pq"), {{"tonemap", {}, t.full("NV12", "bt709")}},
-        {ffmpeg("zscale and tonemap", "zscale=tin=smpte2084:min=bt2020nc:pin=bt2020:rin=tv:t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv,format=yuv420p")});
+        {ffmpeg("zscale and tonemap", "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv,format=yuv420p")});
   std::string cube = "LUT_3D_SIZE 33\n";
   for (int i = 0; i < 33 * 33 * 33; ++i) cube += text(std::sqrt(i % 33 / 32.0), ' ', i / 33 % 33 / 32.0, ' ', i / 1089 / 40.0, '\n');  // NOLINT(bugprone-integer-division)
   const std::string file = test::temporary_file(cube, ".cube");

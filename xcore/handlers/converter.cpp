@@ -1,6 +1,20 @@
 #include "handlers/converter.hpp"
 
+#include <algorithm>
+
 namespace clcam {
+namespace {
+
+bool only_moves_samples(const Format& in, const Format& out, const cl_float16& matrix) {
+  const auto shape = [](const Format& f) {
+    return std::tuple(f.model, f.depth, f.chroma_shift_x, f.chroma_shift_y, f.is_float());
+  };
+  const cl_float16 identity = Affine().argument();
+  return shape(in) == shape(out) && !in.is_float() &&
+         std::equal(matrix.s, matrix.s + 4L * in.colours(), identity.s);
+}
+
+}  // namespace
 
 bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
   const Format& from = *in.format;
@@ -14,6 +28,10 @@ bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
 
 void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) {
   matrix_ = matrix.argument();
+  if (only_moves_samples(*setup.in.format, *setup.out.format, matrix_)) {
+    // No sample needs rounding, so none needs a dither.
+    defines = Defines().add("VERBATIM", 1);
+  }
   painter_.build(setup, "convert", defines.add("FACTORS", matrix.used_factors()),
                  {.chroma = Chroma::keep, .rows = 1 << setup.in.format->chroma_shift_y});
 }

@@ -11,7 +11,7 @@
 namespace clcam {
 namespace {
 
-constexpr std::size_t most_frames_in_flight = 4;
+constexpr std::size_t most_frames_in_flight = 8;
 /// Results are fetched early while the host has mapped one within this many frames.
 constexpr std::uint64_t prefetch_memory = 8;
 
