@@ -12,6 +12,9 @@ typedef struct {
 /// `energy` and `drift` are the 5x5 sums of the squared and the plain difference.
 INLINE void blend_row(const Blend* b, bool chroma, int x, int y, int2 v, floatv history, floatv d,
                       floatv energy, floatv drift) {
+  fetch_ahead(b->shares, 1, x, y + v.y);
+  fetch_ahead(b->new_history, sizeof(Work), x, y);
+  fetch_ahead(b->new_shares, 1, x, y);
   const floatv share = load_share_at(b->shares, x + v.x, y + v.y) * (1 / 255.0f);
   const floatv brightness = chroma ? load_work_spread(b->luma, x, y << SUB_Y, SUB_X) : history;
   const floatv scale = reciprocal(25 * look_up(b->noise, brightness));
@@ -44,8 +47,8 @@ INLINE void blend_strip(const Blend* b, bool chroma, int x, int top, int2 v) {
       h[i] = load_work_at(b->history, at + from.x, clampi(y, 0, b->frame.height - 1) + from.y);
       d[i] = load_work(b->frame, at, y) - h[i];
     }
-    prefetch_work(b->frame, x, y);
-    prefetch_work(b->history, x, y);
+    fetch_ahead(b->frame, sizeof(Work), x, y);
+    fetch_ahead(b->history, sizeof(Work), x, y + from.y);
     const Shifts s = shifts_of(d[0], d[1], d[2]);
     floatv energy = s.at[0] * s.at[0], drift = s.at[0];
     UNROLLED(i, 4) energy += s.at[i + 1] * s.at[i + 1], drift += s.at[i + 1];

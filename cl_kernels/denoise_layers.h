@@ -42,8 +42,8 @@ INLINE Layer open_layer(global const void* buffer, int bytes, int2 size, int shi
 
 /// The index of a vector's first sample. One wholly outside the plane moves into the padding.
 INLINE int index_of(Layer layer, int x, int y) {
-  return clampi(y, 0, layer.height - 1) * layer.pitch +
-         clampi(x, -LANES, (layer.width + LANES - 1) & -LANES);
+  const int line = kept_scalar(clampi(y, 0, layer.height - 1)) * layer.pitch;
+  return kept_scalar(line + clampi(x, -LANES, (layer.width + LANES - 1) & -LANES));
 }
 
 /// Defines loads and stores for one type of sample:
@@ -58,11 +58,15 @@ INLINE int index_of(Layer layer, int x, int y) {
     if (CLANG_VECTORS) return load_##name(layer, x, y);                                      \
     return CONVERT(float, WIDE(vload)(0, (global type*)layer.first + index_of(layer, x, y))); \
   }                                                                                          \
-  INLINE floatv load_##name##_spread(Layer layer, int x, int y, int shift) {                 \
-    if (shift == 0) return load_##name(layer, x, y);                                         \
-    if (shift == 1) {                                                                        \
-      return EVENS(floatv, load_##name(layer, 2 * x, y), load_##name(layer, 2 * x + LANES, y)); \
-    }                                                                                        \
+  INLINE floatv load_##name##_evens(Layer layer, int x, int y) { \
+    return EVENS(floatv, load_##name(layer, 2 * x, y), load_##name(layer, 2 * x + LANES, y)); \
+  } \
+  INLINE floatv load_##name##_spread(Layer layer, int x, int y, int shift) { \
+    if (shift == 0) return load_##name(layer, x, y); \
+    if (shift == 1) return load_##name##_evens(layer, x, y); \
+    if (shift == 2 && SERIAL) { \
+      return EVENS(floatv, load_##name##_evens(layer, 2 * x, y), load_##name##_evens(layer, 2 * x + LANES, y)); \
+    } \
     global const type* line = (global type*)layer.first + index_of(layer, 0, y);             \
     floatv v = 0;                                                                            \
     EACH_LANE(i) LANE(float, v, i) = line[clampi((x + i) * (1 << shift), 0, layer.width - 1)]; \
@@ -83,7 +87,7 @@ INLINE Workv to_work(floatv v) {
 #if WORK_FLOAT
   return v;
 #else
-  return CONVERT(short, as_intv(round_to_code(clampv(v, -32768, 32767) + 32768)) - 32768);
+  return to_short(v);
 #endif
 }
 INLINE ucharv to_share(floatv v) { return CONVERT(uchar, round_to_code(v)); }
@@ -92,10 +96,11 @@ DEFINE_ACCESS(work, Work, to_work)
 /// A share is the history's noise variance over one frame's, from 0 to 255.
 DEFINE_ACCESS(share, uchar, to_share)
 
-/// A CPU's own prefetcher does not follow a kernel that walks down columns.
-INLINE void prefetch_work(Layer layer, int x, int y) {
+/// Asks for the samples that the next columns will need in row y: a CPU's own prefetcher does not
+/// follow a kernel that walks downwards.
+INLINE void fetch_ahead(Layer layer, int bytes, int x, int y) {
 #if CLANG_VECTORS
-  __builtin_prefetch((const void*)(size_t)((global Work*)layer.first + index_of(layer, x, y) + 5 * LANES));
+  __builtin_prefetch((const void*)((size_t)layer.first + (long)(y * layer.pitch + x) * bytes + 128));
 #endif
 }
 

@@ -18,7 +18,8 @@ typedef stored_floatv Real;
 #define SIDE_BY_SIDE 1
 typedef float Real;
 #define INVERSE native_recip
-DEFINE_LOOK_UP(look_up_real, float, clamp)
+INLINE float saturated_real(float v) { return clamp(v, 0.0f, 1.0f); }
+DEFINE_LOOK_UP(look_up_real, float, saturated_real)
 #define REAL_LANE(v, i) (v)
 #define EACH_LINE(i) UNROLLED(i, 8)
 #endif

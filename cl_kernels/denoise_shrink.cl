@@ -66,7 +66,7 @@ INLINE Bands analyse(Layer picture, int x, int y, int step, Energies* row) {
     sums[i] = upper + lower;
     differences[i] = upper - lower;
   }
-  prefetch_work(picture, x, y + step);
+  fetch_ahead(picture, sizeof(Work), x, y + step);
   const Shifts sum = shifts_of(sums[0], sums[1], sums[2]);
   const Shifts difference = shifts_of(differences[0], differences[1], differences[2]);
   Bands bands[5];
@@ -90,6 +90,7 @@ INLINE Bands guide_bands(const Shrink* s, int x, int y, int step) {
   floatv left[2], right[2];
   UNROLLED(r, 2) {
     const int line = ((y + r * step) * (1 << (s->level.grid + SUB_Y))) >> s->level.guide_grid;
+    if (r == 1) fetch_ahead(s->guide, sizeof(Work), x * (1 << spread), line);
     left[r] = load_work_spread(s->guide, x, line, spread & 1);
     right[r] = slide(left[r], load_work_spread(s->guide, x + LANES, line, spread & 1), step);
   }
@@ -151,6 +152,10 @@ INLINE void shrink_column(const Shrink* s, bool chroma, int step, int x, int top
     const int y = ahead - WINDOW;
     if (y < top - step) continue;
 
+    const int grid = s->level.grid, halving = s->level.coarser_grid > grid;
+    fetch_ahead(s->coarser, sizeof(Work), x >> halving, y >> halving);
+    fetch_ahead(s->shares, 1, x * (1 << grid), y * (1 << grid));
+    fetch_ahead(s->result, sizeof(Work), x, y);
     const Bands n = noise_bands(s, chroma, x, y, step, bands, e);
     const floatv left = (n.low + n.h) + (n.v + n.d) + lower_left[0];
     floatv right = (n.low - n.h) + (n.v - n.d) + lower_right[0];

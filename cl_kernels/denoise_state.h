@@ -43,10 +43,24 @@ INLINE float mean_of(Curve curve) {
   INLINE type name(Curve curve, type luma) {                            \
     const type bin = luma * (BINS / (256 * UNIT)) - 0.5f;               \
     type v = curve.at[0];                                               \
-    UNROLLED(b, BINS - 1) v += (curve.at[b + 1] - curve.at[b]) * saturate(bin - b, 0.0f, 1.0f); \
+    UNROLLED(b, BINS - 1) v += (curve.at[b + 1] - curve.at[b]) * saturate(bin - b); \
     return v;                                                           \
   }
-DEFINE_LOOK_UP(look_up, floatv, clampv)
+
+#if AVX512
+INLINE floatv look_up(Curve curve, floatv luma) {
+  floatv slopes = 0, intercepts = 0;
+  UNROLLED(b, BINS) {
+    slopes[b] = b + 1 < BINS ? curve.at[b + 1] - curve.at[b] : 0;
+    intercepts[b] = curve.at[b] - b * slopes[b];
+  }
+  const floatv bin = clampv(luma * (BINS / (256 * UNIT)) - 0.5f, 0, BINS - 1);
+  const intv index = CONVERT(int, bin);
+  return permute(intercepts, intercepts, index) + bin * permute(slopes, slopes, index);
+}
+#else
+DEFINE_LOOK_UP(look_up, floatv, saturated)
+#endif
 
 /// What is left of the noise after the temporal filter, with a margin for its estimate.
 #define RESIDUAL(share) ((share) * (1.2f / 255))

@@ -99,6 +99,20 @@ INLINE floatv maxv(floatv a, floatv b) { return fmax(a, b); }
 #endif
 INLINE floatv clampv(floatv v, float low, float high) { return minv(maxv(v, low), high); }
 
+/// Clamps to 0 to 1. NVIDIA's GPUs do that for free, but their compiler does not see it.
+INLINE floatv saturated(floatv v) {
+#ifdef __NV_CL_C_VERSION
+  UNROLLED(i, LANES) {
+    float lane = LANE(float, v, i);
+    asm("cvt.sat.f32.f32 %0, %0;" : "+f"(lane));
+    LANE(float, v, i) = lane;
+  }
+  return v;
+#else
+  return clampv(v, 0, 1);
+#endif
+}
+
 INLINE intv floor_to_int(floatv v) {
 #if AVX512
   return __builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 9);
@@ -136,6 +150,23 @@ INLINE uintv kept_wide(uintv v) {
   __asm__("" : "+v"(v));
 #endif
   return v;
+}
+
+/// Keeps the compiler from working out several row offsets in one vector, only to take it apart.
+INLINE int kept_scalar(int v) {
+#if AVX512
+  __asm__("" : "+r"(v));
+#endif
+  return v;
+}
+
+/// Rounds and clips.
+INLINE shortv to_short(floatv v) {
+#if AVX512
+  return CONVERT(short, clampiv(__builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 4), -32768, 32767));
+#else
+  return CONVERT(short, as_intv(round_to_code(clampv(v, -32768, 32767) + 32768)) - 32768);
+#endif
 }
 
 /// 1/v and the square root to about 14 bits or better, which is all that pictures need.
