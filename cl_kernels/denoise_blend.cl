@@ -13,8 +13,10 @@ typedef struct {
 INLINE void blend_row(const Blend* b, bool chroma, int x, int y, int2 v, floatv history, floatv d,
                       floatv energy, floatv drift) {
   fetch_ahead(b->shares, 1, x, y + v.y);
-  fetch_ahead(b->new_history, sizeof(Work), x, y);
-  fetch_ahead(b->new_shares, 1, x, y);
+  if (SERIAL) fetch_ahead(b->new_history, sizeof(Work), x, y);
+  if (SERIAL) fetch_ahead(b->new_shares, 1, x, y);
+  if (chroma) fetch_ahead(b->luma, sizeof(Work), x << SUB_X, y << SUB_Y);
+  if (chroma) fetch_ahead(b->luma_shares, 1, x << SUB_X, y << SUB_Y);
   const floatv share = load_share_at(b->shares, x + v.x, y + v.y) * (1 / 255.0f);
   const floatv brightness = chroma ? load_work_spread(b->luma, x, y << SUB_Y, SUB_X) : history;
   const floatv scale = reciprocal(25 * look_up(b->noise, brightness));

@@ -96,12 +96,21 @@ DEFINE_ACCESS(work, Work, to_work)
 /// A share is the history's noise variance over one frame's, from 0 to 255.
 DEFINE_ACCESS(share, uchar, to_share)
 
-/// Asks for the samples that the next columns will need in row y: a CPU's own prefetcher does not
-/// follow a kernel that walks downwards.
-INLINE void fetch_ahead(Layer layer, int bytes, int x, int y) {
-#if CLANG_VECTORS
-  __builtin_prefetch((const void*)((size_t)layer.first + (long)(y * layer.pitch + x) * bytes + 128));
+/// At least LANES / 2 + 1 samples, from a multiple of LANES / 2 on.
+INLINE floatv load_work_half(Layer layer, int x, int y) {
+#if LANES == 4 && !WORK_FLOAT
+  global const short* p = (global const short*)layer.first + index_of(layer, x, y);
+  return convert_float4((short4)(*(global const short2*)p, p[2], 0));
+#else
+  return load_work_at(layer, x, y);
 #endif
+}
+
+/// For kernels that walk down columns, and are at (x, y). A CPU fetches for its next columns, which
+/// its own prefetcher does not foresee. A GPU has too few such threads to hide the next rows' delay.
+INLINE void fetch_ahead(Layer layer, int bytes, int x, int y) {
+  if (SERIAL) fetch_soon(layer.first + (ptrdiff_t)(y * layer.pitch + x) * bytes + 128);
+  if (!SERIAL) fetch_soon(layer.first + (size_t)(ptrdiff_t)index_of(layer, x, y + 2) * bytes);
 }
 
 /// Five neighbouring vectors of a row, or more: at[2] begins at x.

@@ -101,12 +101,9 @@ INLINE Bands guide_bands(const Shrink* s, int x, int y, int step) {
 /// Four times the noise that the coarser levels found in this level's low band.
 INLINE floatv coarser_noise(const Shrink* s, int x, int y) {
   if (s->level.coarser_grid < 0) return 0;
-  if (s->level.coarser_grid == s->level.grid) return 4 * load_work(s->coarser, x, y);
-  floatv v[2];
-  UNROLLED(i, 2) {
-    v[i] = load_work_at(s->coarser, x / 2 + i, y >> 1) + load_work_at(s->coarser, x / 2 + i, (y + 1) >> 1);
-  }
-  return as_floatv(zip_low(as_uintv(2 * v[0]), as_uintv(v[0] + v[1])));
+  if (STEP == 1 && !FAST) return 4 * load_work(s->coarser, x, y);
+  const floatv v = load_work_half(s->coarser, x / 2, y >> 1) + load_work_half(s->coarser, x / 2, (y + 1) >> 1);
+  return as_floatv(zip_low(as_uintv(2 * v), as_uintv(v + slide(v, v, 1))));
 }
 
 /// The part of a coefficient that is noise: all of it well below the threshold, and none above.
@@ -155,7 +152,7 @@ INLINE void shrink_column(const Shrink* s, bool chroma, int step, int x, int top
     const int grid = s->level.grid, halving = s->level.coarser_grid > grid;
     fetch_ahead(s->coarser, sizeof(Work), x >> halving, y >> halving);
     fetch_ahead(s->shares, 1, x * (1 << grid), y * (1 << grid));
-    fetch_ahead(s->result, sizeof(Work), x, y);
+    if (SERIAL) fetch_ahead(s->result, sizeof(Work), x, y);
     const Bands n = noise_bands(s, chroma, x, y, step, bands, e);
     const floatv left = (n.low + n.h) + (n.v + n.d) + lower_left[0];
     floatv right = (n.low - n.h) + (n.v - n.d) + lower_right[0];
@@ -172,7 +169,8 @@ INLINE void shrink_column(const Shrink* s, bool chroma, int step, int x, int top
     LANE(float, before, LANES - 2) = slot[-1].x;
     LANE(float, before, LANES - 1) = slot[-1].y;
     const floatv noise = (left + slide(before, right, LANES - step)) * (1 / 16.0f);
-    store_work(s->result, x, y, s->level.level == 0 ? load_work(s->picture, x, y) - noise : noise);
+    const floatv sample = 0.25f * ((bands.low + bands.h) + (bands.v + bands.d));
+    store_work(s->result, x, y, s->level.level == 0 ? sample - noise : noise);
   }
 }
 
@@ -182,7 +180,9 @@ SHAPED_KERNEL void shrink(int2 size, int tiles, constant Level* levels, int leve
                           READS(Work) picture, READS(Work) coarser, READS(uchar) shares,
                           READS(Work) guide, WRITES(Work) result, SCRATCH floatv* scratch) {
   Level l = levels[level];
-  if (STEP == 1 && !FAST) l.level = l.grid = 0;
+  // What is known of the level beforehand saves branches.
+  if (STEP == 1 && !FAST) l.level = l.grid = l.guide_grid = 0, l.coarser_grid = MIN(l.coarser_grid, 0);
+  if (STEP == 2) l.level = 1, l.guide_grid = l.grid + SUB_X;
   SCRATCH float2* handover = (SCRATCH float2*)own_scratch(scratch, 2 * TILE_ROWS * TILE_COLUMNS);
   const int width = (TILE_COLUMNS - 1) * LANES;
   const Layer luma = LAYER(picture, size, l.grid, 0);

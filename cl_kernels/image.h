@@ -118,7 +118,7 @@ INLINE floatv decode(Format f, uintv bits) {
     return WIDE(vload_half)(0, (private const half*)&halves);
   }
   if (f.sample == U16_BIG_ENDIAN) bits = bits << 8 | (bits >> 8 & 255u);
-  return to_float(as_intv(bits >> f.shift & (uint)f.top));
+  return code_to_float(bits >> f.shift & (uint)f.top);
 }
 
 /// Rounds and clips to what the format can hold.
@@ -151,6 +151,6 @@ INLINE uint nearest_bits(Image im, int c, int x, int y) {
 
 INLINE float load_one(Image im, int c, int x, int y) {
   const uint bits = nearest_bits(im, c, x, y);
-  if (im.format.sample > U16) return decode(im.format, bits).s0;
+  if (im.format.sample > U16 || !SERIAL) return decode(im.format, bits).s0;
   return (int)(bits >> im.format.shift & im.format.top);
 }

@@ -40,6 +40,12 @@ typedef WIDE(uchar) ucharv;
 #define AVX512 0
 #endif
 
+#ifdef __NV_CL_C_VERSION
+#define NVIDIA 1
+#else
+#define NVIDIA 0
+#endif
+
 // Vectors in memory. They must be aligned, except where CLANG_VECTORS holds.
 typedef floatv ALIGNMENT stored_floatv;
 typedef intv ALIGNMENT stored_intv;
@@ -101,7 +107,7 @@ INLINE floatv clampv(floatv v, float low, float high) { return minv(maxv(v, low)
 
 /// Clamps to 0 to 1. NVIDIA's GPUs do that for free, but their compiler does not see it.
 INLINE floatv saturated(floatv v) {
-#ifdef __NV_CL_C_VERSION
+#if NVIDIA
   UNROLLED(i, LANES) {
     float lane = LANE(float, v, i);
     asm("cvt.sat.f32.f32 %0, %0;" : "+f"(lane));
@@ -125,6 +131,20 @@ INLINE intv floor_to_int(floatv v) {
 /// GPUs than a conversion.
 INLINE uintv round_to_code(floatv v) {
   return as_uintv((ROUNDS_TO_NEAREST ? v : v + 0.5f) + 0x1p23f) & 0xffffu;
+}
+
+/// For codes below 2^23. The same trick backwards, since GPUs convert narrow integers slowly.
+INLINE floatv code_to_float(uintv code) {
+  return SERIAL ? to_float(as_intv(code)) : as_floatv(code | 0x4b000000u) - 0x1p23f;
+}
+
+/// Asks for memory that will soon be read or written. The address need not be valid.
+INLINE void fetch_soon(global const uchar* p) {
+#if CLANG_VECTORS
+  __builtin_prefetch((const void*)(size_t)p);
+#elif NVIDIA
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(p));
+#endif
 }
 
 /// Rounds and clips four values below 2^31 to the bytes of a word, the first one lowest.
@@ -220,7 +240,7 @@ INLINE int leading_zeros(uint v) { return v == 0 ? 32 : __builtin_clz(v); }
 INLINE uint load_shared(global uint* p) { return __atomic_load_n(p, __ATOMIC_RELAXED); }
 #else
 INLINE int leading_zeros(uint v) { return clz(v); }
-INLINE uint load_shared(global uint* p) { return atomic_or(p, 0); }
+INLINE uint load_shared(global uint* p) { return NVIDIA ? *(volatile global uint*)p : atomic_or(p, 0); }
 #endif
 
 /// The words at byte offsets below 2^31 from p, each aligned unless CLANG_VECTORS holds.

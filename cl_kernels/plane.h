@@ -134,6 +134,11 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
 INLINE void filter_rows(const Job* job, Plane plane, int y) {
   if (y >= plane.rows) return;
   FOR_EACH_BLOCK(x, RUN, samples_in_row(plane)) {
+    // Each row's load stands behind a branch, so a GPU would wait for them one by one.
+    UNROLLED(r, SERIAL ? 0 : BLOCK_ROWS + 2 * MIN(REACH, 3)) {
+      const int line = clampi(y + r - MIN(REACH, 3), 0, plane.rows - 1);
+      fetch_soon(plane.in + (size_t)line * plane.in_stride + x * sizeof(SAMPLE));
+    }
     if (!LUMA_ONLY || !plane.chroma) {
       filter_block(job, plane, x, y);
       continue;

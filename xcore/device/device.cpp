@@ -99,8 +99,7 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
   }
   for (const auto& candidate : matching) {
     try {
-      const cl::CommandQueue queue(cl::Context(candidate.device), candidate.device,
-                                   CL_QUEUE_PROFILING_ENABLE);
+      const cl::CommandQueue queue(cl::Context(candidate.device), candidate.device);
       return std::make_shared<Device>(std::make_unique<Runtime>(queue));
     } catch (const cl::Error& error) {
       trouble = to_error(error).what();

@@ -64,6 +64,7 @@ Runtime::Runtime(const cl::CommandQueue& queue)
       compute(queue),
       to_device(context, device),
       to_host(context, device),
+      timed(context, device, CL_QUEUE_PROFILING_ENABLE),
       programs(context, device, info),
       waiter(info.kind == DeviceKind::gpu) {}
 

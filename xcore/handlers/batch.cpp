@@ -6,10 +6,12 @@
 
 namespace clcam {
 
-Batch::Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics)
-    : runtime_(runtime), statistics_(std::move(statistics)) {}
+Batch::Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics, bool timed)
+    : runtime_(runtime), statistics_(std::move(statistics)), timed_(timed) {}
 
-Batch::~Batch() { clFlush(runtime_.compute()); }
+Batch::~Batch() {
+  if (std::uncaught_exceptions() > 0) clFlush(runtime_.compute());
+}
 
 cl::Buffer Batch::use(Storage& storage, Access access) {
   Block& block = Block::of(storage);
@@ -38,23 +40,33 @@ void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argume
 }
 
 void Batch::enqueue(const cl::Kernel& kernel, const Grid& grid) {
-  cl::Event event;
-  runtime_.compute.enqueueNDRangeKernel(kernel, cl::NullRange, grid.global, grid.local, &transfers_,
-                                        &event);
-  record(std::move(event));
+  issue([&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, grid.global, grid.local, after, event);
+  });
 }
 
 void Batch::copy(const cl::Image2D& image, const Frame& frame) {
   const cl::Buffer buffer = use(*frame.planes[0].storage, Access::write);
   const Size size = frame.info.samples();
-  cl::Event event;
-  runtime_.compute.enqueueCopyImageToBuffer(
-      image, buffer, {}, {static_cast<size_t>(size.width), static_cast<size_t>(size.height), 1},
-      frame.planes[0].offset, &transfers_, &event);
-  record(std::move(event));
+  const std::array region{static_cast<size_t>(size.width), static_cast<size_t>(size.height), size_t{1}};
+  issue([&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
+    queue.enqueueCopyImageToBuffer(image, buffer, {}, region, frame.planes[0].offset, after, event);
+  });
 }
 
-void Batch::record(cl::Event event) {
+void Batch::issue(const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command) {
+  cl::Event event;
+  if (timed_) {
+    // A marker and a barrier keep the command's place in the order of the compute queue.
+    runtime_.compute.enqueueMarkerWithWaitList(nullptr, &transfers_.emplace_back());
+    runtime_.compute.flush();
+    command(runtime_.timed, &transfers_, &event);
+    runtime_.timed.flush();
+    const Events done{event};
+    runtime_.compute.enqueueBarrierWithWaitList(&done);
+  } else {
+    command(runtime_.compute, &transfers_, &event);
+  }
   for (const Use& use : uses_) use.block->end(use.access, event, statistics_);
   uses_.clear();
   transfers_.clear();

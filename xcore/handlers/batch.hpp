@@ -1,6 +1,7 @@
 // The commands of one frame.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -24,8 +25,8 @@ inline FrameArgument writes(const Frame& frame) { return {frame, Access::write};
 /// Launches kernels, and keeps the storage of their frames up to date.
 class Batch {
  public:
-  Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics);
-  /// Flushes, so that other threads can wait for the commands whatever happened.
+  Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics, bool timed);
+  /// The owner flushes the queue. After a failure this does, so that the commands still end.
   ~Batch();
 
   template <class... Arguments>
@@ -59,7 +60,8 @@ class Batch {
     kernel.setArg(index++, value);
   }
 
-  void record(cl::Event event);
+  /// Issues a command, which is given its queue, what to wait for and the place for its event.
+  void issue(const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command);
 
   struct Use {
     Block* block;
@@ -69,6 +71,7 @@ class Batch {
 
   Runtime& runtime_;
   std::shared_ptr<Statistics> statistics_;
+  bool timed_;
   std::vector<Use> uses_;
   Events transfers_;
   Events events_;

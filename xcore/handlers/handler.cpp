@@ -85,13 +85,7 @@ struct Work {
   static void record_time(const Flight& flight, Statistics& statistics) {
     if (flight.profiled_pixels == 0) return;
     for (const auto& kernel : flight.kernels) {
-      cl_ulong start = 0;
-      // An adopted queue may have profiling switched off.
-      if (clGetEventProfilingInfo(kernel(), CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                  nullptr) != CL_SUCCESS) {
-        return;
-      }
-      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() - start;
+      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() - kernel.getProfilingInfo<CL_PROFILING_COMMAND_START>();
     }
     statistics.profiled_pixels += flight.profiled_pixels;
   }
@@ -240,7 +234,8 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
   in.info.validate_area(visible);
   work.land(most_frames_in_flight - 1, statistics);
 
-  Batch batch(work.device->runtime(), state_->statistics);
+  const bool timed = state_->profiling;
+  Batch batch(work.device->runtime(), state_->statistics, timed);
   const bool viewable = in.can_view(visible) && visible.size() == size;
   const bool whole = visible.size() == in.info.size();
   if (type().abilities.crops && !whole && !(viewable && size == out.info.size())) {
@@ -254,7 +249,7 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
     work.runner.run(batch, work.cropper->crop(batch, in, visible, size), out);
   }
   const auto pixels = static_cast<std::uint64_t>(size.width) * size.height;
-  work.flights.push_back({batch.events(), state_->profiling ? pixels : 0});
+  work.flights.push_back({batch.events(), timed ? pixels : 0});
   batch.runtime().compute.flush();
 
   const std::uint64_t frames = ++statistics.frames;

@@ -22,7 +22,7 @@ class Median final : public OperationWith<MedianParams> {
     filter_.build(setup, "median", defines,
                   {.reach = params.window == Window::five ? 2 : 1,
                    .luma_only = params.luma_only,
-                   .block = {run, device.serial ? 4 : 8}});
+                   .block = {run, 4}});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {

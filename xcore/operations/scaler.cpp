@@ -211,7 +211,7 @@ void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
 }
 
 void Scaler::enqueue(Batch& batch, const Frame& in, const Frame& out) {
-  batch.launch(kernel_, kernel_.groups(tiles_.groups()), tables_, tiles_, reads(in), writes(out));
+  batch.launch(kernel_, kernel_.groups(tiles_.groups(), 64), tables_, tiles_, reads(in), writes(out));
 }
 
 }  // namespace clcam
