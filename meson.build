@@ -17,6 +17,7 @@ subdir('cl_kernels')
 subdir('xcore')
 subdir('wrapper')
 subdir('gst')
+subdir('tools')
 if get_option('tests').enabled() or get_option('bench').enabled()
   subdir('tests')
 endif

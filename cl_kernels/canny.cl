@@ -11,7 +11,7 @@ struct Job {
 
 /// The edge pixels of the block at x, from bit 0 on.
 INLINE uint edge_bits(EdgeMap map, int x, int y) {
-  const uint weak = weak_row(map, y)[x / 32];
+  const uint weak = hopeful_row(map, y)[x / 32];
   uint edges = strong_row(map, y)[x / 32];
   for (uint rest = weak & (~0u >> (32 - BLOCK) << x % 32); rest != 0;) {
     const uint run = first_run(rest);
@@ -22,7 +22,8 @@ INLINE uint edge_bits(EdgeMap map, int x, int y) {
 }
 
 INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
-  const uintv bits = (uintv)edge_bits(job->map, x, MIN(y, job->map.rows - 1)) >> as_uintv(2 * LANE_INDEX);
+  const uintv bits =
+      (uintv)edge_bits(job->map, x, MIN(y, job->map.rows - 1)) >> as_uintv(2 * LANE_INDEX);
   const Pair lit = {(bits & 1) != 0 ? (floatv)1 : 0, (bits & 2) != 0 ? (floatv)1 : 0};
   return grey_pixels(lit, job->levels, job->in, x, y, inside);
 }

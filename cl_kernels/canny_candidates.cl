@@ -65,8 +65,8 @@ INLINE void mark_block(Image in, EdgeMap map, float2 thresholds, int x, int y, b
 }
 
 /// `thresholds` are the low and the high one, squared.
-SHAPED_KERNEL void mark(float2 thresholds, global uint* restrict bits, global uint* restrict parents,
-                        INPUT(in)) {
+SHAPED_KERNEL void mark(float2 thresholds, global uint* restrict bits,
+                        global uint* restrict parents, INPUT(in)) {
   const Image in = IMAGE(in, IN_FORMAT);
   const EdgeMap map = edge_map(bits, parents, in.width, in.height);
   const int y = (int)get_global_id(1) * BLOCK_ROWS;
@@ -88,16 +88,23 @@ INLINE uint3 words_around(EdgeMap map, bool weak, int x, int y) {
   return (uint3)(x > 0 ? row[x - 1] : 0, row[x], x + 1 < map.words ? row[x + 1] : 0);
 }
 
+/// The pixels of the middle word that have one of these to their left or right.
+INLINE uint beside(uint3 words) {
+  return words.y << 1 | words.y >> 1 | words.x >> 31 | words.z << 31;
+}
+
 INLINE void link_word(EdgeMap map, int x, int y) {
   const uint3 own = words_around(map, true, x, y);
-  if (own.y == 0) return;
   const uint3 above = words_around(map, true, x, y - 1);
+  const uint3 upright = above | words_around(map, true, x, y + 1);
   uint3 strong = 0;
   UNROLLED(r, 3) strong |= words_around(map, false, x, y + r - 1);
-  const uint near_strong = strong.y | strong.y << 1 | strong.y >> 1 | strong.x >> 31 | strong.z << 31;
+  const uint near_strong = strong.y | beside(strong);
+  const uint hopeful = own.y & (near_strong | upright.y | beside(upright | own));
+  hopeful_row(map, y)[x] = hopeful;
   const uint top_bit = 1u << 31;
 
-  for (uint rest = own.y; rest != 0;) {
+  for (uint rest = hopeful; rest != 0;) {
     const uint run = first_run(rest);
     rest ^= run;
     uint node = node_of(map, own.y, run & -run, x, y);
@@ -115,5 +122,6 @@ INLINE void link_word(EdgeMap map, int x, int y) {
 SHAPED_KERNEL void link_runs(global uint* bits, global uint* parents, int width, int height) {
   const EdgeMap map = edge_map(bits, parents, width, height);
   const int y = get_global_id(1);
-  if (y < height) FOR_EACH_BLOCK(x, 1, map.words) link_word(map, x, y);
+  if (y < height)
+    FOR_EACH_BLOCK(x, 1, map.words) link_word(map, x, y);
 }

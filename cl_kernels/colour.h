@@ -8,7 +8,8 @@ INLINE Colour transform(Colour in, float16 matrix, int used) {
   Colour out;
   UNROLLED(r, 3) {
     out.c[r] = LANE(float, matrix, 4 * r + 3);
-    UNROLLED(c, 3) if (used >> (3 * r + c) & 1) out.c[r] += LANE(float, matrix, 4 * r + c) * in.c[c];
+    UNROLLED(c, 3)
+      if (used >> (3 * r + c) & 1) out.c[r] += LANE(float, matrix, 4 * r + c) * in.c[c];
   }
   out.c[ALPHA] = matrix.sc * in.c[ALPHA] + matrix.sd;
   return out;

@@ -9,9 +9,9 @@
 /// Shared with convolution.cpp.
 typedef struct {
   int separable;
-  int reach;          // With VARIABLE_REACH: the weights further out than this are zero.
-  float centre;       // A separable kernel adds this much of the sample itself.
-  float bias[2];      // For luma or RGB, and for chroma.
+  int reach;           // With VARIABLE_REACH: the weights further out than this are zero.
+  float centre;        // A separable kernel adds this much of the sample itself.
+  float bias[2];       // For luma or RGB, and for chroma.
   float weights[225];  // Rows of WIDTH, or if separable a row, and from 15 on a column.
 } Weights;
 
@@ -24,7 +24,8 @@ DEFINE_NEIGHBOURS(mixed_neighbours, floatv, float)
 INLINE floatv neighbours(Plane plane, const floatv* span, int dx) {
   if (is_packed_422()) return mixed_neighbours(plane, span, dx);
   const int at = HALO(plane) * LANES + dx * spacing(plane);
-  return at % LANES == 0 ? span[at / LANES] : slide(span[at / LANES], span[at / LANES + 1], at % LANES);
+  return at % LANES == 0 ? span[at / LANES]
+                         : slide(span[at / LANES], span[at / LANES + 1], at % LANES);
 }
 
 INLINE void load_values(Plane plane, int x, int y, floatv* values) {
@@ -48,8 +49,8 @@ INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant fl
 }
 
 /// Adds input row y + i to the sums that it counts for. The reaches are constants.
-INLINE void add_input_row(constant Weights* w, bool separable, int2 reach, Plane plane, int x, int y,
-                          int i, floatv* sums) {
+INLINE void add_input_row(constant Weights* w, bool separable, int2 reach, Plane plane, int x,
+                          int y, int i, floatv* sums) {
   floatv values[MOST_SPAN_RUNS];
   load_values(plane, x, y + i, values);
   const floatv filtered = separable ? add_row(0, plane, values, w->weights, reach.x) : 0;
@@ -66,10 +67,12 @@ INLINE void add_input_row(constant Weights* w, bool separable, int2 reach, Plane
 }
 
 /// A small kernel is unrolled whole. A large one would take too long to compile.
-INLINE void add_rows(constant Weights* w, bool separable, int2 reach, Plane plane, int x, int y, floatv* sums) {
+INLINE void add_rows(constant Weights* w, bool separable, int2 reach, Plane plane, int x, int y,
+                     floatv* sums) {
   if (reach.y <= (separable ? SMALL_REACH : 2)) {
     UNROLLED(i, BLOCK_ROWS + 2 * SMALL_REACH) {
-      if (i < BLOCK_ROWS + 2 * reach.y) add_input_row(w, separable, reach, plane, x, y, i - reach.y, sums);
+      if (i < BLOCK_ROWS + 2 * reach.y)
+        add_input_row(w, separable, reach, plane, x, y, i - reach.y, sums);
     }
     return;
   }

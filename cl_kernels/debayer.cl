@@ -28,7 +28,9 @@ typedef struct {
 
 INLINE floatv sideways(const Around* r, int i, int by) { return r[2].at[i - by] + r[2].at[i + by]; }
 INLINE floatv upright(const Around* r, int i, int by) { return r[2 - by].at[i] + r[2 + by].at[i]; }
-INLINE floatv diagonal(const Around* r, int i) { return upright(r, i - 1, 1) + upright(r, i + 1, 1); }
+INLINE floatv diagonal(const Around* r, int i) {
+  return upright(r, i - 1, 1) + upright(r, i + 1, 1);
+}
 
 /// Malvar, He and Cutler's gradient-corrected filters.
 INLINE Estimates gradient_corrected(const Around* m, int i) {

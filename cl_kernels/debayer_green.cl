@@ -15,13 +15,16 @@ INLINE floatv tap(const Around* rows, int i, bool vertical, int along, int aside
 /// The second difference of the samples of one colour.
 INLINE floatv bend(const Around* rows, int i, bool vertical, int along, int aside) {
   return 0.5f * tap(rows, i, vertical, along, aside) -
-         0.25f * (tap(rows, i, vertical, along - 2, aside) + tap(rows, i, vertical, along + 2, aside));
+         0.25f *
+             (tap(rows, i, vertical, along - 2, aside) + tap(rows, i, vertical, along + 2, aside));
 }
 
 /// Hamilton and Adams' estimate of the line's other colour, less the sample's own.
 INLINE floatv contrast(const Around* rows, int i, bool vertical, int along, int aside) {
-  const floatv beside = tap(rows, i, vertical, along - 1, aside) + tap(rows, i, vertical, along + 1, aside);
-  return 0.5f * beside + bend(rows, i, vertical, along, aside) - tap(rows, i, vertical, along, aside);
+  const floatv beside =
+      tap(rows, i, vertical, along - 1, aside) + tap(rows, i, vertical, along + 1, aside);
+  return 0.5f * beside + bend(rows, i, vertical, along, aside) -
+         tap(rows, i, vertical, along, aside);
 }
 
 typedef struct {
@@ -37,13 +40,15 @@ INLINE Direction look(const Around* rows, int i, bool vertical) {
   UNROLLED(aside, 3) {
     floatv line = 0;
     UNROLLED(k, 4) {
-      line += absv(contrast(rows, i, vertical, k - 2, aside - 1) + contrast(rows, i, vertical, k - 1, aside - 1));
+      line += absv(contrast(rows, i, vertical, k - 2, aside - 1) +
+                   contrast(rows, i, vertical, k - 1, aside - 1));
     }
     unrest += line;
   }
   const floatv own = contrast(rows, i, vertical, 0, 0);
   const floatv beside = contrast(rows, i, vertical, -1, 0) + contrast(rows, i, vertical, 1, 0);
-  return (Direction){unrest * unrest + 1e-7f, 0.5f * own - 0.25f * beside, own, bend(rows, i, vertical, 0, 0)};
+  return (Direction){unrest * unrest + 1e-7f, 0.5f * own - 0.25f * beside, own,
+                     bend(rows, i, vertical, 0, 0)};
 }
 
 INLINE floatv green_at(const Around* rows, int i) {
@@ -61,8 +66,10 @@ INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
   Around rows[9];
   UNROLLED(r, 9) rows[r] = load_mosaic(job->mosaic, x, y + r - 4, inside);
   Pixels pixels = {{{0}}, {{0}}};
-  pixels.even.c[0] = GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? rows[4].at[EVEN] : green_at(rows, EVEN));
-  pixels.odd.c[0] = GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? green_at(rows, ODD) : rows[4].at[ODD]);
+  pixels.even.c[0] =
+      GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? rows[4].at[EVEN] : green_at(rows, EVEN));
+  pixels.odd.c[0] =
+      GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? green_at(rows, ODD) : rows[4].at[ODD]);
   return pixels;
 }
 

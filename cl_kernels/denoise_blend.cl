@@ -23,7 +23,8 @@ INLINE void blend_row(const Blend* b, bool chroma, int x, int y, int2 v, floatv 
   // In a still scene both statistics are about `expected`. The drift finds faint objects.
   const floatv expected = 1 + share;
   energy *= scale;
-  const floatv motion = 0.4f * maxv(energy - expected, 0) + maxv(drift * drift * scale - 4 * expected, 0);
+  const floatv motion =
+      0.4f * maxv(energy - expected, 0) + maxv(drift * drift * scale - 4 * expected, 0);
   floatv keep = reciprocal(expected + 0.06f + motion * motion);
   if (chroma) {
     const floatv moved = load_share_spread(b->luma_shares, x, y << SUB_Y, SUB_X) * (1 / 255.0f);
@@ -34,7 +35,8 @@ INLINE void blend_row(const Blend* b, bool chroma, int x, int y, int2 v, floatv 
   // A frame that differs less than noise would, such as a repeat, brings nothing new.
   const floatv common = maxv(expected - 3 * energy, 0);
   store_work(b->new_history, x, y, history + take * d);
-  store_share(b->new_shares, x, y, 255 * minv(keep * (keep * share + take * common) + take * take, 1));
+  store_share(b->new_shares, x, y,
+              255 * minv(keep * (keep * share + take * common) + take * take, 1));
 }
 
 /// Walks down a strip of one vector, with the last rows' sums in registers.
@@ -56,7 +58,8 @@ INLINE void blend_strip(const Blend* b, bool chroma, int x, int top, int2 v) {
     UNROLLED(i, 4) energy += s.at[i + 1] * s.at[i + 1], drift += s.at[i + 1];
     energy = running_sum(energies, 5, energy);
     drift = running_sum(drifts, 5, drift);
-    if (y >= top + 2) blend_row(b, chroma, x, y - 2, v, histories[0], differences[0], energy, drift);
+    if (y >= top + 2)
+      blend_row(b, chroma, x, y - 2, v, histories[0], differences[0], energy, drift);
     histories[0] = histories[1], histories[1] = h[1];
     differences[0] = differences[1], differences[1] = d[1];
   }
@@ -71,10 +74,10 @@ SHAPED_KERNEL void blend(int2 size, int chroma, float gain, float amount, READS(
   const int strips = (LAYER(frame, size, 0, chroma).height + STRIP_ROWS - 1) / STRIP_ROWS;
   const int c = chroma + (chroma && strip >= strips);
   const int top = (strip - (c == 2 ? strips : 0)) * STRIP_ROWS;
-  const Blend b = {LAYER(frame, size, 0, c), LAYER(history, size, 0, c), LAYER(shares, size, 0, c),
-                   LAYER(new_history, size, 0, c), LAYER(new_shares, size, 0, c),
-                   LAYER(new_history, size, 0, 0), LAYER(new_shares, size, 0, 0),
-                   sample_curve(noise, c, gain), amount};
+  const Blend b = {
+      LAYER(frame, size, 0, c),       LAYER(history, size, 0, c),    LAYER(shares, size, 0, c),
+      LAYER(new_history, size, 0, c), LAYER(new_shares, size, 0, c), LAYER(new_history, size, 0, 0),
+      LAYER(new_shares, size, 0, 0),  sample_curve(noise, c, gain),  amount};
   if (top >= b.frame.height) return;
   const int2 blocks = motion_blocks(size);
   const bool cut = noise->lost_blocks > 0.6f * blocks.x * blocks.y;
@@ -107,7 +110,8 @@ SHAPED_KERNEL void move(int2 size, READS(float2) vectors, READS(Work) history, W
     floatv lines[7];
     UNROLLED(r, 7) {
       lines[r] = 0;
-      UNROLLED(i, 4) lines[r] += weights[i].x * load_work_at(from, x + whole.x + i - 1, top + whole.y + r - 1);
+      UNROLLED(i, 4)
+        lines[r] += weights[i].x * load_work_at(from, x + whole.x + i - 1, top + whole.y + r - 1);
     }
     UNROLLED(r, 4) {
       floatv sum = 0;

@@ -15,7 +15,9 @@ SHAPED_KERNEL void denoise_input(float16 matrix, INPUT(in), WRITES(Work) planes)
     FOR_EACH_BLOCK(x, LANES, columns(in, grid)) {
       Colour colour = {{0, 0, 0, 0}};
       const bool inside = vectors && x + LANES <= columns(in, grid);
-#define EACH_COMPONENT(c) UNROLLED(c, COMPONENTS) if (is_halved(in.format, c) == grid)
+#define EACH_COMPONENT(c) \
+  UNROLLED(c, COMPONENTS) \
+    if (is_halved(in.format, c) == grid)
       EACH_COMPONENT(c) {
         colour.c[c] = load(in, c, x, nearest_row(in, c, line), inside);
         // One NaN or infinity must not poison the history for good.

@@ -50,37 +50,39 @@ INLINE int index_of(Layer layer, int x, int y) {
 /// - load_name at a multiple of LANES, and load_name_at anywhere;
 /// - load_name_spread of every (1 << shift)th sample from x << shift on;
 /// - store_name at a multiple of LANES within the plane, which also fills the padding.
-#define DEFINE_ACCESS(name, type, narrow)                                                    \
-  INLINE floatv load_##name(Layer layer, int x, int y) {                                     \
-    return CONVERT(float, AT(global const, type##v, (global type*)layer.first + index_of(layer, x, y))); \
-  }                                                                                          \
-  INLINE floatv load_##name##_at(Layer layer, int x, int y) {                                \
-    if (CLANG_VECTORS) return load_##name(layer, x, y);                                      \
-    return CONVERT(float, WIDE(vload)(0, (global type*)layer.first + index_of(layer, x, y))); \
-  }                                                                                          \
-  INLINE floatv load_##name##_evens(Layer layer, int x, int y) { \
-    return EVENS(floatv, load_##name(layer, 2 * x, y), load_##name(layer, 2 * x + LANES, y)); \
-  } \
-  INLINE floatv load_##name##_spread(Layer layer, int x, int y, int shift) { \
-    if (shift == 0) return load_##name(layer, x, y); \
-    if (shift == 1) return load_##name##_evens(layer, x, y); \
-    if (shift == 2 && SERIAL) { \
-      return EVENS(floatv, load_##name##_evens(layer, 2 * x, y), load_##name##_evens(layer, 2 * x + LANES, y)); \
-    } \
-    global const type* line = (global type*)layer.first + index_of(layer, 0, y);             \
-    floatv v = 0;                                                                            \
-    EACH_LANE(i) LANE(float, v, i) = line[clampi((x + i) * (1 << shift), 0, layer.width - 1)]; \
-    return v;                                                                                \
-  }                                                                                          \
-  INLINE void store_##name(Layer layer, int x, int y, floatv v) {                            \
-    global type* p = (global type*)layer.first + y * layer.pitch + x;                        \
-    if (x == 0) AT(global, type##v, p - LANES) = narrow(v.s0);                               \
-    if (x + LANES >= layer.width) {                                                          \
-      const float last = lane_at(v, layer.width - 1 - x);                                    \
-      v = x + LANE_INDEX < layer.width ? v : last;                                           \
-      AT(global, type##v, p + LANES) = narrow(last);                                         \
-    }                                                                                        \
-    AT(global, type##v, p) = narrow(v);                                                      \
+#define DEFINE_ACCESS(name, type, narrow)                                                         \
+  INLINE floatv load_##name(Layer layer, int x, int y) {                                          \
+    return CONVERT(float,                                                                         \
+                   AT(global const, type##v, (global type*)layer.first + index_of(layer, x, y))); \
+  }                                                                                               \
+  INLINE floatv load_##name##_at(Layer layer, int x, int y) {                                     \
+    if (CLANG_VECTORS) return load_##name(layer, x, y);                                           \
+    return CONVERT(float, WIDE(vload)(0, (global type*)layer.first + index_of(layer, x, y)));     \
+  }                                                                                               \
+  INLINE floatv load_##name##_evens(Layer layer, int x, int y) {                                  \
+    return EVENS(floatv, load_##name(layer, 2 * x, y), load_##name(layer, 2 * x + LANES, y));     \
+  }                                                                                               \
+  INLINE floatv load_##name##_spread(Layer layer, int x, int y, int shift) {                      \
+    if (shift == 0) return load_##name(layer, x, y);                                              \
+    if (shift == 1) return load_##name##_evens(layer, x, y);                                      \
+    if (shift == 2 && SERIAL) {                                                                   \
+      return EVENS(floatv, load_##name##_evens(layer, 2 * x, y),                                  \
+                   load_##name##_evens(layer, 2 * x + LANES, y));                                 \
+    }                                                                                             \
+    global const type* line = (global type*)layer.first + index_of(layer, 0, y);                  \
+    floatv v = 0;                                                                                 \
+    EACH_LANE(i) LANE(float, v, i) = line[clampi((x + i) * (1 << shift), 0, layer.width - 1)];    \
+    return v;                                                                                     \
+  }                                                                                               \
+  INLINE void store_##name(Layer layer, int x, int y, floatv v) {                                 \
+    global type* p = (global type*)layer.first + y * layer.pitch + x;                             \
+    if (x == 0) AT(global, type##v, p - LANES) = narrow(v.s0);                                    \
+    if (x + LANES >= layer.width) {                                                               \
+      const float last = lane_at(v, layer.width - 1 - x);                                         \
+      v = x + LANE_INDEX < layer.width ? v : last;                                                \
+      AT(global, type##v, p + LANES) = narrow(last);                                              \
+    }                                                                                             \
+    AT(global, type##v, p) = narrow(v);                                                           \
   }
 
 INLINE Workv to_work(floatv v) {
@@ -107,7 +109,8 @@ INLINE floatv load_work_half(Layer layer, int x, int y) {
 }
 
 /// For kernels that walk down columns, and are at (x, y). A CPU fetches for its next columns, which
-/// its own prefetcher does not foresee. A GPU has too few such threads to hide the next rows' delay.
+/// its own prefetcher does not foresee. A GPU has too few such threads to hide the next rows'
+/// delay.
 INLINE void fetch_ahead(Layer layer, int bytes, int x, int y) {
   if (SERIAL) fetch_soon(layer.first + (ptrdiff_t)(y * layer.pitch + x) * bytes + 128);
   if (!SERIAL) fetch_soon(layer.first + (size_t)(ptrdiff_t)index_of(layer, x, y + 2) * bytes);
@@ -125,13 +128,15 @@ INLINE Shifts shifts_of(floatv left, floatv middle, floatv right) {
 }
 
 INLINE Shifts load_shifts(Layer layer, int x, int y) {
-  return shifts_of(load_work(layer, x - LANES, y), load_work(layer, x, y), load_work(layer, x + LANES, y));
+  return shifts_of(load_work(layer, x - LANES, y), load_work(layer, x, y),
+                   load_work(layer, x + LANES, y));
 }
 
 /// Takes one value from each row, and returns the sum of the last `count`. `partial` carries over.
 INLINE floatv running_sum(floatv* partial, int count, floatv value) {
   const floatv sum = partial[0] + value;
-  UNROLLED(i, 4) if (i < count - 1) partial[i] = i < count - 2 ? partial[i + 1] + value : value;
+  UNROLLED(i, 4)
+    if (i < count - 1) partial[i] = i < count - 2 ? partial[i + 1] + value : value;
   return sum;
 }
 

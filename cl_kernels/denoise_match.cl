@@ -1,5 +1,5 @@
 // Block matching between the frame's luma and its history. With SUBPIXEL it uses every row, and
-// ends with a parabola through the neighbouring costs.
+// ends with a parabola through the neighbouring costs. With FAST it only looks for a scene cut.
 #include "denoise_motion.h"
 #include "tile.h"
 
@@ -19,7 +19,7 @@ INLINE int2 candidate(int2 centre, int step, bool pair, int i) {
 }
 
 INLINE void find_costs(Search s, int2 centre, int step, bool pair) {
-  const int count = pair ? 2 : 9;
+  const int count = FAST ? 1 : pair ? 2 : 9;
   sync_tile();
   SHARE_BLOCKS(column, COLUMNS, 1, i, count, 1) {
     const int2 v = candidate(centre, step, pair, i);
@@ -55,12 +55,13 @@ SHAPED_KERNEL void match(int2 size, float gain, int fresh, READS(Work) frame, RE
     int2 v = fresh ? 0 : clamp(floor2(vectors[block] + 0.5f), -MOST_MOTION, MOST_MOTION);
     find_costs(s, v, 0, true);
     const float still = s.costs[0];
-    float cost = MIN(still, s.costs[1]);
+    float cost = FAST ? still : MIN(still, s.costs[1]);
     if (cost == still) v = 0;
-    _Pragma("nounroll") for (int step = 4; step > 0; step /= 2) {
+    _Pragma("nounroll") for (int step = FAST ? 0 : 4; step > 0; step /= 2) {
       find_costs(s, v, step, false);
       int best = 4;
-      UNROLLED(i, 9) if (s.costs[i] < s.costs[best]) best = i;
+      UNROLLED(i, 9)
+        if (s.costs[i] < s.costs[best]) best = i;
       cost = s.costs[best];
       v = candidate(v, step, false, best);
     }
@@ -72,9 +73,11 @@ SHAPED_KERNEL void match(int2 size, float gain, int fresh, READS(Work) frame, RE
       find_costs(s, v, 1, false);
       exact += (float2)(vertex(s.costs[3], cost, s.costs[5]), vertex(s.costs[1], cost, s.costs[7]));
     }
-    if (get_local_id(0) != 0) continue;
-    vectors[block] = exact;
+    const bool reports = get_local_id(0) == 0;
+    if (reports) vectors[block] = exact;
     const float samples = MOTION_WIDTH * MOTION_HEIGHT / ROW_STEP;
-    if (cost > 4 * samples * mean_of(sample_curve(noise, 0, gain))) atomic_inc(&noise->lost_blocks);
+    if (reports && cost > 4 * samples * mean_of(sample_curve(noise, 0, gain)))
+      atomic_inc(&noise->lost_blocks);
+    sync_tile();
   }
 }

@@ -43,15 +43,21 @@ INLINE Part measure_part(Layer layer, Layer luma, bool chroma, int x, int y) {
       brightness += 4 * (chroma ? load_work_spread(luma, x, (y + r) << SUB_Y, SUB_X) : samples[r]);
     }
   }
-  return (Part){sum_lanes(fine) / 4, sum_lanes(coarse) / 48, sum_lanes(brightness), least,
-                sum_lanes(at_least), most, sum_lanes(at_most)};
+  return (Part){sum_lanes(fine) / 4,   sum_lanes(coarse) / 48,
+                sum_lanes(brightness), least,
+                sum_lanes(at_least),   most,
+                sum_lanes(at_most)};
 }
 
 INLINE Part merge(Part a, Part b) {
   const float least = MIN(a.least, b.least), most = MAX(a.most, b.most);
-  return (Part){a.fine + b.fine, a.coarse + b.coarse, a.luma + b.luma,
-                least, (a.least == least) * a.at_least + (b.least == least) * b.at_least,
-                most, (a.most == most) * a.at_most + (b.most == most) * b.at_most};
+  return (Part){a.fine + b.fine,
+                a.coarse + b.coarse,
+                a.luma + b.luma,
+                least,
+                (a.least == least) * a.at_least + (b.least == least) * b.at_least,
+                most,
+                (a.most == most) * a.at_most + (b.most == most) * b.at_most};
 }
 
 /// Eight buckets to the octave, from a variance of 1/16.
@@ -68,7 +74,8 @@ INLINE void count_block(global Noise* noise, int c, Part block) {
 }
 
 /// A tile is TILE_BLOCKS blocks of one plane, and scratch has their Parts.
-SHAPED_KERNEL void survey(int2 size, READS(Work) planes, global Noise* noise, SCRATCH floatv* scratch) {
+SHAPED_KERNEL void survey(int2 size, READS(Work) planes, global Noise* noise,
+                          SCRATCH floatv* scratch) {
   SCRATCH Part* parts = (SCRATCH Part*)own_scratch(scratch, TILE_BLOCKS * PARTS * 8);
   FOR_EACH_TILE(tile, COMPONENTS * MOST_BLOCKS / TILE_BLOCKS) {
     const int c = tile / (MOST_BLOCKS / TILE_BLOCKS);

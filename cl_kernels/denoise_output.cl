@@ -38,7 +38,8 @@ INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
     codes.even.c[c] = given.even, codes.odd.c[c] = given.odd;
     clean.even.c[c] = found.even, clean.odd.c[c] = found.odd;
   }
-  const Pixels pixels = {corrected(job->mix, codes.even, clean.even), corrected(job->mix, codes.odd, clean.odd)};
+  const Pixels pixels = {corrected(job->mix, codes.even, clean.even),
+                         corrected(job->mix, codes.odd, clean.odd)};
   return with_alpha_of(pixels, in, x, y, inside);
 }
 

@@ -77,14 +77,16 @@ INLINE void inverse_dct(Real* v, int step) {
   const Real outer = C4 * (v[0] + v[4 * step]), inner = C4 * (v[0] - v[4 * step]);
   const Real outer_tilt = C2 * v[2 * step] + C6 * v[6 * step];
   const Real inner_tilt = C6 * v[2 * step] - C2 * v[6 * step];
-  const Real sums[4] = {outer + outer_tilt, inner + inner_tilt, inner - inner_tilt, outer - outer_tilt};
+  const Real sums[4] = {outer + outer_tilt, inner + inner_tilt, inner - inner_tilt,
+                        outer - outer_tilt};
   UNROLLED(i, 4) {
     v[i * step] = sums[i] + differences[i];
     v[(7 - i) * step] = sums[i] - differences[i];
   }
 }
 
-/// Adds the noise of the block at (x, y) of the tile to its sums. `variances` are for levels 0 to 2.
+/// Adds the noise of the block at (x, y) of the tile to its sums. `variances` are for levels 0
+/// to 2.
 INLINE void filter_block(SCRATCH Tile* tile, int x, int y, const Real* variances) {
   Real noisy[64], guide[64];
   EACH_LINE(r) {
@@ -101,9 +103,12 @@ INLINE void filter_block(SCRATCH Tile* tile, int x, int y, const Real* variances
     dct(guide + u, 8);
     UNROLLED(v, 8) {
       const int frequency = MAX(u, v);
-      const Real variance = frequency < 2 ? variances[2] : frequency < 4 ? variances[1] : variances[0];
+      const Real variance = frequency < 2   ? variances[2]
+                            : frequency < 4 ? variances[1]
+                                            : variances[0];
       const Real energy = guide[8 * v + u] * guide[8 * v + u];
-      const Real removed = frequency == 0 ? 0 : variance * variance * INVERSE(variance * variance + energy * energy);
+      const Real removed =
+          frequency == 0 ? 0 : variance * variance * INVERSE(variance * variance + energy * energy);
       noisy[8 * v + u] *= removed;
       kept += (1 - removed) * (1 - removed);
     }
@@ -150,22 +155,26 @@ SHAPED_KERNEL void wiener(int2 size, float gain, READS(Noise) noise, READS(Work)
         Real share = 0, variances[3];
         UNROLLED(i, SIDE_BY_SIDE) {
           const int at = clampi(left + x + 8 * i + 4, 0, size.x - 1);
-          REAL_LANE(share, i) = MIN(RESIDUAL(residual.first[index_of(residual, at, top + y + 4)] + 0.1f), 1.0f);
+          REAL_LANE(share, i) =
+              MIN(RESIDUAL(residual.first[index_of(residual, at, top + y + 4)] + 0.1f), 1.0f);
         }
         UNROLLED(level, 3) {
-          variances[level] = share * look_up_real(level_curve(noise, 0, level, 1.55f * gain), REAL_AT(guide, x + 4, y + 4));
+          variances[level] = share * look_up_real(level_curve(noise, 0, level, 1.55f * gain),
+                                                  REAL_AT(guide, x + 4, y + 4));
         }
         filter_block(tile, x, y, variances);
       }
     }
     sync_tile();
-    SHARE_BLOCKS(x, MIN(TILE_WIDTH, size.x - left - 8), LANES, y, MIN(TILE_HEIGHT, size.y - top - 6), 1) {
+    SHARE_BLOCKS(x, MIN(TILE_WIDTH, size.x - left - 8), LANES, y,
+                 MIN(TILE_HEIGHT, size.y - top - 6), 1) {
       floatv sum, weight;
       UNROLLED(i, LANES) {
         LANE(float, sum, i) = tile->sums[y + 6][sorted(x + 8 + i)];
         LANE(float, weight, i) = tile->weights[(y + 6) / 2][sorted(x + 8 + i)];
       }
-      store_work(out, left + 8 + x, top + 6 + y, load_work(noisy, left + 8 + x, top + 6 + y) - sum / weight);
+      store_work(out, left + 8 + x, top + 6 + y,
+                 load_work(noisy, left + 8 + x, top + 6 + y) - sum / weight);
     }
     sync_tile();
   }
@@ -183,11 +192,13 @@ SHAPED_KERNEL void bilateral(int2 size, float gain, READS(Noise) noise, READS(Wo
     const floatv range = look_up(curve, own) * clampv(RESIDUAL(share), 1e-3f, 1);
     floatv sum = 0, weights = 0;
     UNROLLED(r, 5) {
-      const Shifts guides = load_shifts(clean, x, y + r - 2), samples = load_shifts(noisy, x, y + r - 2);
+      const Shifts guides = load_shifts(clean, x, y + r - 2),
+                   samples = load_shifts(noisy, x, y + r - 2);
       UNROLLED(i, 5) {
         const floatv step = guides.at[i] - own;
         const floatv closeness = range * reciprocal(range + step * step);
-        sum += closeness * closeness * (guides.at[i] + GUIDE_NOISE * (samples.at[i] - guides.at[i]));
+        sum +=
+            closeness * closeness * (guides.at[i] + GUIDE_NOISE * (samples.at[i] - guides.at[i]));
         weights += closeness * closeness;
       }
     }

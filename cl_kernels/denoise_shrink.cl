@@ -23,11 +23,13 @@ SHAPED_KERNEL void smooth(int2 size, int level, int grid, READS(Work) finer, WRI
   int strip = get_global_id(1);
   const int c = component_of_strip(&strip, LAYER(coarser, size, grid + thins, 0).height, 4);
   const Layer from = LAYER(finer, size, grid, c), to = LAYER(coarser, size, grid + thins, c);
-  FOR_EACH_BLOCK(x, LANES, to.width) UNROLLED(r, 4) {
-    const int y = 4 * strip + r;
-    if (y >= to.height) continue;
-    store_work(to, x, y, thins ? smoothed(from, x, y, FAST ? 1 : 2, 1) : smoothed(from, x, y, 1, 0));
-  }
+  FOR_EACH_BLOCK(x, LANES, to.width)
+    UNROLLED(r, 4) {
+      const int y = 4 * strip + r;
+      if (y >= to.height) continue;
+      store_work(to, x, y,
+                 thins ? smoothed(from, x, y, FAST ? 1 : 2, 1) : smoothed(from, x, y, 1, 0));
+    }
 }
 
 /// Shared with denoise_shrink.cpp. Grids count halvings of a plane.
@@ -72,7 +74,8 @@ INLINE Bands analyse(Layer picture, int x, int y, int step, Energies* row) {
   Bands bands[5];
   UNROLLED(i, 5) {
     bands[i] = (Bands){sum.at[i] + sum.at[i + step], sum.at[i] - sum.at[i + step],
-                       difference.at[i] + difference.at[i + step], difference.at[i] - difference.at[i + step]};
+                       difference.at[i] + difference.at[i + step],
+                       difference.at[i] - difference.at[i + step]};
   }
   *row = (Energies){bands[2].h * bands[2].h, bands[2].v * bands[2].v, bands[2].d * bands[2].d};
   UNROLLED(i, 5) {
@@ -102,7 +105,8 @@ INLINE Bands guide_bands(const Shrink* s, int x, int y, int step) {
 INLINE floatv coarser_noise(const Shrink* s, int x, int y) {
   if (s->level.coarser_grid < 0) return 0;
   if (STEP == 1 && !FAST) return 4 * load_work(s->coarser, x, y);
-  const floatv v = load_work_half(s->coarser, x / 2, y >> 1) + load_work_half(s->coarser, x / 2, (y + 1) >> 1);
+  const floatv v =
+      load_work_half(s->coarser, x / 2, y >> 1) + load_work_half(s->coarser, x / 2, (y + 1) >> 1);
   return as_floatv(zip_low(as_uintv(2 * v), as_uintv(v + slide(v, v, 1))));
 }
 
@@ -112,7 +116,8 @@ INLINE floatv noise_in(floatv coefficient, floatv energy_over_threshold) {
   return coefficient * reciprocal(1 + square * square);
 }
 
-INLINE Bands noise_bands(const Shrink* s, bool chroma, int x, int y, int step, Bands bands, Energies e) {
+INLINE Bands noise_bands(const Shrink* s, bool chroma, int x, int y, int step, Bands bands,
+                         Energies e) {
   floatv brightness = bands.low;
   if (chroma) {
     // An edge in luma protects the same edge in chroma, which can then be cleaned harder.
@@ -123,8 +128,10 @@ INLINE Bands noise_bands(const Shrink* s, bool chroma, int x, int y, int step, B
   }
   const int grid = s->level.grid;
   const floatv share = load_share_spread(s->shares, x, y * (1 << grid), grid);
-  const floatv scale = reciprocal(look_up(s->threshold, 0.25f * brightness) * clampv(RESIDUAL(share), 1e-3f, 1));
-  return (Bands){coarser_noise(s, x, y), noise_in(bands.h, e.h * scale), noise_in(bands.v, e.v * scale),
+  const floatv scale =
+      reciprocal(look_up(s->threshold, 0.25f * brightness) * clampv(RESIDUAL(share), 1e-3f, 1));
+  return (Bands){coarser_noise(s, x, y), noise_in(bands.h, e.h * scale),
+                 noise_in(bands.v, e.v * scale),
                  noise_in(bands.d, e.d * (FAST ? scale : scale * (15 / 25.0f)))};
 }
 
@@ -162,7 +169,8 @@ INLINE void shrink_column(const Shrink* s, bool chroma, int step, int x, int top
     if (y < top) continue;
 
     SCRATCH float2* slot = handover + (y - top) * TILE_COLUMNS + column;
-    if (column < TILE_COLUMNS) *slot = (float2)(LANE(float, right, LANES - 2), LANE(float, right, LANES - 1));
+    if (column < TILE_COLUMNS)
+      *slot = (float2)(LANE(float, right, LANES - 2), LANE(float, right, LANES - 1));
     sync_tile();
     if (column == 0 || column >= TILE_COLUMNS || x >= s->picture.width) continue;
     floatv before = 0;
@@ -176,12 +184,14 @@ INLINE void shrink_column(const Shrink* s, bool chroma, int step, int x, int top
 
 /// The finest level writes the clean picture instead of the noise. A tile's first column only
 /// serves its second.
-SHAPED_KERNEL void shrink(int2 size, int tiles, constant Level* levels, int level, READS(Noise) noise,
-                          READS(Work) picture, READS(Work) coarser, READS(uchar) shares,
-                          READS(Work) guide, WRITES(Work) result, SCRATCH floatv* scratch) {
+SHAPED_KERNEL void shrink(int2 size, int tiles, constant Level* levels, int level,
+                          READS(Noise) noise, READS(Work) picture, READS(Work) coarser,
+                          READS(uchar) shares, READS(Work) guide, WRITES(Work) result,
+                          SCRATCH floatv* scratch) {
   Level l = levels[level];
   // What is known of the level beforehand saves branches.
-  if (STEP == 1 && !FAST) l.level = l.grid = l.guide_grid = 0, l.coarser_grid = MIN(l.coarser_grid, 0);
+  if (STEP == 1 && !FAST)
+    l.level = l.grid = l.guide_grid = 0, l.coarser_grid = MIN(l.coarser_grid, 0);
   if (STEP == 2) l.level = 1, l.guide_grid = l.grid + SUB_X;
   SCRATCH float2* handover = (SCRATCH float2*)own_scratch(scratch, 2 * TILE_ROWS * TILE_COLUMNS);
   const int width = (TILE_COLUMNS - 1) * LANES;
@@ -192,11 +202,14 @@ SHAPED_KERNEL void shrink(int2 size, int tiles, constant Level* levels, int leve
     const int c = component_of_strip(&strip, luma.height, TILE_ROWS);
     const int left = tile % across * width - LANES;
     const float guide_noise = mean_of(level_curve(noise, 0, l.guide_level, 16));
-    const Shrink s = {LAYER(picture, size, l.grid, c), LAYER(coarser, size, MAX(l.coarser_grid, 0), c),
-                      LAYER(shares, size, 0, c), LAYER(guide, size, l.guide_grid, 0),
+    const Shrink s = {LAYER(picture, size, l.grid, c),
+                      LAYER(coarser, size, MAX(l.coarser_grid, 0), c),
+                      LAYER(shares, size, 0, c),
+                      LAYER(guide, size, l.guide_grid, 0),
                       LAYER(result, size, l.grid, c),
                       level_curve(noise, c, level, c > 0 ? l.threshold[1] : l.threshold[0]),
-                      0.025f * (4 << 2 * l.guide_level) / guide_noise, l};
+                      0.025f * (4 << 2 * l.guide_level) / guide_noise,
+                      l};
     const int columns = MIN((s.picture.width - left + LANES - 1) / LANES, TILE_COLUMNS);
     const int items = SERIAL ? 1 : get_local_size(0);
     for (int first = 0; first < columns && columns > 1; first += items) {

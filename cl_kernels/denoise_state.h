@@ -7,10 +7,10 @@
 
 /// Shared with denoise_noise.cpp.
 typedef struct {
-  /// By component, level and brightness: the variance, in 8-bit codes, of the white noise that would
-  /// have that level's energy.
+  /// By component, level and brightness: the variance, in 8-bit codes, of the white noise that
+  /// would have that level's energy.
   float variance[3][LEVELS][BINS];
-  uint lost_blocks;                      // Those that motion search could not find in this frame.
+  uint lost_blocks;                     // Those that motion search could not find in this frame.
   uint histogram[3][2][BINS][BUCKETS];  // Of the blocks' fine and coarse energy.
 } Noise;
 
@@ -39,12 +39,12 @@ INLINE float mean_of(Curve curve) {
 }
 
 /// Linear between the bins' centres, as a sum of ramps, which needs no gather.
-#define DEFINE_LOOK_UP(name, type, saturate)                            \
-  INLINE type name(Curve curve, type luma) {                            \
-    const type bin = luma * (BINS / (256 * UNIT)) - 0.5f;               \
-    type v = curve.at[0];                                               \
+#define DEFINE_LOOK_UP(name, type, saturate)                                        \
+  INLINE type name(Curve curve, type luma) {                                        \
+    const type bin = luma * (BINS / (256 * UNIT)) - 0.5f;                           \
+    type v = curve.at[0];                                                           \
     UNROLLED(b, BINS - 1) v += (curve.at[b + 1] - curve.at[b]) * saturate(bin - b); \
-    return v;                                                           \
+    return v;                                                                       \
   }
 
 #if AVX512

@@ -40,14 +40,16 @@ INLINE float coloured_sigma(SCRATCH const Workspace* w) {
 constant float luma_profile[LEVELS] = {1.3f, 0.9f, 1.05f, 1.5f, 1.5f, 1.5f};
 constant float chroma_profile[LEVELS + 1] = {1.6f, 1.6f, 1.8f, 2.6f, 2.6f, 2.6f, 2.6f};
 
-INLINE float variance(SCRATCH const Workspace* w, float sigma, float colour, int c, int level, int bin) {
+INLINE float variance(SCRATCH const Workspace* w, float sigma, float colour, int c, int level,
+                      int bin) {
   const float white = c == 0 && sigma >= 0 ? sigma * sigma : white_variance(w, c, bin);
   const float coloured =
       colour * (c == 0 ? luma_profile[level] : chroma_profile[level + SUB_X] / (1 + SUB_X));
   return fmax(fmax(white, coloured * coloured), 0.01f);
 }
 
-INLINE void update_table(global Noise* noise, SCRATCH const Workspace* w, float sigma, bool fresh, int c) {
+INLINE void update_table(global Noise* noise, SCRATCH const Workspace* w, float sigma, bool fresh,
+                         int c) {
   const float colour = sigma >= 0 ? 0 : coloured_sigma(w);
   float rate = 1;
   if (!fresh && (c > 0 || sigma < 0)) {
@@ -60,10 +62,11 @@ INLINE void update_table(global Noise* noise, SCRATCH const Workspace* w, float 
     const float jump = (now - before) / (0.3f * (now + before));
     rate = fmin(0.125f + jump * jump, 1.0f);
   }
-  UNROLLED(level, LEVELS) UNROLLED(bin, BINS) {
-    global float* entry = &noise->variance[c][level][bin];
-    *entry = (1 - rate) * *entry + rate * variance(w, sigma, colour, c, level, bin);
-  }
+  UNROLLED(level, LEVELS)
+    UNROLLED(bin, BINS) {
+      global float* entry = &noise->variance[c][level][bin];
+      *entry = (1 - rate) * *entry + rate * variance(w, sigma, colour, c, level, bin);
+    }
 }
 
 /// A `sigma` that is not negative stands for luma's noise. Also clears the counts for the next use.
@@ -80,7 +83,8 @@ SHAPED_KERNEL void tabulate(float sigma, int fresh, global Noise* noise, SCRATCH
       float sum = 0;
       UNROLLED(b, BINS) {
         float weight = 1;
-        UNROLLED(k, BINS) if (bin != ALL_BINS && k < MAX(b - bin, bin - b)) weight *= 0.12f;
+        UNROLLED(k, BINS)
+          if (bin != ALL_BINS && k < MAX(b - bin, bin - b)) weight *= 0.12f;
         sum += weight * counts[b];
       }
       w->pooled[i / 2][i % 2][bin][bucket] = sum;
@@ -88,7 +92,8 @@ SHAPED_KERNEL void tabulate(float sigma, int fresh, global Noise* noise, SCRATCH
   }
   sync_tile();
   SHARE_BLOCKS(bin, BINS + 2, 1, i, 2 * COMPONENTS, 1) {
-    const float energy = quantile(w->pooled[i / 2][i % 2][MIN(bin, BINS)], bin > BINS ? 0.25f : 0.05f);
+    const float energy =
+        quantile(w->pooled[i / 2][i % 2][MIN(bin, BINS)], bin > BINS ? 0.25f : 0.05f);
     if (bin <= BINS) w->floors[i / 2][i % 2][bin] = energy;
     if (bin > BINS && i == 1) w->busy = energy;
   }

@@ -9,7 +9,7 @@
 #define STRONG 0u
 
 typedef struct {
-  global uint* bits;  // Each row has its strong words, and then its weak words.
+  global uint* bits;  // Each row has its strong words, its weak ones and its hopeful ones.
   global uint* parents;
   int words, rows;
 } EdgeMap;
@@ -18,8 +18,10 @@ INLINE EdgeMap edge_map(global uint* bits, global uint* parents, int width, int 
   return (EdgeMap){bits, parents, (width + 31) / 32, height};
 }
 
-INLINE global uint* strong_row(EdgeMap map, int y) { return map.bits + 2 * y * map.words; }
+INLINE global uint* strong_row(EdgeMap map, int y) { return map.bits + 3 * y * map.words; }
 INLINE global uint* weak_row(EdgeMap map, int y) { return strong_row(map, y) + map.words; }
+/// The weak pixels that have a candidate next to them. Most of what noise leaves has none.
+INLINE global uint* hopeful_row(EdgeMap map, int y) { return weak_row(map, y) + map.words; }
 
 /// Numbering starts at 16, which keeps 0 free and vectors of nodes aligned.
 INLINE uint node_at(EdgeMap map, int x, int y) { return 16 + 16 * y * map.words + x / 2; }

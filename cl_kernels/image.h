@@ -26,12 +26,12 @@ typedef struct {
 } Image;
 
 /// Declares a kernel's arguments for one frame, and gathers them into an Image.
-#define IMAGE_ARGUMENTS(name, qualifier)                                            \
+#define IMAGE_ARGUMENTS(name, qualifier)                                              \
   global qualifier uchar *restrict name##0, global qualifier uchar *restrict name##1, \
       global qualifier uchar *restrict name##2, uint8 name##_layout, int4 name##_size
 #define INPUT(name) IMAGE_ARGUMENTS(name, const)
 #define OUTPUT(name) IMAGE_ARGUMENTS(name, )
-#define IMAGE(name, format)                                                                   \
+#define IMAGE(name, format)                                                                  \
   make_image(format, (global uchar*)name##0, (global uchar*)name##1, (global uchar*)name##2, \
              name##_layout, name##_size)
 
@@ -56,9 +56,7 @@ INLINE int unit_bytes(Format f, int c) { return step_of(f, c) * sample_bytes(f);
 INLINE int offset_bytes(Format f, int c) { return offset_of(f, c) * sample_bytes(f); }
 
 INLINE int columns(Image im, int c) { return is_halved(im.format, c) ? im.chroma_width : im.width; }
-INLINE int rows(Image im, int c) {
-  return is_halved(im.format, c) ? im.chroma_height : im.height;
-}
+INLINE int rows(Image im, int c) { return is_halved(im.format, c) ? im.chroma_height : im.height; }
 INLINE int nearest_row(Image im, int c, int y) { return clampi(y, 0, rows(im, c) - 1); }
 INLINE int stride(Image im, int plane) {
   return plane == 0 ? im.stride0 : plane == 1 ? im.stride1 : im.stride2;
@@ -67,7 +65,9 @@ INLINE global uchar* plane_row(Image im, int plane, int y) {
   global uchar* first = plane == 0 ? im.plane0 : plane == 1 ? im.plane1 : im.plane2;
   return first + (size_t)(uint)y * (uint)stride(im, plane);
 }
-INLINE global uchar* row(Image im, int c, int y) { return plane_row(im, plane_of(im.format, c), y); }
+INLINE global uchar* row(Image im, int c, int y) {
+  return plane_row(im, plane_of(im.format, c), y);
+}
 
 /// Whether whole vectors of pixels can be read and written, at multiples of their length.
 INLINE bool takes_vectors(Image im) {
@@ -106,7 +106,8 @@ INLINE uint sample_bits(Format f, global const uchar* row, int i) {
 }
 
 INLINE void put_sample_bits(Format f, global uchar* row, int i, uint bits) {
-  UNROLLED(b, 4) if (b < sample_bytes(f)) row[i * sample_bytes(f) + b] = bits >> 8 * b;
+  UNROLLED(b, 4)
+    if (b < sample_bytes(f)) row[i * sample_bytes(f) + b] = bits >> 8 * b;
 }
 
 /// The values of samples that lie in the low bits of each lane, under junk.

@@ -70,7 +70,9 @@ typedef ucharv ALIGNMENT stored_ucharv;
 #define TAP_LOOP _Pragma("nounroll")
 #define SHAPED_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 #else
-#define LANES_UP_TO(i, lanes, end) UNROLLED(i, lanes) if (i < (end))
+#define LANES_UP_TO(i, lanes, end) \
+  UNROLLED(i, lanes)               \
+    if (i < (end))
 #define TAP_LOOP _Pragma("unroll 4")
 #define SHAPED_KERNEL kernel
 #endif
@@ -183,7 +185,8 @@ INLINE int kept_scalar(int v) {
 /// Rounds and clips.
 INLINE shortv to_short(floatv v) {
 #if AVX512
-  return CONVERT(short, clampiv(__builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 4), -32768, 32767));
+  return CONVERT(short,
+                 clampiv(__builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 4), -32768, 32767));
 #else
   return CONVERT(short, as_intv(round_to_code(clampv(v, -32768, 32767) + 32768)) - 32768);
 #endif
@@ -240,13 +243,16 @@ INLINE int leading_zeros(uint v) { return v == 0 ? 32 : __builtin_clz(v); }
 INLINE uint load_shared(global uint* p) { return __atomic_load_n(p, __ATOMIC_RELAXED); }
 #else
 INLINE int leading_zeros(uint v) { return clz(v); }
-INLINE uint load_shared(global uint* p) { return NVIDIA ? *(volatile global uint*)p : atomic_or(p, 0); }
+INLINE uint load_shared(global uint* p) {
+  return NVIDIA ? *(volatile global uint*)p : atomic_or(p, 0);
+}
 #endif
 
 /// The words at byte offsets below 2^31 from p, each aligned unless CLANG_VECTORS holds.
 INLINE uintv gather_words(global const uchar* p, intv offsets) {
 #if AVX512
-  return as_uintv(__builtin_ia32_gathersiv16si((intv)0, (const void*)(size_t)p, offsets, 0xffff, 1));
+  return as_uintv(
+      __builtin_ia32_gathersiv16si((intv)0, (const void*)(size_t)p, offsets, 0xffff, 1));
 #else
   typedef uint ALIGNMENT stored_uint;
   uintv words;
@@ -279,8 +285,11 @@ INLINE void add_entries(floatv* sums, global const float4* entries, intv index, 
 
 /// Keys' cubic for the samples at -1, 0, 1 and 2 from a fraction t, as sharp as OpenCV's.
 #define CUBIC_SIDE(t) (((1.25f * (t)-2.25f) * (t) * (t)) + 1)
-#define CUBIC_WEIGHTS(t) \
-  { -0.75f * (t) * (1 - (t)) * (1 - (t)), CUBIC_SIDE(t), CUBIC_SIDE(1 - (t)), -0.75f * (1 - (t)) * (t) * (t) }
+#define CUBIC_WEIGHTS(t)                                                      \
+  {                                                                           \
+    -0.75f * (t) * (1 - (t)) * (1 - (t)), CUBIC_SIDE(t), CUBIC_SIDE(1 - (t)), \
+        -0.75f * (1 - (t)) * (t) * (t)                                        \
+  }
 
 INLINE bool any_lane(intv mask) {
 #if CLANG_VECTORS && __clang_major__ >= 14
@@ -314,14 +323,15 @@ INLINE floatv slide(floatv a, floatv b, int by) {
   // Given the loop below, the compiler would assemble each slide from seven pieces.
 #define FOUR(n) n, n + 1, n + 2, n + 3
 #define SLIDE(n) \
-  if (by == n) return __builtin_shufflevector(a, b, FOUR(n), FOUR(n + 4), FOUR(n + 8), FOUR(n + 12));
+  if (by == n)   \
+    return __builtin_shufflevector(a, b, FOUR(n), FOUR(n + 4), FOUR(n + 8), FOUR(n + 12));
 #define SLIDES(n) SLIDE(n) SLIDE(n + 1) SLIDE(n + 2) SLIDE(n + 3)
   SLIDES(0) SLIDES(4) SLIDES(8) SLIDES(12) return b;
 #else
   floatv v;
   UNROLLED(i, LANES) {
-    LANE(float, v, i) = i + by < LANES ? LANE(float, a, (i + by) % LANES)
-                                       : LANE(float, b, (i + by) % LANES);
+    LANE(float, v, i) =
+        i + by < LANES ? LANE(float, a, (i + by) % LANES) : LANE(float, b, (i + by) % LANES);
   }
   return v;
 #endif

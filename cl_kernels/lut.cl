@@ -35,14 +35,15 @@ INLINE Colour apply_curves(global const float4* entries, int size, Colour at) {
 
 INLINE Colour apply_cube(global const float4* entries, int size, Colour at) {
   const int3 step = {1, size, size * size};
-  const intv corner = locate(&at.c[0], size) + locate(&at.c[1], size) * step.y +
-                      locate(&at.c[2], size) * step.z;
+  const intv corner =
+      locate(&at.c[0], size) + locate(&at.c[1], size) * step.y + locate(&at.c[2], size) * step.z;
   const floatv r = at.c[0], g = at.c[1], b = at.c[2];
   Colour sum = {{0, 0, 0, at.c[ALPHA]}};
   if (TRILINEAR) {
     UNROLLED(i, 8) {
       const floatv weight = (i & 1 ? r : 1 - r) * (i & 2 ? g : 1 - g) * (i & 4 ? b : 1 - b);
-      add_entries(sum.c, entries, corner + (i & 1) + (i >> 1 & 1) * step.y + (i >> 2) * step.z, weight);
+      add_entries(sum.c, entries, corner + (i & 1) + (i >> 1 & 1) * step.y + (i >> 2) * step.z,
+                  weight);
     }
     return sum;
   }

@@ -1,4 +1,5 @@
-// A Bayer mosaic, levelled and white-balanced as it is loaded. The host defines RED_X, RED_Y and MIRROR_EDGES.
+// A Bayer mosaic, levelled and white-balanced as it is loaded. The host defines RED_X, RED_Y and
+// MIRROR_EDGES.
 #include "around.h"
 
 typedef struct {

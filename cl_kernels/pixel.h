@@ -109,8 +109,8 @@ INLINE Pixels with_alpha_of(Pixels pixels, Image im, int x, int y, bool inside) 
 /// Thresholds of an 8x8 ordered dither, within half a code either way.
 INLINE floatv dither(intv x, int y) {
   const intv d = x ^ y;
-  const intv rank = (d & 1) << 5 | (y & 1) << 4 | (d & 2) << 2 | (y & 2) << 1 | (d & 4) >> 1 |
-                    (y & 4) >> 2;
+  const intv rank =
+      (d & 1) << 5 | (y & 1) << 4 | (d & 2) << 2 | (y & 2) << 1 | (d & 4) >> 1 | (y & 4) >> 2;
   return (to_float(rank) - 31.5f) * (1 / 64.0f);
 }
 
@@ -158,7 +158,8 @@ INLINE void store_at_edge(Image im, int c, global uchar* line, intv column, Pair
 INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool inside) {
   const Format f = im.format;
   global uchar* line = plane_row(im, plane, y);
-  // The samples of a pair of pixels, in the order of memory. Odd pixels that do not pair up begin at 4.
+  // The samples of a pair of pixels, in the order of memory. Odd pixels that do not pair up begin
+  // at 4.
   const bool paired = pairs_up(unit_bytes(f, 0));
   floatv samples[8] = {0};
   int count = 0;

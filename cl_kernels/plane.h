@@ -87,10 +87,12 @@ INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
 INLINE void load_span(Plane plane, int x, int y, Run* span) {
   global const uchar* line = plane.in + (size_t)clampi(y, 0, plane.rows - 1) * plane.in_stride;
   global const stored_Run* runs = (global const stored_Run*)(line + x * sizeof(SAMPLE));
-  const int last = is_aligned(plane.in, plane.in_stride) ? plane.columns * spacing(plane) - RUN : -1;
+  const int last =
+      is_aligned(plane.in, plane.in_stride) ? plane.columns * spacing(plane) - RUN : -1;
   const int halo = HALO(plane);
   if (x >= halo * RUN && x + halo * RUN <= last) {
-    UNROLLED(k, MOST_SPAN_RUNS) if (k <= 2 * halo) span[k] = runs[k - halo];
+    UNROLLED(k, MOST_SPAN_RUNS)
+      if (k <= 2 * halo) span[k] = runs[k - halo];
     return;
   }
   UNROLLED(k, MOST_SPAN_RUNS) {
@@ -101,15 +103,15 @@ INLINE void load_span(Plane plane, int x, int y, Run* span) {
 }
 
 /// Defines `type name(plane, span, dx)`: each sample's neighbour dx pixels to the right.
-#define DEFINE_NEIGHBOURS(name, type, element)                                        \
-  INLINE type name(Plane plane, const type* span, int dx) {                           \
-    type v;                                                                           \
-    UNROLLED(i, RUN) {                                                                \
+#define DEFINE_NEIGHBOURS(name, type, element)                                                \
+  INLINE type name(Plane plane, const type* span, int dx) {                                   \
+    type v;                                                                                   \
+    UNROLLED(i, RUN) {                                                                        \
       const int at = HALO(plane) * RUN + i + dx * (is_packed_chroma(i) ? 4 : spacing(plane)); \
-      type holder = span[at / RUN];                                                   \
-      LANE(element, v, i) = LANE(element, holder, at % RUN);                          \
-    }                                                                                 \
-    return v;                                                                         \
+      type holder = span[at / RUN];                                                           \
+      LANE(element, v, i) = LANE(element, holder, at % RUN);                                  \
+    }                                                                                         \
+    return v;                                                                                 \
   }
 
 /// Stores a run of row y, if there is such a row. Copied samples come from the input.
@@ -118,7 +120,8 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
   if (FORMAT.alpha != NO_ALPHA || (LUMA_ONLY && is_packed_422())) {
     Run span[MOST_SPAN_RUNS];
     load_span(plane, x, y, span);
-    UNROLLED(i, RUN) if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, span[HALO(plane)], i);
+    UNROLLED(i, RUN)
+      if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, span[HALO(plane)], i);
   }
   global uchar* line = plane.out + (size_t)y * plane.out_stride;
   if (x + RUN <= plane.columns * spacing(plane) && is_aligned(plane.out, plane.out_stride)) {
@@ -160,8 +163,14 @@ INLINE void filter_planes(const Job* job, Image in, Image out) {
   const int p = (planes > 1 && y >= first_rows) + (planes > 2 && y >= first_rows + other_rows);
   y -= p == 0 ? 0 : first_rows + (p - 1) * other_rows;
 
-  Plane plane = {plane_row(in, p, 0), plane_row(out, p, 0), stride(in, p), stride(out, p),
-                 columns(in, p),      rows(in, p),          0,             HAS_CHROMA && p > 0};
+  Plane plane = {plane_row(in, p, 0),
+                 plane_row(out, p, 0),
+                 stride(in, p),
+                 stride(out, p),
+                 columns(in, p),
+                 rows(in, p),
+                 0,
+                 HAS_CHROMA && p > 0};
   if (planes == 2 && p == 1) {
     plane.first = 1;
     filter_rows(job, plane, y);

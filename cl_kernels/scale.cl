@@ -84,20 +84,27 @@ INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, 
   const Axis down = strip.pass.down;
   const int y = firsts(plan, down)[strip.first_line + index];
   global const float* weight = weights(plan, down, strip.first_line + index);
+  // A turned tile's lines are too short for a CPU to see where its reads are going.
+  if (TURNED && SERIAL)
+    fetch_soon(row(in, leading_component(p), y) + 4 * stride(in, leading_component(p)) +
+               x * unit_bytes(in.format, leading_component(p)));
   Colour sums[4];
-  UNROLLED(k, count) UNROLLED(c, 4) {
-    if (needs_component(p, c)) sums[k].c[c] = weight[0] * load(in, c, x + k * LANES, y, inside);
-  }
-  TAP_LOOP for (int t = 1; t < down.taps; ++t) {
-    UNROLLED(k, count) UNROLLED(c, 4) {
-      if (!needs_component(p, c)) continue;
-      sums[k].c[c] += weight[t * LANES] * load(in, c, x + k * LANES, y + t, inside);
+  UNROLLED(k, count)
+    UNROLLED(c, 4) {
+      if (needs_component(p, c)) sums[k].c[c] = weight[0] * load(in, c, x + k * LANES, y, inside);
     }
+  TAP_LOOP for (int t = 1; t < down.taps; ++t) {
+    UNROLLED(k, count)
+      UNROLLED(c, 4) {
+        if (!needs_component(p, c)) continue;
+        sums[k].c[c] += weight[t * LANES] * load(in, c, x + k * LANES, y + t, inside);
+      }
   }
-  UNROLLED(k, count) UNROLLED(c, 4) {
-    if (!needs_component(p, c)) continue;
-    AT(SCRATCH, floatv, line(strip, p, c, index) + x - strip.start + k * LANES) = sums[k].c[c];
-  }
+  UNROLLED(k, count)
+    UNROLLED(c, 4) {
+      if (!needs_component(p, c)) continue;
+      AT(SCRATCH, floatv, line(strip, p, c, index) + x - strip.start + k * LANES) = sums[k].c[c];
+    }
 }
 
 INLINE void filter_columns(PlanPointer plan, int p, Image in, Strip strip) {
@@ -132,7 +139,8 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
     global const float* weight = weights(plan, along, y + r);
     TAP_LOOP for (int t = 0; t < along.taps; ++t) UNROLLED(c, 4) {
       if (!needs_component(p, c)) continue;
-      sums[r].c[c] += weight[t * LANES] * load_column(line(strip, p, c, x - strip.x) + first + t, strip.pass.pitch);
+      sums[r].c[c] += weight[t * LANES] *
+                      load_column(line(strip, p, c, x - strip.x) + first + t, strip.pass.pitch);
     }
   }
 #else
@@ -142,21 +150,25 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
   int from = MIN(first[0], first[LANES - 1]);
   do {
     Window windows[2][4];
-    UNROLLED(r, count) UNROLLED(c, 4) {
-      if (!needs_component(p, c)) continue;
-      windows[r][c] = open_window(line(strip, p, c, y - strip.y + r) + from - strip.start);
-    }
+    UNROLLED(r, count)
+      UNROLLED(c, 4) {
+        if (!needs_component(p, c)) continue;
+        windows[r][c] = open_window(line(strip, p, c, y - strip.y + r) + from - strip.start);
+      }
     intv index = AT(global const, intv, first) - from;
     int t = 0;
     TAP_LOOP do {
       const floatv w = AT(global const, floatv, weight + t * LANES);
-      UNROLLED(r, count) UNROLLED(c, 4) {
-        if (!needs_component(p, c)) continue;
-        const floatv sum = sums[r].c[c];
-        sums[r].c[c] = in_window(index) ? sum + w * pick(windows[r][c], index) : sum;
-      }
+      UNROLLED(r, count)
+        UNROLLED(c, 4) {
+          if (!needs_component(p, c)) continue;
+          const floatv sum = sums[r].c[c];
+          sums[r].c[c] = in_window(index) ? sum + w * pick(windows[r][c], index) : sum;
+        }
       index += 1;
-    } while (++t < along.taps);
+    }
+    while (++t < along.taps)
+      ;
     from += WINDOW_SIZE;
   } while (from < end);
 #endif
@@ -194,7 +206,8 @@ INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image
   Pixels pixels[2];
   UNROLLED(r, 2) {
     pixels[r] = join_halves(low[r], high[r]);
-    UNROLLED(c, 3) if (is_halved(out.format, c)) pixels[r].even.c[c] = chroma[r >> sub_y].c[c];
+    UNROLLED(c, 3)
+      if (is_halved(out.format, c)) pixels[r].even.c[c] = chroma[r >> sub_y].c[c];
   }
   if (inside) {
     UNROLLED(r, 2) store_pixels(out, x, y + r, r == 0, pixels[r], true);
@@ -203,7 +216,8 @@ INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image
   }
 }
 
-SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_scratch, INPUT(in), OUTPUT(out)) {
+SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_scratch, INPUT(in),
+                         OUTPUT(out)) {
   const Image in = IMAGE(in, IN_FORMAT);
   const Image out = IMAGE(out, OUT_FORMAT);
   SCRATCH float* scratch = own_scratch(all_scratch, plan->scratch_size);
@@ -224,6 +238,8 @@ SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_s
     }
     sync_tile();
     SHARE_BLOCKS(u, width, BLOCK, v, height, 2) {
+      if (TURNED && SERIAL)
+        UNROLLED(r, 2) fetch_soon(row(out, 0, y + v + 4 + r) + (x + u) * unit_bytes(out.format, 0));
       write_block(plan, strips, blank, out, x + u, y + v, x + u < inside_end);
     }
     sync_tile();

@@ -31,10 +31,9 @@ INLINE void sync_tile(void) {
   for (int y = 0; y < (height); y += (step_y))            \
     for (int x = 0; x < (width); x += (step_x))
 #else
-#define SHARE_BLOCKS(x, width, step_x, y, height, step_y)                              \
-  for (int across_ = ((width) + (step_x)-1) / (step_x), block_ = get_local_id(0), x, y; \
-       x = (uint)block_ % across_ * (step_x), y = (uint)block_ / across_ * (step_y),    \
-           y < (height);                                                               \
+#define SHARE_BLOCKS(x, width, step_x, y, height, step_y)                                          \
+  for (int across_ = ((width) + (step_x)-1) / (step_x), block_ = get_local_id(0), x, y;            \
+       x = (uint)block_ % across_ * (step_x), y = (uint)block_ / across_ * (step_y), y < (height); \
        block_ += get_local_size(0))
 #endif
 
@@ -56,9 +55,7 @@ INLINE Window open_window(SCRATCH const float* p) {
   return (Window){AT(SCRATCH const, floatv, p), AT(SCRATCH const, floatv, p + LANES)};
 }
 INLINE intv in_window(intv index) { return as_uintv(index) < (uint)WINDOW_SIZE; }
-INLINE floatv pick(Window window, intv index) {
-  return permute(window.low, window.high, index);
-}
+INLINE floatv pick(Window window, intv index) { return permute(window.low, window.high, index); }
 #else
 #define WINDOW_SIZE 0x40000000
 typedef SCRATCH const float* Window;

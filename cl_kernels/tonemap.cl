@@ -49,7 +49,9 @@ INLINE floatv hlg_to_scene(floatv signal) {
 INLINE Colour to_light(constant Tone* tone, Colour colour) {
   UNROLLED(c, 3) {
     const floatv v = colour.c[c];
-    colour.c[c] = CURVE == PQ ? pq_to_light(v) : CURVE == HLG ? hlg_to_scene(v) : power(v, tone->in_gamma);
+    colour.c[c] = CURVE == PQ    ? pq_to_light(v)
+                  : CURVE == HLG ? hlg_to_scene(v)
+                                 : power(v, tone->in_gamma);
   }
   floatv scale = tone->nits_scale;
   if (CURVE == HLG) {
@@ -62,7 +64,8 @@ INLINE Colour to_light(constant Tone* tone, Colour colour) {
 
 /// Moves a colour outside the gamut straight towards the grey of its luminance, until it fits.
 INLINE Colour into_gamut(Colour colour) {
-  const floatv grey = maxv(0.2126f * colour.c[0] + 0.7152f * colour.c[1] + 0.0722f * colour.c[2], 0);
+  const floatv grey =
+      maxv(0.2126f * colour.c[0] + 0.7152f * colour.c[1] + 0.0722f * colour.c[2], 0);
   const floatv least = minv(minv(colour.c[0], colour.c[1]), colour.c[2]);
   const floatv kept = quotient(grey, maxv(grey - least, 1e-30f));
   UNROLLED(c, 3) colour.c[c] = least < 0 ? grey + kept * (colour.c[c] - grey) : colour.c[c];
@@ -76,7 +79,8 @@ INLINE Colour roll_off(constant Tone* tone, Colour colour) {
   const float peak = tone->target_signal;
   const float start = 1.5f * peak - 0.5f;
   const floatv t = (signal - start) * (1 / (1 - start));
-  const floatv spline = start + t * (1 - t) * (1 - t) * (1 - start) + t * t * (3 - 2 * t) * (peak - start);
+  const floatv spline =
+      start + t * (1 - t) * (1 - t) * (1 - start) + t * t * (3 - 2 * t) * (peak - start);
   const floatv mapped = pq_to_light(spline * tone->source_signal) * (1 / tone->target_scale);
   const floatv ratio = quotient(minv(t > (peak < 1 ? 0 : INFINITY) ? mapped : most, 1), most);
   UNROLLED(c, 3) colour.c[c] *= ratio;
@@ -101,7 +105,8 @@ INLINE Colour map_colour(constant Tone* tone, Colour colour) {
     colour = into_gamut(transform(to_light(tone, colour), tone->to_target_primaries, ALL_FACTORS));
     if (CURVE != POWER_LAW) colour = roll_off(tone, colour);
   }
-  if (CURVE != UNCHANGED) UNROLLED(c, 3) colour.c[c] = power(minv(colour.c[c], 1), tone->out_exponent);
+  if (CURVE != UNCHANGED)
+    UNROLLED(c, 3) colour.c[c] = power(minv(colour.c[c], 1), tone->out_exponent);
   return transform(colour, tone->to_codes, ALL_FACTORS);
 }
 

@@ -33,8 +33,8 @@ INLINE Spot through_pinhole(constant View* view, floatv x, floatv y, floatv z) {
   x *= scale;
   y *= scale;
   const floatv r2 = x * x + y * y;
-  const floatv radial =
-      quotient(1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4])), 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+  const floatv radial = quotient(1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4])),
+                                 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
   return (Spot){x * radial + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x) + r2 * (k[8] + r2 * k[9]),
                 y * radial + 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y) + r2 * (k[10] + r2 * k[11]),
                 z > 0 & r2 <= view->field_of_view * view->field_of_view};
@@ -45,7 +45,8 @@ INLINE Spot through_fisheye(constant View* view, floatv x, floatv y, floatv z) {
   const floatv r = maxv(root(x * x + y * y), 1e-20f);
   const floatv theta = angle(r, z);
   const floatv t2 = theta * theta;
-  const floatv scale = quotient(theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))), r);
+  const floatv scale =
+      quotient(theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))), r);
   return (Spot){x * scale, y * scale, theta <= view->field_of_view};
 }
 
@@ -73,11 +74,11 @@ INLINE Spot trace(constant View* view, floatv u, float v) {
 #include "warp_buffer.h"
 #endif
 
-/// The output's colour at columns u of row v.
-INLINE Colour colour_at(constant View* view, SOURCE_PARAMETER, floatv u, float v) {
-  const Spot spot = trace(view, u, v);
+/// The output's colour at columns u of row v, which were traced to `spot`.
+INLINE Colour colour_at(constant View* view, SOURCE_PARAMETER, Spot spot, floatv u, float v,
+                        bool chroma) {
   const float4 unseen = view->source_border;
-  Colour colour = sample_source(source, spot, unseen);
+  Colour colour = sample_source(source, spot, unseen, LETTERBOX ? 3 : chroma ? 2 : 1);
   UNROLLED(c, 4) colour.c[c] = spot.seen ? colour.c[c] : LANE(float, unseen, c);
   if (!LETTERBOX) return colour;
   colour = transform(colour, view->matrix, FACTORS);
@@ -88,25 +89,43 @@ INLINE Colour colour_at(constant View* view, SOURCE_PARAMETER, floatv u, float v
   return colour;
 }
 
+/// The columns of a block's left half, its right half and its chroma.
+INLINE floatv columns_of(int x, int part) {
+  return part < 2 ? to_float(x + part * LANES + LANE_INDEX)
+                  : to_float(x + 2 * LANE_INDEX) + OUT_SITE_X;
+}
+
+/// Tracing is one long chain of operations, so a CPU traces several blocks before it samples any.
+#define BATCH (SERIAL ? 4 : 1)
+
 SHAPED_KERNEL void warp(constant View* view, SOURCE_ARGUMENTS, OUTPUT(out)) {
   const Image out = IMAGE(out, OUT_FORMAT);
   const int y = get_global_id(1);
   if (y >= out.height) return;
   const int inside_end = takes_vectors(out) ? out.width - BLOCK + 1 : 0;
   const bool even_row = y % 2 == 0;
-  FOR_EACH_BLOCK(x, BLOCK, out.width) {
-    Colour halves[2] = {{{0}}, {{0}}};
-    _Pragma("nounroll") for (int i = 0; i < 2; ++i) {
-      halves[0] = halves[1];
-      halves[1] = colour_at(view, SOURCE, to_float(x + i * LANES + LANE_INDEX), y);
+  const bool with_chroma = out.format.sub_x && (even_row || !out.format.sub_y);
+  FOR_EACH_BLOCK(start, BATCH * BLOCK, out.width) {
+    Spot spots[3][BATCH];
+    UNROLLED(part, 3)
+      UNROLLED(b, BATCH) {
+        if (part == 2 && !with_chroma) continue;
+        spots[part][b] =
+            trace(view, columns_of(start + b * BLOCK, part), part < 2 ? y : y + OUT_SITE_Y);
+      }
+    _Pragma("nounroll") for (int b = 0; b < BATCH && start + b * BLOCK < out.width; ++b) {
+      const int x = start + b * BLOCK;
+      Colour halves[2];
+      UNROLLED(part, 2)
+        halves[part] = colour_at(view, SOURCE, spots[part][b], columns_of(x, part), y, false);
+      Pixels pixels = join_halves(halves[0], halves[1]);
+      if (with_chroma) {
+        const Colour chroma =
+            colour_at(view, SOURCE, spots[2][b], columns_of(x, 2), y + OUT_SITE_Y, true);
+        pixels.even.c[1] = chroma.c[1];
+        pixels.even.c[2] = chroma.c[2];
+      }
+      store_pixels(out, x, y, even_row, pixels, x < inside_end);
     }
-    Pixels pixels = join_halves(halves[0], halves[1]);
-    if (out.format.sub_x && (even_row || !out.format.sub_y)) {
-      const Colour chroma =
-          colour_at(view, SOURCE, to_float(x + 2 * LANE_INDEX) + OUT_SITE_X, y + OUT_SITE_Y);
-      pixels.even.c[1] = chroma.c[1];
-      pixels.even.c[2] = chroma.c[2];
-    }
-    store_pixels(out, x, y, even_row, pixels, x < inside_end);
   }
 }

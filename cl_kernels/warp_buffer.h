@@ -6,7 +6,9 @@
 
 #define TAPS (FILTER == NEAREST ? 1 : FILTER == CUBIC ? 4 : 2)
 
-#define EACH_COMPONENT(c) UNROLLED(c, 4) if (has(in.format, c) && is_halved(in.format, c) == halved)
+#define EACH_COMPONENT(c) \
+  UNROLLED(c, 4)          \
+    if (has(in.format, c) && is_halved(in.format, c) == halved)
 
 typedef struct {
   intv first;
@@ -76,32 +78,40 @@ INLINE floatv filter_inside(Image in, int c, Taps across, Taps down) {
 /// the view is turned or shrunk much. Returns false, having done nothing, if they do not.
 INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour* colour) {
   const int left = MIN(across.first.s0, across.first.sf);
-  const int top = (int)least_lane(to_float(down.first));
-  const int bottom = -(int)least_lane(to_float(-down.first)) + TAPS;
+  const int top = MIN(down.first.s0, down.first.sf), last = MAX(down.first.s0, down.first.sf);
+  const int bottom = last + TAPS;
   const int start = MIN(left, columns(in, halved) - 2 * LANES);
   const intv column = across.first - start;
-  if (unit_bytes(in.format, halved) > 4 || in.format.sample >= LE40 || start < 0 || top < 0 || bottom > rows(in, halved) ||
-      bottom - top > TAPS + 8 || any_lane(as_uintv(column) > (uint)(2 * LANES - TAPS))) {
+  if (unit_bytes(in.format, halved) > 4 || in.format.sample >= LE40 || start < 0 || top < 0 ||
+      bottom > rows(in, halved) || bottom - top > TAPS + 8 ||
+      any_lane(as_uintv(column) > (uint)(2 * LANES - TAPS) |
+               as_uintv(down.first - top) > (uint)(last - top))) {
     return false;
   }
   UNROLLED(plane, 3) {
     int unit = 0;
-    EACH_COMPONENT(c) if (plane_of(in.format, c) == plane) unit = unit_bytes(in.format, c);
+    EACH_COMPONENT(c)
+      if (plane_of(in.format, c) == plane) unit = unit_bytes(in.format, c);
     if (unit == 0) continue;
     floatv units[TAPS][TAPS] = {{0}};
     _Pragma("nounroll") for (int y = top; y < bottom; ++y) {
       global const uchar* p = plane_row(in, plane, y) + start * unit;
-      const floatv low = as_floatv(load_bits(p, unit, 0)), high = as_floatv(load_bits(p + LANES * unit, unit, 0));
-      UNROLLED(i, TAPS) UNROLLED(j, TAPS) {
-        units[j][i] = down.first == y - j ? permute(low, high, column + i) : units[j][i];
-      }
+      fetch_soon(p + 512);
+      const floatv low = as_floatv(load_bits(p, unit, 0)),
+                   high = as_floatv(load_bits(p + LANES * unit, unit, 0));
+      UNROLLED(i, TAPS)
+        UNROLLED(j, TAPS) {
+          units[j][i] = down.first == y - j ? permute(low, high, column + i) : units[j][i];
+        }
     }
     EACH_COMPONENT(c) {
       if (plane_of(in.format, c) != plane) continue;
-      UNROLLED(i, TAPS) UNROLLED(j, TAPS) {
-        const floatv value = decode(in.format, as_uintv(units[j][i]) >> 8 * offset_bytes(in.format, c));
-        colour->c[c] += down.weights[j] * across.weights[i] * value;
-      }
+      UNROLLED(i, TAPS)
+        UNROLLED(j, TAPS) {
+          const floatv value =
+              decode(in.format, as_uintv(units[j][i]) >> 8 * offset_bytes(in.format, c));
+          colour->c[c] += down.weights[j] * across.weights[i] * value;
+        }
     }
   }
   return true;
@@ -116,10 +126,10 @@ INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border
 #endif
   const int width = columns(in, halved), height = rows(in, halved);
   // A word that is fetched may reach three bytes past the last tap.
-  const intv near_edge = across.first < 0 | across.first > width - TAPS - 3 | down.first < 0 |
-                         down.first > height - TAPS;
-  const intv outside = across.first <= -TAPS | across.first >= width | down.first <= -TAPS |
-                       down.first >= height;
+  const intv near_edge =
+      across.first<0 | across.first> width - TAPS - 3 | down.first<0 | down.first> height - TAPS;
+  const intv outside =
+      across.first <= -TAPS | across.first >= width | down.first <= -TAPS | down.first >= height;
   const bool addressable = (uint)stride(in, halved) < 0x7fffffffu / 16384 && takes_vectors(in);
   const bool fast = addressable && !any_lane(near_edge);
   if (fast) {
@@ -131,10 +141,11 @@ INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border
   }
 }
 
-INLINE Colour sample_source(Image in, Spot spot, float4 border) {
+/// `wanted` has a bit for the full grid and one for the halved.
+INLINE Colour sample_source(Image in, Spot spot, float4 border, int wanted) {
   Colour colour = {{0, 0, 0, 0}};
-  sample_grid(in, false, spot.x, spot.y, border, &colour);
-  if (in.format.sub_x) {
+  if (wanted & 1) sample_grid(in, false, spot.x, spot.y, border, &colour);
+  if (in.format.sub_x && (wanted & 2)) {
     const floatv y = in.format.sub_y ? (spot.y - IN_SITE_Y) * 0.5f : spot.y;
     sample_grid(in, true, (spot.x - IN_SITE_X) * 0.5f, y, border, &colour);
   }

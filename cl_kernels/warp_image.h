@@ -20,7 +20,7 @@ INLINE floatv share_inside(floatv position, float count) {
   return clampv(minv(position + 1, count - position), 0, 1);
 }
 
-INLINE Colour sample_source(read_only image2d_t image, Spot spot, float4 border) {
+INLINE Colour sample_source(read_only image2d_t image, Spot spot, float4 border, int wanted) {
   const float2 size = convert_float2(get_image_dim(image));
   const float2 scale = ADDRESS >= REPEAT ? 1 / size : 1;
   Colour colour = {{0, 0, 0, 0}};

@@ -20,9 +20,9 @@ std::vector<PlaneInMemory> locate_planes(GstBuffer* buffer, const Stream& stream
                                          const FrameInfo& info) {
   const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
   const int count = info.format->planes();
-  if (meta != nullptr && (static_cast<int>(meta->n_planes) < count ||
-                          static_cast<int>(meta->width) < info.width ||
-                          static_cast<int>(meta->height) < info.height)) {
+  if (meta != nullptr &&
+      (static_cast<int>(meta->n_planes) < count || static_cast<int>(meta->width) < info.width ||
+       static_cast<int>(meta->height) < info.height)) {
     fail(Errc::invalid_argument, "the buffer is too small: its video meta has ", meta->n_planes,
          " planes of ", meta->width, 'x', meta->height, " for ", info.format->name, " of ",
          info.width, 'x', info.height);

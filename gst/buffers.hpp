@@ -12,14 +12,15 @@ namespace clcam::gst {
 /// A buffer's pixels, for as long as this lives.
 struct BoundFrame {
   Frame frame;
-  std::unique_ptr<Loan> loan{};       ///< Null if the memory is the device's own.
+  std::unique_ptr<Loan> loan{};    ///< Null if the memory is the device's own.
   std::future<void> given_back{};  ///< With a loan: ready when the device has done with it.
 };
 
 /// Binds the buffers of one pad.
 class BufferBinder {
  public:
-  BufferBinder(const std::shared_ptr<Device>& device, const std::shared_ptr<Statistics>& statistics);
+  BufferBinder(const std::shared_ptr<Device>& device,
+               const std::shared_ptr<Statistics>& statistics);
   ~BufferBinder() { drain(); }
 
   /// `info` describes the whole buffer. Without a video meta its layout is the stream's. Throws if

@@ -158,8 +158,8 @@ Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction)
     GstStructure* structure = gst_structure_new_empty(name);
     set_strings(structure, "format", names);
     gst_structure_set(structure, "width", GST_TYPE_INT_RANGE, 1, max_frame_side, "height",
-                      GST_TYPE_INT_RANGE, 1, max_frame_side, "framerate", GST_TYPE_FRACTION_RANGE, 0,
-                      1, G_MAXINT, 1, nullptr);
+                      GST_TYPE_INT_RANGE, 1, max_frame_side, "framerate", GST_TYPE_FRACTION_RANGE,
+                      0, 1, G_MAXINT, 1, nullptr);
     gst_caps_append_structure(caps.get(), structure);
   }
   return with_dma_buf(std::move(caps));
@@ -191,7 +191,8 @@ Owned<GstCaps> with_dma_buf(Owned<GstCaps> plain) {
     const GstStructure* structure = gst_caps_get_structure(plain.get(), i);
     if (gst_structure_has_name(structure, raw_name) == FALSE) continue;
     // Without a format, the older caps would also match the newer ones and their modifiers.
-    if (gst_structure_has_field(structure, "format") != FALSE) append(gst_structure_copy(structure));
+    if (gst_structure_has_field(structure, "format") != FALSE)
+      append(gst_structure_copy(structure));
     const auto linear = allowed(structure, "format", &Format::name);
     if (linear.empty()) continue;
     GstStructure* modern = gst_structure_copy(structure);

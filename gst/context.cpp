@@ -28,7 +28,8 @@ std::shared_ptr<Device> device_in(const GstContext* context, const std::string& 
 }
 
 std::shared_ptr<Device> from_own_context(GstElement* element, const std::string& selector) {
-  return device_in(Owned<GstContext>(gst_element_get_context(element, context_type)).get(), selector);
+  return device_in(Owned<GstContext>(gst_element_get_context(element, context_type)).get(),
+                   selector);
 }
 
 std::shared_ptr<Device> from_neighbour(GstPad* pad, const std::string& selector) {
@@ -45,7 +46,8 @@ std::shared_ptr<Device> find_device(GstElement* element, const std::string& sele
   for (const GList* pads : {element->srcpads, element->sinkpads}) {
     if (auto device = from_neighbour(GST_PAD(pads->data), selector)) return device;
   }
-  gst_element_post_message(element, gst_message_new_need_context(GST_OBJECT(element), context_type));
+  gst_element_post_message(element,
+                           gst_message_new_need_context(GST_OBJECT(element), context_type));
   if (auto device = from_own_context(element, selector)) return device;
 
   auto device = Device::open(selector);

@@ -24,7 +24,8 @@ struct State {
   bool profiling = false;
   bool started = false;
   std::shared_ptr<Device> device{};  ///< The last one used, until the element goes to NULL.
-  std::map<std::string, Error> refused{};  ///< Properties that were given a bad value while stopped.
+  std::map<std::string, Error>
+      refused{};  ///< Properties that were given a bad value while stopped.
 };
 
 struct Element {
@@ -98,7 +99,8 @@ void set_parameter(GObject* element, const std::string& name, const Value& value
       return;
     }
     lock.unlock();
-    post(element, GST_MESSAGE_WARNING, error.code(), text(error.what(), " (keeping the old value)"));
+    post(element, GST_MESSAGE_WARNING, error.code(),
+         text(error.what(), " (keeping the old value)"));
   }
 }
 
@@ -303,8 +305,9 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
                           "", when_ready));
   g_object_class_install_property(
       klass, profile_property,
-      g_param_spec_boolean("profile", "profile", "Add kernel time to the statistics", FALSE,
-                           static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
+      g_param_spec_boolean(
+          "profile", "profile", "Add kernel time to the statistics", FALSE,
+          static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
   g_object_class_install_property(
       klass, stats_property,
       g_param_spec_boxed("stats", "stats", "The device, and counts of frames and transfers",
@@ -375,8 +378,8 @@ bool register_element(GstPlugin* plugin, const HandlerType& type) {
   info.instance_size = sizeof(Element);
   info.instance_init = instance_init;
   const std::string name = "cl" + type.name;
-  const GType gtype =
-      g_type_register_static(GST_TYPE_BASE_TRANSFORM, ("GstCl" + type.name).c_str(), &info, GTypeFlags{});
+  const GType gtype = g_type_register_static(GST_TYPE_BASE_TRANSFORM, ("GstCl" + type.name).c_str(),
+                                             &info, GTypeFlags{});
   if (std::ranges::count(type.parameters, "video-direction", &Parameter::name) > 0) {
     const GInterfaceInfo no_methods{};
     g_type_add_interface_static(gtype, GST_TYPE_VIDEO_DIRECTION, &no_methods);

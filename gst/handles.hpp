@@ -27,6 +27,8 @@ template <class T>
 using Owned = std::unique_ptr<T, Unref>;
 
 /// Takes over a string that GLib allocated.
-inline std::string take_string(gchar* text) { return text != nullptr ? Owned<gchar>(text).get() : ""; }
+inline std::string take_string(gchar* text) {
+  return text != nullptr ? Owned<gchar>(text).get() : "";
+}
 
 }  // namespace clcam::gst

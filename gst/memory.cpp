@@ -81,7 +81,9 @@ GstMemory* copy(GstMemory* memory, gssize offset, gssize size) {
 
 void clcam_allocator_class_init(ClcamAllocatorClass* klass) {
   klass->parent.alloc = alloc;
-  klass->parent.free = [](GstAllocator*, GstMemory* memory) { delete static_cast<Memory*>(memory); };
+  klass->parent.free = [](GstAllocator*, GstMemory* memory) {
+    delete static_cast<Memory*>(memory);
+  };
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
     delete reinterpret_cast<ClcamAllocator*>(object)->pool;
     G_OBJECT_CLASS(clcam_allocator_parent_class)->finalize(object);
@@ -110,7 +112,8 @@ Owned<GstMemory> allocate(GstAllocator* allocator, gsize size) {
 
 std::shared_ptr<Storage> storage_of(GstMemory* memory, const Device& device) {
   if (gst_memory_is_type(memory, memory_type) == FALSE) return nullptr;
-  return storage(memory).device().get() == &device ? static_cast<Memory*>(memory)->storage : nullptr;
+  return storage(memory).device().get() == &device ? static_cast<Memory*>(memory)->storage
+                                                   : nullptr;
 }
 
 void offer_pool(GstQuery* allocation, const std::shared_ptr<Device>& device) {

@@ -33,7 +33,8 @@ void copy_region(GstVideoRegionOfInterestMeta& region, const Rect& to, GstBuffer
   copy->id = region.id;
   copy->parent_id = region.parent_id;
   for (const GList* item = region.params; item != nullptr; item = item->next) {
-    gst_video_region_of_interest_meta_add_param(copy, gst_structure_copy(GST_STRUCTURE(item->data)));
+    gst_video_region_of_interest_meta_add_param(copy,
+                                                gst_structure_copy(GST_STRUCTURE(item->data)));
   }
 }
 
@@ -72,7 +73,8 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
     }
     if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-      if (const auto moved = moved_region(handler, visible, region)) copy_region(region, *moved, out);
+      if (const auto moved = moved_region(handler, visible, region))
+        copy_region(region, *moved, out);
       continue;
     }
     const bool geometric = has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||

@@ -15,7 +15,8 @@ void widen(GstStructure* structure, const Abilities& can, GstPadDirection direct
     gst_structure_remove_fields(structure, "format", "colorimetry", "chroma-site", nullptr);
   }
   if (can.relights) {
-    gst_structure_remove_fields(structure, "mastering-display-info", "content-light-level", nullptr);
+    gst_structure_remove_fields(structure, "mastering-display-info", "content-light-level",
+                                nullptr);
   }
   if (can.resizes) gst_structure_remove_fields(structure, "width", "height", aspect_field, nullptr);
   if (can.takes_raw && direction == GST_PAD_SINK) gst_structure_set_name(structure, "video/x-raw");
@@ -26,7 +27,8 @@ auto format_cost(const Format& wanted, const Format& offer) {
   const auto chroma = [](const Format& f) { return f.chroma_shift_x + f.chroma_shift_y; };
   const auto alpha = [](const Format& f) { return f.alpha == Alpha::straight; };
   // Encoders list 4:4:4 too, but players reject what they make of it.
-  const bool unusual_yuv = offer.model == Model::yuv && offer.name != "NV12" && offer.name != "I420";
+  const bool unusual_yuv =
+      offer.model == Model::yuv && offer.name != "NV12" && offer.name != "I420";
   return std::tuple(&offer != &wanted, offer.colours() < wanted.colours(),
                     offer.model != wanted.model, unusual_yuv, offer.depth < wanted.depth,
                     alpha(wanted) && !alpha(offer), chroma(offer) > chroma(wanted),
@@ -36,7 +38,8 @@ auto format_cost(const Format& wanted, const Format& offer) {
 /// Whether a later offer allows all that this one does, as it does for the unchanged caps.
 bool is_narrowed(const GstCaps* offers, guint index) {
   for (guint later = index + 1; later < gst_caps_get_size(offers); ++later) {
-    if (gst_structure_is_subset(gst_caps_get_structure(offers, index), gst_caps_get_structure(offers, later)) != FALSE) {
+    if (gst_structure_is_subset(gst_caps_get_structure(offers, index),
+                                gst_caps_get_structure(offers, later)) != FALSE) {
       return true;
     }
   }
@@ -173,8 +176,8 @@ Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction
     }
     result = gst_caps_merge_structure(result, other.release());
   }
-  const auto other_pad = plain_caps(
-      template_caps(type, direction == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK).get());
+  const auto other_pad =
+      plain_caps(template_caps(type, direction == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK).get());
   return with_dma_buf(Owned<GstCaps>(gst_caps_intersect_full(
       Owned<GstCaps>(result).get(), other_pad.get(), GST_CAPS_INTERSECT_FIRST)));
 }

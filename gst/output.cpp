@@ -91,8 +91,9 @@ Owned<GstBuffer> OutputBuffers::acquire_dma_buf() {
   Owned<GstMemory> memory(gst_dmabuf_allocator_alloc_with_flags(
       dma_buf_allocator_.get(), std::get<DmaBuf>(dumb->frame.planes[0].memory).fd, dumb->size,
       GST_FD_MEMORY_FLAG_DONT_CLOSE));
-  gst_mini_object_set_qdata(GST_MINI_OBJECT(memory.get()), g_quark_from_static_string("clcam-lease"),
-                            new Lease(dumb), [](gpointer lease) { delete static_cast<Lease*>(lease); });
+  gst_mini_object_set_qdata(GST_MINI_OBJECT(memory.get()),
+                            g_quark_from_static_string("clcam-lease"), new Lease(dumb),
+                            [](gpointer lease) { delete static_cast<Lease*>(lease); });
   Stream layout = stream_;
   for (int p = 0; p < stream_.info.format->planes(); ++p) {
     layout.offsets.at(p) = dumb->frame.planes.at(p).offset;

@@ -10,9 +10,12 @@ namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
   GST_DEBUG_CATEGORY_INIT(clcam_debug, "clcam", 0, "OpenCL image handlers");
-  return std::ranges::all_of(clcam::handler_types(), [plugin](const clcam::HandlerType& type) {
-    return clcam::gst::register_element(plugin, type);
-  }) ? TRUE : FALSE;
+  return std::ranges::all_of(clcam::handler_types(),
+                             [plugin](const clcam::HandlerType& type) {
+                               return clcam::gst::register_element(plugin, type);
+                             })
+             ? TRUE
+             : FALSE;
 }
 
 }  // namespace

@@ -72,8 +72,9 @@ void to_gvalue(const Value& value, GValue* result) {
 }
 
 GstStructure* new_stats(const Statistics& statistics, const Device* device, bool profiling) {
-  GstStructure* stats = gst_structure_new("clcam-stats", "device", G_TYPE_STRING,
-                                          device != nullptr ? device->info().name.c_str() : "", nullptr);
+  GstStructure* stats =
+      gst_structure_new("clcam-stats", "device", G_TYPE_STRING,
+                        device != nullptr ? device->info().name.c_str() : "", nullptr);
   const auto count = [stats](const char* name, guint64 value) {
     gst_structure_set(stats, name, G_TYPE_UINT64, value, nullptr);
   };

@@ -61,3 +61,27 @@ element_tests = files(
 )
 elements = executable('element-tests', element_tests, dependencies: [testing_dep, element_dep],
                       override_options: 'optimization=1')
+
+soak = executable('soak', 'soak.cpp', dependencies: element_dep)
+
+test_env = environment({
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
+  'CLCAM_CACHE_DIR': meson.project_build_root() / 'kernel-cache',
+  'G_DEBUG': 'fatal-criticals',
+})
+
+# Most of the time goes into compiling kernels, so the suites are cut into parts for all cores.
+foreach name, suite : {'core': [core, 4], 'elements': [elements, 2]}
+  foreach part : range(suite[1])
+    test('@0@-@1@'.format(name, part), find_program('env'), suite: name, env: test_env, timeout: 900,
+         args: [f'GTEST_SHARD_INDEX=@part@', 'GTEST_TOTAL_SHARDS=@0@'.format(suite[1]), suite[0]],
+         depends: plugin)
+  endforeach
+endforeach
+
+test('oclgrind', find_program('oclgrind.sh'), args: core, timeout: 900, priority: 1)
+test('recipes', find_program('recipes.sh'), args: [info_tool, demo], env: test_env, timeout: 600,
+     workdir: meson.project_source_root(), depends: plugin, priority: -1)
+test('hal-loop', hal_loop, env: test_env, timeout: 300, priority: -1)
+test('soak', soak, args: '8000', env: test_env, timeout: 300, depends: plugin, priority: -1)

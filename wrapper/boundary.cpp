@@ -33,7 +33,8 @@ FrameInfo from_c(const clcam_frame_info* given) {
   const clcam_frame_info& info = sized(given, "the frame info");
   const auto site = static_cast<unsigned>(info.chroma_site);
   if (site > CLCAM_SITE_TOP) fail(Errc::invalid_argument, "the chroma site ", site, " is unknown");
-  const std::string_view colorimetry(info.colorimetry, strnlen(info.colorimetry, sizeof info.colorimetry));
+  const std::string_view colorimetry(info.colorimetry,
+                                     strnlen(info.colorimetry, sizeof info.colorimetry));
   return {.format = info.format != nullptr ? &format_named(info.format) : nullptr,
           .width = info.width,
           .height = info.height,
@@ -62,10 +63,17 @@ const char* clcam_last_error() { return clcam::c::last_error.c_str(); }
 const char* clcam_version() { return CLCAM_VERSION; }
 
 const char* clcam_status_name(clcam_status status) {
-  static constexpr std::array names{
-      "CLCAM_OK", "CLCAM_ERROR_INVALID_ARGUMENT", "CLCAM_ERROR_UNKNOWN_NAME", "CLCAM_ERROR_UNSUPPORTED",
-      "CLCAM_ERROR_NO_DEVICE", "CLCAM_ERROR_LIMIT", "CLCAM_ERROR_COMPILE", "CLCAM_ERROR_DRIVER",
-      "CLCAM_ERROR_IO", "CLCAM_ERROR_CANCELLED", "CLCAM_PENDING"};
+  static constexpr std::array names{"CLCAM_OK",
+                                    "CLCAM_ERROR_INVALID_ARGUMENT",
+                                    "CLCAM_ERROR_UNKNOWN_NAME",
+                                    "CLCAM_ERROR_UNSUPPORTED",
+                                    "CLCAM_ERROR_NO_DEVICE",
+                                    "CLCAM_ERROR_LIMIT",
+                                    "CLCAM_ERROR_COMPILE",
+                                    "CLCAM_ERROR_DRIVER",
+                                    "CLCAM_ERROR_IO",
+                                    "CLCAM_ERROR_CANCELLED",
+                                    "CLCAM_PENDING"};
   const auto index = static_cast<std::size_t>(status);
   return index < names.size() ? names.at(index) : "unknown status";
 }

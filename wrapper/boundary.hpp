@@ -38,7 +38,9 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-inline const char* required_text(const char* written, const char* name) { return &required(written, name); }
+inline const char* required_text(const char* written, const char* name) {
+  return &required(written, name);
+}
 
 /// Returns the new handle that `make` gives, through a pointer that holds null until then.
 template <class Handle, class Make>

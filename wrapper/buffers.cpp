@@ -48,15 +48,17 @@ clcam_planes& cleared(clcam_planes* result, const FrameInfo& info) {
 clcam_status clcam_buffer_wrap_host(const clcam_frame_info* info, const clcam_planes* planes,
                                     clcam_buffer** buffer) {
   return create(buffer, [&] {
-    return wrap(from_c(info), sized(planes, "the planes"),
-                [](const clcam_plane& plane) { return HostMemory{plane.data, plane.size}; });
+    return wrap(from_c(info), sized(planes, "the planes"), [](const clcam_plane& plane) {
+      return HostMemory{plane.data, plane.size};
+    });
   });
 }
 
 clcam_status clcam_buffer_wrap_cl_mem(const clcam_frame_info* info, const clcam_planes* planes,
                                       clcam_buffer** buffer) {
   return create(buffer, [&] {
-    return wrap(from_c(info), sized(planes, "the planes"), [](const clcam_plane& plane) { return plane.mem; });
+    return wrap(from_c(info), sized(planes, "the planes"),
+                [](const clcam_plane& plane) { return plane.mem; });
   });
 }
 
@@ -67,20 +69,29 @@ clcam_status clcam_buffer_wrap_dma_buf(const clcam_frame_info* info, const clcam
     if (const std::uint32_t fourcc = sized(planes, "the planes").fourcc; fourcc != 0) {
       const Format& format = format_of_drm(fourcc);
       if (frame.format != nullptr && frame.format != &format) {
-        fail(Errc::invalid_argument, "the fourcc means ", format.name, ", not ", frame.format->name);
+        fail(Errc::invalid_argument, "the fourcc means ", format.name, ", not ",
+             frame.format->name);
       }
       frame.format = &format;
     }
-    return wrap(frame, *planes, [planes](const clcam_plane& plane) { return DmaBuf{plane.fd, planes->modifier}; });
+    return wrap(frame, *planes, [planes](const clcam_plane& plane) {
+      return DmaBuf{plane.fd, planes->modifier};
+    });
   });
 }
 
-clcam_status clcam_pool_create(clcam_device* device, const clcam_frame_info* info, clcam_pool** pool) {
-  return create(pool, [&] { return new clcam_pool{valid(info), Pool(required(device, "the device").device)}; });
+clcam_status clcam_pool_create(clcam_device* device, const clcam_frame_info* info,
+                               clcam_pool** pool) {
+  return create(pool, [&] {
+    return new clcam_pool{valid(info), Pool(required(device, "the device").device)};
+  });
 }
 
-clcam_status clcam_pool_create_drm(const char* path, const clcam_frame_info* info, clcam_pool** pool) {
-  return create(pool, [&] { return new clcam_pool{valid(info), DrmPool(valid(info), path != nullptr ? path : "")}; });
+clcam_status clcam_pool_create_drm(const char* path, const clcam_frame_info* info,
+                                   clcam_pool** pool) {
+  return create(pool, [&] {
+    return new clcam_pool{valid(info), DrmPool(valid(info), path != nullptr ? path : "")};
+  });
 }
 
 clcam_status clcam_pool_acquire(clcam_pool* pool, clcam_buffer** buffer) {
@@ -98,10 +109,12 @@ void clcam_pool_release(clcam_pool* pool) { delete pool; }
 clcam_status clcam_buffer_map(clcam_buffer* buffer, int writable, clcam_planes* planes) {
   return guarded([&] {
     const auto* frame = std::get_if<Frame>(&required(buffer, "the buffer").content);
-    if (frame == nullptr) fail(Errc::unsupported, "only buffers from clcam_pool_create can be mapped");
+    if (frame == nullptr)
+      fail(Errc::unsupported, "only buffers from clcam_pool_create can be mapped");
     if (buffer->mapping) fail(Errc::invalid_argument, "the buffer is mapped already");
     clcam_planes& out = cleared(planes, frame->info);
-    const auto& mapped = buffer->mapping.emplace(*frame, writable != 0 ? Access::write : Access::read);
+    const auto& mapped =
+        buffer->mapping.emplace(*frame, writable != 0 ? Access::write : Access::read);
     for (int p = 0; p < out.count; ++p) {
       out.plane[p].data = mapped.row(p, 0);
       out.plane[p].stride = mapped.stride(p);

@@ -41,7 +41,8 @@ clcam_status clcam_device_describe(int index, clcam_device_info* info) {
 }
 
 clcam_status clcam_device_open(const char* selector, clcam_device** device) {
-  return create(device, [&] { return new clcam_device{Device::open(selector != nullptr ? selector : "")}; });
+  return create(
+      device, [&] { return new clcam_device{Device::open(selector != nullptr ? selector : "")}; });
 }
 
 clcam_status clcam_device_adopt(_cl_command_queue* queue, clcam_device** device) {

@@ -43,7 +43,8 @@ struct Part {
 
 Part make_part(const clcam_buffer* given, int fence, const clcam_rect* crop) {
   const clcam_buffer& buffer = required(given, "the buffer");
-  Part part{{buffer.content, buffer.owner}, fence != -1 ? UniqueFd::duplicate(fence) : UniqueFd(), {}};
+  Part part{
+      {buffer.content, buffer.owner}, fence != -1 ? UniqueFd::duplicate(fence) : UniqueFd(), {}};
   if (!part.slot->finished_fd) fail_with_errno("cannot create an eventfd");
   if (crop != nullptr) part.crop = {crop->x, crop->y, crop->width, crop->height};
   return part;
@@ -74,7 +75,8 @@ struct clcam_request {
   bool submitted = false;
 };
 
-clcam_status clcam_chain_create(clcam_device* device, const clcam_frame_info* input, clcam_chain** chain) {
+clcam_status clcam_chain_create(clcam_device* device, const clcam_frame_info* input,
+                                clcam_chain** chain) {
   return create(chain, [&] {
     const auto& shared = required(device, "the device").device;
     return new clcam_chain{shared, Chain(shared, from_c(input))};
@@ -94,19 +96,24 @@ clcam_status clcam_chain_set_number(clcam_chain* chain, int step, const char* na
   return guarded([&] { chain_of(chain).set(step, required_text(name, "the name"), value); });
 }
 
-clcam_status clcam_chain_set_text(clcam_chain* chain, int step, const char* name, const char* value) {
+clcam_status clcam_chain_set_text(clcam_chain* chain, int step, const char* name,
+                                  const char* value) {
   return guarded([&] {
     chain_of(chain).set(step, required_text(name, "the name"), required_text(value, "the value"));
   });
 }
 
-clcam_status clcam_chain_get_number(const clcam_chain* chain, int step, const char* name, double* value) {
-  return guarded([&] { required(value, "the place for the value") = value_as<double>(chain, step, name); });
+clcam_status clcam_chain_get_number(const clcam_chain* chain, int step, const char* name,
+                                    double* value) {
+  return guarded(
+      [&] { required(value, "the place for the value") = value_as<double>(chain, step, name); });
 }
 
-clcam_status clcam_chain_get_text(const clcam_chain* chain, int step, const char* name, const char** value) {
+clcam_status clcam_chain_get_text(const clcam_chain* chain, int step, const char* name,
+                                  const char** value) {
   return guarded([&] {
-    return_text(value_as<std::string>(chain, step, name), &required(value, "the place for the value"));
+    return_text(value_as<std::string>(chain, step, name),
+                &required(value, "the place for the value"));
   });
 }
 
@@ -119,21 +126,31 @@ clcam_status clcam_chain_take_warnings(clcam_chain* chain, int step, const char*
   });
 }
 
-clcam_status clcam_chain_get_frame_info(const clcam_chain* chain, int step, clcam_frame_info* info) {
+clcam_status clcam_chain_get_frame_info(const clcam_chain* chain, int step,
+                                        clcam_frame_info* info) {
   return guarded([&] { to_c(chain_of(chain).info(step), info); });
 }
 
-clcam_status clcam_chain_prepare(clcam_chain* chain) { return guarded([&] { chain_of(chain).prepare(); }); }
-clcam_status clcam_chain_flush(clcam_chain* chain) { return guarded([&] { chain_of(chain).flush(); }); }
-clcam_status clcam_chain_reset(clcam_chain* chain) { return guarded([&] { chain_of(chain).reset(); }); }
+clcam_status clcam_chain_prepare(clcam_chain* chain) {
+  return guarded([&] { chain_of(chain).prepare(); });
+}
+clcam_status clcam_chain_flush(clcam_chain* chain) {
+  return guarded([&] { chain_of(chain).flush(); });
+}
+clcam_status clcam_chain_reset(clcam_chain* chain) {
+  return guarded([&] { chain_of(chain).reset(); });
+}
 void clcam_chain_release(clcam_chain* chain) { delete chain; }
 
-clcam_status clcam_chain_get_statistics(const clcam_chain* chain, int step, clcam_statistics* statistics) {
+clcam_status clcam_chain_get_statistics(const clcam_chain* chain, int step,
+                                        clcam_statistics* statistics) {
   return guarded([&] {
     const Chain& steps = chain_of(chain);
-    const Statistics& own = step == CLCAM_INPUT ? steps.input_statistics() : *steps.handler(step).statistics();
+    const Statistics& own =
+        step == CLCAM_INPUT ? steps.input_statistics() : *steps.handler(step).statistics();
     clcam_statistics& sum = sized(statistics, "the statistics");
-    sum = {sum.struct_size, own.frames, 0, 0, 0, 0, 0, chain->device->allocations(), chain->device->compiles()};
+    sum = {sum.struct_size,          own.frames, 0, 0, 0, 0, 0, chain->device->allocations(),
+           chain->device->compiles()};
     const auto add = [&sum](const Statistics& part) {
       sum.uploads += part.uploads;
       sum.downloads += part.downloads;
@@ -142,17 +159,20 @@ clcam_status clcam_chain_get_statistics(const clcam_chain* chain, int step, clca
       sum.kernel_ns += part.kernel_ns;
     };
     add(own);
-    for (int each = 1; step == CLCAM_INPUT && each <= steps.steps(); ++each) add(*steps.handler(each).statistics());
+    for (int each = 1; step == CLCAM_INPUT && each <= steps.steps(); ++each)
+      add(*steps.handler(each).statistics());
   });
 }
 
 clcam_status clcam_chain_set_profiling(clcam_chain* chain, int enabled) {
   return guarded([&] {
-    for (int step = 1; step <= chain_of(chain).steps(); ++step) chain->chain.handler(step).set_profiling(enabled != 0);
+    for (int step = 1; step <= chain_of(chain).steps(); ++step)
+      chain->chain.handler(step).set_profiling(enabled != 0);
   });
 }
 
-clcam_status clcam_request_create(const clcam_buffer* input, int acquire_fence, clcam_request** request) {
+clcam_status clcam_request_create(const clcam_buffer* input, int acquire_fence,
+                                  clcam_request** request) {
   return create(request, [&] {
     auto made = std::make_unique<clcam_request>();
     made->parts.emplace(CLCAM_INPUT, make_part(input, acquire_fence, nullptr));
@@ -163,7 +183,8 @@ clcam_status clcam_request_create(const clcam_buffer* input, int acquire_fence, 
 clcam_status clcam_request_add_output(clcam_request* request, int step, const clcam_buffer* output,
                                       int acquire_fence, const clcam_rect* crop) {
   return guarded([&] {
-    if (required(request, "the request").submitted) fail(Errc::invalid_argument, "the request has been submitted");
+    if (required(request, "the request").submitted)
+      fail(Errc::invalid_argument, "the request has been submitted");
     if (!request->parts.emplace(step, make_part(output, acquire_fence, crop)).second) {
       fail(Errc::invalid_argument, "the request has a buffer for step ", step, " already");
     }
@@ -172,7 +193,8 @@ clcam_status clcam_request_add_output(clcam_request* request, int step, const cl
 
 clcam_status clcam_chain_submit(clcam_chain* chain, clcam_request* request) {
   return guarded([&] {
-    if (required(request, "the request").submitted) fail(Errc::invalid_argument, "the request has been submitted");
+    if (required(request, "the request").submitted)
+      fail(Errc::invalid_argument, "the request has been submitted");
     Request work{request->parts.at(CLCAM_INPUT).port(), {}};
     for (const auto& [step, part] : request->parts) {
       if (step != CLCAM_INPUT) work.outputs.push_back({step, part.port(), part.crop});
@@ -193,7 +215,8 @@ clcam_status clcam_request_wait(const clcam_request* request, int step, int time
   bool finished = false;
   const clcam_status status = guarded([&] {
     if (!required(request, "the request").submitted || !request->parts.contains(step)) {
-      fail(Errc::invalid_argument, "the request has not been submitted with a buffer for step ", step);
+      fail(Errc::invalid_argument, "the request has not been submitted with a buffer for step ",
+           step);
     }
     const Slot& slot = *request->parts.at(step).slot;
     pollfd signal{slot.finished_fd.get(), POLLIN, 0};

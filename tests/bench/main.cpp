@@ -34,7 +34,9 @@ Work through_cpp(const Row& row, const HostFrame& in) {
     const MappedFrame mapped(frames[0], Access::write);
     for (int p = 0; p < row.in.format->planes(); ++p) {
       const ExternalPlane& from = in.external.planes.at(p);
-      for (int y = 0; y < row.in.rows(p); ++y) std::memcpy(mapped.row(p, y), &in.bytes[from.offset + y * from.stride], row.in.row_bytes(p));
+      for (int y = 0; y < row.in.rows(p); ++y)
+        std::memcpy(mapped.row(p, y), &in.bytes[from.offset + y * from.stride],
+                    row.in.row_bytes(p));
     }
   }
   for (const Step& step : row.steps) {
@@ -43,7 +45,8 @@ Work through_cpp(const Row& row, const HostFrame& in) {
   }
   return [=, gpu = on_gpu()] {
     for (int n = 0; n < (gpu ? gpu_batch : 1); ++n) {
-      for (std::size_t i = 0; i < handlers.size(); ++i) handlers[i]->process(frames[i], frames[i + 1]);
+      for (std::size_t i = 0; i < handlers.size(); ++i)
+        handlers[i]->process(frames[i], frames[i + 1]);
     }
     gpu ? handlers.back()->finish() : void(MappedFrame(frames.back(), Access::read));
   };
@@ -53,15 +56,20 @@ Work through_c(const Row& row, const HostFrame& in, const HostFrame& out) {
   static const auto shared = created(clcam_device_release, clcam_device_open, nullptr);
   const CChain chain(row.in, shared);
   int last = CLCAM_INPUT;
-  for (const Step& step : row.steps) last = chain.add(last, step.handler.c_str(), step.out, step.settings);
-  return [=, source = c_buffer(in), target = c_buffer(out)] { chain.process(source, {{last, target}}); };
+  for (const Step& step : row.steps)
+    last = chain.add(last, step.handler.c_str(), step.out, step.settings);
+  return [=, source = c_buffer(in), target = c_buffer(out)] {
+    chain.process(source, {{last, target}});
+  };
 }
 
 /// From host memory, in the pool that the element proposes, to a mapped output.
 Work through_elements(const std::string& line, const Row& row, const Picture& picture) {
-  const auto harness = std::make_shared<Harness>(line, caps_of(row.in), caps_of(row.steps.back().out));
+  const auto harness =
+      std::make_shared<Harness>(line, caps_of(row.in), caps_of(row.steps.back().out));
   const Buffer filled = to_buffer(picture);
-  const Buffer in = own(gst_harness_create_buffer(harness->get(), gst_buffer_get_size(filled.get())));
+  const Buffer in =
+      own(gst_harness_create_buffer(harness->get(), gst_buffer_get_size(filled.get())));
   GstMapInfo map;
   gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
   gst_buffer_extract(filled.get(), 0, map.data, map.size);
@@ -83,28 +91,36 @@ Work through_elements(const std::string& line, const Row& row, const Picture& pi
 
 /// FFmpeg is timed as a whole, less the time of a run that only loops the frame.
 double ffmpeg_seconds(const Peer& peer, const Row& row, const HostFrame& in) {
-  const std::map<std::string, std::string> formats{{"NV12", "nv12,format=yuv420p"}, {"RGBA", "rgba"}, {"P010_10LE", "p010le,format=yuv420p10le"}};
+  const std::map<std::string, std::string> formats{{"NV12", "nv12,format=yuv420p"},
+                                                   {"RGBA", "rgba"},
+                                                   {"P010_10LE", "p010le,format=yuv420p10le"}};
   const std::string format = formats.at(row.in.format->name);
   const std::string file = temporary_file({in.bytes.begin(), in.bytes.end()});
   const int frames = std::max(8, 60'000'000 / (row.in.width * row.in.height));
   const auto time = [&](int count) {
     const auto start = std::chrono::steady_clock::now();
-    const std::string command = text("ffmpeg -v error -nostdin -f rawvideo -s ", row.in.width, 'x', row.in.height, " -pix_fmt ", format.substr(0, format.find(',')),
-        " -i ", file, " -vf format=", format, ",loop=", count, ":1,", peer.line, " -f null -");
-    if (std::system(command.c_str()) != 0) throw std::runtime_error("FFmpeg failed");  // NOLINT(concurrency-mt-unsafe)
+    const std::string command =
+        text("ffmpeg -v error -nostdin -f rawvideo -s ", row.in.width, 'x', row.in.height,
+             " -pix_fmt ", format.substr(0, format.find(',')), " -i ", file, " -vf format=", format,
+             ",loop=", count, ":1,", peer.line, " -f null -");
+    if (std::system(command.c_str()) != 0)
+      throw std::runtime_error("FFmpeg failed");  // NOLINT(concurrency-mt-unsafe)
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   time(1);
   return (time(frames + 1) - time(1)) / frames;
 }
 
-Work prepare(const Row& row, const std::string& who, const Peer* peer, const Picture& picture, HostFrame& in, HostFrame& out) {
-  if (peer != nullptr) return peer->prepare ? peer->prepare(in, out) : through_elements(peer->line, row, picture);
+Work prepare(const Row& row, const std::string& who, const Peer* peer, const Picture& picture,
+             HostFrame& in, HostFrame& out) {
+  if (peer != nullptr)
+    return peer->prepare ? peer->prepare(in, out) : through_elements(peer->line, row, picture);
   if (who == "C++") return through_cpp(row, in);
   if (who == "C") return through_c(row, in, out);
   std::string line;
   for (const Step& step : row.steps) {
-    line += launch_line(step.handler, step.settings) + (&step == &row.steps.back() ? "" : " ! " + caps_of(step.out) + " ! ");
+    line += launch_line(step.handler, step.settings) +
+            (&step == &row.steps.back() ? "" : " ! " + caps_of(step.out) + " ! ");
   }
   return through_elements(line, row, picture);
 }
@@ -113,7 +129,8 @@ Work prepare(const Row& row, const std::string& who, const Peer* peer, const Pic
 using Times = std::map<std::string, std::map<std::string, double>>;
 
 /// Setting up is slow, so each benchmark runs once, and times several rounds by itself.
-void measure(benchmark::State& state, const Row& row, const std::string& who, const Peer* peer, Times& times) try {
+void measure(benchmark::State& state, const Row& row, const std::string& who, const Peer* peer,
+             Times& times) try {
   static Picture picture;
   if (picture.info != row.in) picture = scene(row.in);
   HostFrame in(picture);
@@ -128,7 +145,8 @@ void measure(benchmark::State& state, const Row& row, const std::string& who, co
       const auto start = std::chrono::steady_clock::now();
       std::chrono::duration<double> elapsed{};
       int frames = 0;
-      for (; elapsed.count() < (on_gpu() ? 0.015 : 0.05); elapsed = std::chrono::steady_clock::now() - start) {
+      for (; elapsed.count() < (on_gpu() ? 0.015 : 0.05);
+           elapsed = std::chrono::steady_clock::now() - start) {
         work();
         frames += who == "C++" && on_gpu() ? gpu_batch : 1;
       }
@@ -153,10 +171,12 @@ std::string describe(const Row& row, std::map<std::string, double> times, double
   const char* separator = " ";
   for (const auto& [name, time] : times) {
     const auto peer = std::ranges::find(row.peers, name, &Peer::name);
-    const char* ours = peer == row.peers.end() || peer->kind == Peer::Kind::library ? "C++" : "element";
+    const char* ours =
+        peer == row.peers.end() || peer->kind == Peer::Kind::library ? "C++" : "element";
     const double ratio = all.contains(ours) ? time / all.at(ours) : INFINITY;
     worst = std::min(worst, ratio);
-    line << std::exchange(separator, "; ") << name << ' ' << std::setprecision(3) << time << " (" << std::setprecision(1) << ratio << "x)";
+    line << std::exchange(separator, "; ") << name << ' ' << std::setprecision(3) << time << " ("
+         << std::setprecision(1) << ratio << "x)";
   }
   return line.str() + " |";
 }
@@ -169,8 +189,11 @@ void print_table(const std::vector<Row>& all, Times& times, Size size) {
     const std::string line = describe(row, times[row.name], worst);
     lines.emplace(worst, line);
   }
-  std::cout << '\n' << device()->info().name << ", " << size.width << 'x' << size.height << ", ms per frame, worst ratio first\n\n"
-            << "| Work | C++ | C | Element | Peers, and how many times as fast we are |\n|---|---|---|---|---|\n";
+  std::cout << '\n'
+            << device()->info().name << ", " << size.width << 'x' << size.height
+            << ", ms per frame, worst ratio first\n\n"
+            << "| Work | C++ | C | Element | Peers, and how many times as fast we are "
+               "|\n|---|---|---|---|---|\n";
   for (const auto& [ratio, line] : lines) std::cout << line << '\n';
 }
 
@@ -179,16 +202,23 @@ int run_all(const std::vector<std::string>& flags) {
   Times times;
   for (const auto& flag : flags) {
     char by = 0;
-    if (flag.starts_with("--size=") && std::istringstream(flag.substr(7)) >> size.width >> by >> size.height) continue;
+    if (flag.starts_with("--size=") &&
+        std::istringstream(flag.substr(7)) >> size.width >> by >> size.height)
+      continue;
     if (!flag.starts_with("--peers=")) throw std::runtime_error("unknown flag " + flag);
     std::ifstream file(flag.substr(8));
-    for (std::string row, peer; std::getline(file >> std::ws, row, '\t') && std::getline(file, peer, '\t');) file >> times[row][peer];
+    for (std::string row, peer;
+         std::getline(file >> std::ws, row, '\t') && std::getline(file, peer, '\t');)
+      file >> times[row][peer];
   }
   const std::vector<Row> all = rows(size, on_gpu());
   for (const Row& row : all) {
     const auto add = [&](const std::string& who, const Peer* peer) {
-      benchmark::RegisterBenchmark((row.name + '/' + who).c_str(), measure, std::cref(row), who, peer, std::ref(times))
-          ->Iterations(1)->UseManualTime()->Unit(benchmark::kMillisecond);
+      benchmark::RegisterBenchmark((row.name + '/' + who).c_str(), measure, std::cref(row), who,
+                                   peer, std::ref(times))
+          ->Iterations(1)
+          ->UseManualTime()
+          ->Unit(benchmark::kMillisecond);
     };
     add("C++", nullptr);
     add("C", nullptr);

@@ -18,7 +18,8 @@ Mat plane(HostFrame& frame, int p = 0, int channels = 0, bool all = false) {
   if (channels == 0) channels = static_cast<int>(info.row_bytes(p)) / info.samples(p).width;
   const ExternalPlane& memory = frame.external.planes.at(p);
   const int rows = all ? static_cast<int>(frame.bytes.size() / memory.stride) : info.rows(p);
-  return {rows, static_cast<int>(info.row_bytes(p)) / channels, CV_8UC(channels), &frame.bytes[memory.offset], memory.stride};
+  return {rows, static_cast<int>(info.row_bytes(p)) / channels, CV_8UC(channels),
+          &frame.bytes[memory.offset], memory.stride};
 }
 
 Peer library(std::string name, std::function<Work(HostFrame&, HostFrame&)> prepare) {
@@ -45,7 +46,8 @@ Peer cvt_color(int code) {
 
 template <class Call>
 Peer libyuv(Call call) {
-  return library("libyuv (one thread, simpler filter)", [call](HostFrame& in, HostFrame& out) { return [&, call] { call(in, out); }; });
+  return library("libyuv (one thread, simpler filter)",
+                 [call](HostFrame& in, HostFrame& out) { return [&, call] { call(in, out); }; });
 }
 
 #define PLANE(frame, p) plane(frame, p).data, static_cast<int>(plane(frame, p).step)
@@ -59,38 +61,54 @@ Peer zimg(zimg_resample_filter_e filter, double a, double b) {
         const auto [width, height] = frame.external.info.samples(c);
         return test::ZimgScale::aligned({width, height}, CV_8U);
       };
-      planes.emplace_back([from = sized(in), to = sized(out), scale = test::ZimgScale(sized(in).size(), sized(out).size(), CV_8U, filter, a, b)] { scale(from, to); });
+      planes.emplace_back([from = sized(in), to = sized(out),
+                           scale = test::ZimgScale(sized(in).size(), sized(out).size(), CV_8U,
+                                                   filter, a, b)] { scale(from, to); });
     }
     return [planes] { std::ranges::for_each(planes, [](const Work& work) { work(); }); };
   });
 }
 
-Peer element(const std::string& line) { return {line.substr(0, line.find(' ')), Peer::Kind::element, line}; }
-Peer stock(const std::string& method = "bilinear2") { return element(text("videoconvertscale n-threads=", cv::getNumberOfCPUs(), " method=", method)); }
-Peer ffmpeg(const std::string& name, const std::string& graph) { return {name, Peer::Kind::ffmpeg, graph}; }
+Peer element(const std::string& line) {
+  return {line.substr(0, line.find(' ')), Peer::Kind::element, line};
+}
+Peer stock(const std::string& method = "bilinear2") {
+  return element(text("videoconvertscale n-threads=", cv::getNumberOfCPUs(), " method=", method));
+}
+Peer ffmpeg(const std::string& name, const std::string& graph) {
+  return {name, Peer::Kind::ffmpeg, graph};
+}
 
 class Table {
  public:
   explicit Table(Size size) : size_(size) {}
 
-  [[nodiscard]] FrameInfo full(const char* format, const char* colorimetry = "") const { return info_of(format, size_.width, size_.height, colorimetry); }
+  [[nodiscard]] FrameInfo full(const char* format, const char* colorimetry = "") const {
+    return info_of(format, size_.width, size_.height, colorimetry);
+  }
   /// 720p from 1080p and from anything larger.
   [[nodiscard]] FrameInfo reduced(const char* format) const {
-    return size_.height >= 1080 ? info_of(format, 1280, 720) : info_of(format, size_.width / 3 * 2, size_.height / 3 * 2);
+    return size_.height >= 1080 ? info_of(format, 1280, 720)
+                                : info_of(format, size_.width / 3 * 2, size_.height / 3 * 2);
   }
 
-  void add(const std::string& name, const FrameInfo& in, std::vector<Step> steps, std::vector<Peer> peers = {}) {
+  void add(const std::string& name, const FrameInfo& in, std::vector<Step> steps,
+           std::vector<Peer> peers = {}) {
     rows.push_back({name, in, std::move(steps), std::move(peers)});
   }
-  void filter(const std::string& name, const char* format, const test::Settings& settings, std::vector<Peer> peers = {}) {
-    add(text(name, ' ', format), full(format), {{name.substr(0, name.find(' ')), settings, full(format)}}, std::move(peers));
+  void filter(const std::string& name, const char* format, const test::Settings& settings,
+              std::vector<Peer> peers = {}) {
+    add(text(name, ' ', format), full(format),
+        {{name.substr(0, name.find(' ')), settings, full(format)}}, std::move(peers));
   }
   void convert(const char* from, const char* to, std::vector<Peer> peers = {}) {
     peers.push_back(stock());
     add(text("convert ", from, " to ", to), full(from), {{"convertscale", {}, full(to)}}, peers);
   }
   void scale(const char* from, const char* to, const char* method, std::vector<Peer> peers) {
-    add(text("scale ", method, ' ', from, " to ", to), full(from), {{"convertscale", {{"method", method}, {"add-borders", 0.0}}, reduced(to)}}, std::move(peers));
+    add(text("scale ", method, ' ', from, " to ", to), full(from),
+        {{"convertscale", {{"method", method}, {"add-borders", 0.0}}, reduced(to)}},
+        std::move(peers));
   }
 
   std::vector<Row> rows;
@@ -100,12 +118,16 @@ class Table {
 };
 
 void add_conversions(Table& t) {
-  t.convert("NV12", "RGBA", {cvt_color(cv::COLOR_YUV2RGBA_NV12), libyuv([](auto& i, auto& o) { libyuv::NV12ToABGR(PLANE(i, 0), PLANE(i, 1), PLANE(o, 0), SIZE(i)); })});
+  t.convert("NV12", "RGBA", {cvt_color(cv::COLOR_YUV2RGBA_NV12), libyuv([](auto& i, auto& o) {
+                               libyuv::NV12ToABGR(PLANE(i, 0), PLANE(i, 1), PLANE(o, 0), SIZE(i));
+                             })});
   t.convert("NV12", "RGB", {cvt_color(cv::COLOR_YUV2RGB_NV12)});
   t.convert("I420", "BGRx", {cvt_color(cv::COLOR_YUV2BGRA_I420)});
   t.convert("YUY2", "RGBA", {cvt_color(cv::COLOR_YUV2RGBA_YUY2)});
   t.convert("P010_10LE", "RGBA");
-  t.convert("RGBA", "NV12", {libyuv([](auto& i, auto& o) { libyuv::ABGRToNV12(PLANE(i, 0), PLANE(o, 0), PLANE(o, 1), SIZE(i)); })});
+  t.convert("RGBA", "NV12", {libyuv([](auto& i, auto& o) {
+              libyuv::ABGRToNV12(PLANE(i, 0), PLANE(o, 0), PLANE(o, 1), SIZE(i));
+            })});
   t.convert("BGRx", "I420", {cvt_color(cv::COLOR_BGRA2YUV_I420)});
   t.convert("RGB", "NV12");
   t.convert("YUY2", "NV12");
@@ -117,24 +139,33 @@ void add_conversions(Table& t) {
 }
 
 void add_scaling(Table& t) {
-  const auto resize = [](int flag) { return opencv([flag](const Mat& in, Mat& out) { cv::resize(in, out, out.size(), 0, 0, flag); }); };
+  const auto resize = [](int flag) {
+    return opencv([flag](const Mat& in, Mat& out) { cv::resize(in, out, out.size(), 0, 0, flag); });
+  };
   t.scale("NV12", "RGBA", "bilinear", {stock("bilinear")});
   t.scale("NV12", "RGBA", "bilinear2", {stock()});
-  t.scale("NV12", "NV12", "nearest-neighbour", {stock("nearest-neighbour"), resize(cv::INTER_NEAREST)});
-  t.scale("NV12", "NV12", "bilinear", {stock("bilinear"), resize(cv::INTER_LINEAR), libyuv([](auto& i, auto& o) {
-    libyuv::NV12Scale(PLANE(i, 0), PLANE(i, 1), SIZE(i), PLANE(o, 0), PLANE(o, 1), SIZE(o), libyuv::kFilterBilinear); })});
+  t.scale("NV12", "NV12", "nearest-neighbour",
+          {stock("nearest-neighbour"), resize(cv::INTER_NEAREST)});
+  t.scale("NV12", "NV12", "bilinear",
+          {stock("bilinear"), resize(cv::INTER_LINEAR), libyuv([](auto& i, auto& o) {
+             libyuv::NV12Scale(PLANE(i, 0), PLANE(i, 1), SIZE(i), PLANE(o, 0), PLANE(o, 1), SIZE(o),
+                               libyuv::kFilterBilinear);
+           })});
   t.scale("NV12", "NV12", "bilinear2", {stock(), zimg(ZIMG_RESIZE_BILINEAR, 0, 0)});
   t.scale("NV12", "NV12", "area", {resize(cv::INTER_AREA)});
   t.scale("NV12", "NV12", "catrom", {stock("catrom"), zimg(ZIMG_RESIZE_BICUBIC, 0, 0.5)});
   t.scale("NV12", "NV12", "lanczos", {stock("lanczos"), zimg(ZIMG_RESIZE_LANCZOS, 3, 0)});
   t.scale("RGBA", "RGBA", "bilinear", {stock("bilinear"), resize(cv::INTER_LINEAR)});
   t.scale("RGBA", "RGBA", "mitchell", {stock("mitchell")});
-  t.add("tensor NV12", t.full("NV12"), {{"convertscale", {{"mean", "0.5"}, {"scale", "2"}}, info_of("RGBP_F32", 640, 640)}});
-  t.add("tensor bilinear NV12", t.full("NV12"), {{"convertscale", {{"method", "bilinear"}}, info_of("RGBP_F32", 640, 640)}});
+  t.add("tensor NV12", t.full("NV12"),
+        {{"convertscale", {{"mean", "0.5"}, {"scale", "2"}}, info_of("RGBP_F32", 640, 640)}});
+  t.add("tensor bilinear NV12", t.full("NV12"),
+        {{"convertscale", {{"method", "bilinear"}}, info_of("RGBP_F32", 640, 640)}});
   FrameInfo turned = t.full("NV12");
   std::swap(turned.width, turned.height);
   t.add("turn NV12", t.full("NV12"), {{"convertscale", {{"video-direction", "90r"}}, turned}},
-        {element("videoflip video-direction=90r"), opencv([](const Mat& in, Mat& out) { cv::rotate(in, out, cv::ROTATE_90_CLOCKWISE); })});
+        {element("videoflip video-direction=90r"),
+         opencv([](const Mat& in, Mat& out) { cv::rotate(in, out, cv::ROTATE_90_CLOCKWISE); })});
 }
 
 void add_warps(Table& t) {
@@ -152,31 +183,45 @@ void add_warps(Table& t) {
       auto& each = planes.emplace_back(std::array{plane(in, p), plane(out, p), Mat(), Mat()});
       cv::convertMaps(map, Mat(), each[2], each[3], CV_16SC2);
     }
-    return [planes] { for (const auto& each : planes) cv::remap(each[0], each[1], each[2], each[3], cv::INTER_LINEAR); };
+    return [planes] {
+      for (const auto& each : planes)
+        cv::remap(each[0], each[1], each[2], each[3], cv::INTER_LINEAR);
+    };
   });
-  const test::Settings lens{{"lens", "pinhole"}, {"intrinsics", text(width, ' ', width, ' ', width / 2, ' ', height / 2)}, {"distortion", "-0.25 0 0 0"}};
+  const test::Settings lens{
+      {"lens", "pinhole"},
+      {"intrinsics", text(width, ' ', width, ' ', width / 2, ' ', height / 2)},
+      {"distortion", "-0.25 0 0 0"}};
   for (const char* format : {"NV12", "RGBA"}) t.filter("warp lens", format, lens, {remap});
 }
 
 void add_filters(Table& t) {
   for (const int side : {3, 5}) {
     const auto median = opencv([side](const Mat& in, Mat& out) { cv::medianBlur(in, out, side); });
-    t.filter(text("median ", side, 'x', side), "GRAY8", {{"window", text(side, 'x', side)}}, {median});
+    t.filter(text("median ", side, 'x', side), "GRAY8", {{"window", text(side, 'x', side)}},
+             {median});
   }
   cv::Mat1f kernel(5, 5);
   cv::randu(kernel, 0, 0.08);
-  const auto filter = opencv([kernel](const Mat& in, Mat& out) { cv::filter2D(in, out, -1, kernel, {-1, -1}, 0, cv::BORDER_REPLICATE); });
-  const auto blur = opencv([](const Mat& in, Mat& out) { cv::GaussianBlur(in, out, {7, 7}, 1, 1, cv::BORDER_REPLICATE); });
+  const auto filter = opencv([kernel](const Mat& in, Mat& out) {
+    cv::filter2D(in, out, -1, kernel, {-1, -1}, 0, cv::BORDER_REPLICATE);
+  });
+  const auto blur = opencv([](const Mat& in, Mat& out) {
+    cv::GaussianBlur(in, out, {7, 7}, 1, 1, cv::BORDER_REPLICATE);
+  });
   t.filter("convolve 5x5", "GRAY8", {{"kernel", text(kernel)}, {"divisor", 1.0}}, {filter});
   t.filter("convolve gaussian", "GRAY8", {}, {blur});
-  t.filter("sobel x", "GRAY8", {{"output", "x"}}, {opencv([wide = Mat()](const Mat& in, Mat& out) mutable {
-    cv::Sobel(in, wide, CV_16S, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE);
-    cv::convertScaleAbs(wide, out);
-  })});
-  t.filter("canny", "GRAY8", {}, {opencv([](const Mat& in, Mat& out) { cv::Canny(in, out, 50, 150, 3, true); })});
+  t.filter("sobel x", "GRAY8", {{"output", "x"}},
+           {opencv([wide = Mat()](const Mat& in, Mat& out) mutable {
+             cv::Sobel(in, wide, CV_16S, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE);
+             cv::convertScaleAbs(wide, out);
+           })});
+  t.filter("canny", "GRAY8", {},
+           {opencv([](const Mat& in, Mat& out) { cv::Canny(in, out, 50, 150, 3, true); })});
   for (const char* format : {"NV12", "YUY2", "RGBA", "P010_10LE"}) {
     t.filter("median 3x3", format, {});
-    t.filter("convolve gaussian", format, {}, format == std::string("RGBA") ? std::vector{blur} : std::vector<Peer>());
+    t.filter("convolve gaussian", format, {},
+             format == std::string("RGBA") ? std::vector{blur} : std::vector<Peer>());
   }
   t.filter("program", "NV12", test::busy_settings(handler_type("program")));
 }
@@ -186,17 +231,28 @@ void add_denoising(Table& t) {
   t.filter("denoise fast", "NV12", {{"quality", "fast"}}, {ffmpeg("hqdn3d", "hqdn3d")});
   t.filter("denoise best", "NV12", {{"quality", "best"}});
   for (const char* format : {"YUY2", "RGBA", "P010_10LE"}) t.filter("denoise", format, {});
-  t.add("main job", t.full("NV12"), {{"denoise", {}, t.full("NV12")}, {"convertscale", {}, t.reduced("RGBA")}});
+  t.add("main job", t.full("NV12"),
+        {{"denoise", {}, t.full("NV12")}, {"convertscale", {}, t.reduced("RGBA")}});
 }
 
 void add_raw_and_hdr(Table& t) {
-  t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}}, {element("bayer2rgb")});
+  t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}},
+        {element("bayer2rgb")});
   t.add("debayer best", t.full("rggb"), {{"debayer", {}, t.full("RGBA")}});
-  t.add("raw job", t.full("rggb12le"), {{"debayer", {{"transfer", "bt709"}}, t.full("NV12")}, {"denoise", {}, t.full("NV12")}, {"convertscale", {}, t.reduced("NV12")}});
-  t.add("tonemap P010_10LE", t.full("P010_10LE", "bt2100-pq"), {{"tonemap", {}, t.full("NV12", "bt709")}},
-        {ffmpeg("zscale and tonemap", "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv,format=yuv420p")});
+  t.add("raw job", t.full("rggb12le"),
+        {{"debayer", {{"transfer", "bt709"}}, t.full("NV12")},
+         {"denoise", {}, t.full("NV12")},
+         {"convertscale", {}, t.reduced("NV12")}});
+  t.add("tonemap P010_10LE", t.full("P010_10LE", "bt2100-pq"),
+        {{"tonemap", {}, t.full("NV12", "bt709")}},
+        {ffmpeg("zscale and tonemap",
+                "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,"
+                "zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m="
+                "bt709:r=tv,format=yuv420p")});
   std::string cube = "LUT_3D_SIZE 33\n";
-  for (int i = 0; i < 33 * 33 * 33; ++i) cube += text(std::sqrt(i % 33 / 32.0), ' ', i / 33 % 33 / 32.0, ' ', i / 1089 / 40.0, '\n');  // NOLINT(bugprone-integer-division)
+  for (int i = 0; i < 33 * 33 * 33; ++i)
+    cube += text(std::sqrt(i % 33 / 32.0), ' ', i / 33 % 33 / 32.0, ' ', i / 1089 / 40.0,
+                 '\n');  // NOLINT(bugprone-integer-division)
   const std::string file = test::temporary_file(cube, ".cube");
   t.filter("lut", "RGBA", {{"location", file}}, {ffmpeg("lut3d", "lut3d=" + file)});
 }
@@ -205,10 +261,14 @@ void add_raw_and_hdr(Table& t) {
 
 std::vector<Row> rows(Size size, bool gpu) {
   Table table(size);
-  for (const auto add : {add_conversions, add_scaling, add_warps, add_filters, add_denoising, add_raw_and_hdr}) add(table);
+  for (const auto add :
+       {add_conversions, add_scaling, add_warps, add_filters, add_denoising, add_raw_and_hdr})
+    add(table);
   if (!gpu) return table.rows;
   for (Row& row : table.rows) row.peers.clear();
-  table.rows[0].peers = {{"GL elements", Peer::Kind::element, "glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload"}};
+  table.rows[0].peers = {
+      {"GL elements", Peer::Kind::element,
+       "glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload"}};
   return table.rows;
 }
 

@@ -26,8 +26,10 @@ TEST(CApi, ListsDevicesHandlersAndParameters) {
       auto parameter = CLCAM_INIT(clcam_parameter_info);
       check(clcam_parameter_describe(handler.name, p, &parameter));
       EXPECT_NE(parameter.description[0], '\0');
-      EXPECT_TRUE(parameter.initial >= parameter.minimum && parameter.initial <= parameter.maximum) << parameter.name;
-      EXPECT_EQ(clcam_parameter_choice(handler.name, parameter.name, 1) != nullptr, parameter.kind == CLCAM_CHOICE);
+      EXPECT_TRUE(parameter.initial >= parameter.minimum && parameter.initial <= parameter.maximum)
+          << parameter.name;
+      EXPECT_EQ(clcam_parameter_choice(handler.name, parameter.name, 1) != nullptr,
+                parameter.kind == CLCAM_CHOICE);
     }
   }
 }
@@ -49,7 +51,11 @@ TEST(CApi, FeedsSeveralOutputsFromSharedStepsAndZoomsWithoutLosingHistory) {
     c.process(c_buffer(in), outputs);
 
     const Picture clean = run(*reference, picture);
-    EXPECT_EQ(max_difference(zoomed.picture(), run("convertscale", {}, clean.cropped({crop.x, crop.y, crop.width, crop.height}), preview())), 0);
+    EXPECT_EQ(
+        max_difference(zoomed.picture(),
+                       run("convertscale", {},
+                           clean.cropped({crop.x, crop.y, crop.width, crop.height}), preview())),
+        0);
     EXPECT_TRUE(i % 2 == 0 || max_difference(still.picture(), clean) == 0);
     EXPECT_TRUE(still.guards_intact());
   }
@@ -88,7 +94,8 @@ TEST(CApi, FlushCancelsOnlyWhatHasNotStarted) {
   const HostFrame first(preview());
   const HostFrame second(preview());
   const UniqueFd never(eventfd(0, 0));
-  const auto request = c.submit(c_buffer(in), {{blocked, c_buffer(first), never.get()}, {open, c_buffer(second)}});
+  const auto request =
+      c.submit(c_buffer(in), {{blocked, c_buffer(first), never.get()}, {open, c_buffer(second)}});
   EXPECT_EQ(clcam_request_wait(request.get(), open, -1), CLCAM_OK);
   check(clcam_chain_flush(c.chain.get()));
   EXPECT_EQ(clcam_request_wait(request.get(), blocked, 0), CLCAM_ERROR_CANCELLED);
@@ -126,16 +133,20 @@ TEST(CApi, WorksInTheCallersContext) {
   const Picture picture = Picture::random(camera());
   HostFrame in(picture, {16, 16});
   HostFrame out(preview(), {16, 16});
-  cl_mem source = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, in.bytes.size(), in.bytes.data(), nullptr);
-  cl_mem target = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, out.bytes.size(), out.bytes.data(), nullptr);
+  cl_mem source =
+      clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, in.bytes.size(), in.bytes.data(), nullptr);
+  cl_mem target =
+      clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, out.bytes.size(), out.bytes.data(), nullptr);
   {
     const CChain c(camera(), created(clcam_device_release, clcam_device_adopt, queue));
     const int step = c.add(CLCAM_INPUT, "convertscale", preview());
     check(clcam_chain_set_profiling(c.chain.get(), 1));
-    for (int i = 0; i < 2; ++i) c.process(c_buffer(in, -1, source), {{step, c_buffer(out, -1, target)}});
+    for (int i = 0; i < 2; ++i)
+      c.process(c_buffer(in, -1, source), {{step, c_buffer(out, -1, target)}});
     EXPECT_EQ(c.statistics().uploads + c.statistics().downloads, 0U);
   }
-  clEnqueueReadBuffer(queue, target, CL_TRUE, 0, out.bytes.size(), out.bytes.data(), 0, nullptr, nullptr);
+  clEnqueueReadBuffer(queue, target, CL_TRUE, 0, out.bytes.size(), out.bytes.data(), 0, nullptr,
+                      nullptr);
   EXPECT_EQ(max_difference(out.picture(), run("convertscale", {}, picture, preview())), 0);
   EXPECT_TRUE(out.guards_intact());
   clReleaseMemObject(source);
@@ -156,23 +167,37 @@ TEST(CApi, NamesEachMistakeAndStaysUsable) {
     spoil(planes);
     return function(&info, &planes, &buffer);
   };
-  const auto says = [](clcam_status status, const char* part) { return refuses([status] { check(status); }, part); };
+  const auto says = [](clcam_status status, const char* part) {
+    return refuses([status] { check(status); }, part);
+  };
   EXPECT_TRUE(says(clcam_chain_submit(c.chain.get(), nullptr), "request is null"));
   EXPECT_TRUE(says(clcam_chain_prepare(nullptr), "chain is null"));
-  EXPECT_TRUE(says(clcam_chain_set_number(c.chain.get(), step, "speed", 1), "no parameter \"speed\""));
+  EXPECT_TRUE(
+      says(clcam_chain_set_number(c.chain.get(), step, "speed", 1), "no parameter \"speed\""));
   EXPECT_TRUE(says(clcam_chain_set_number(c.chain.get(), step, "crop-left", NAN), "crop-left"));
   EXPECT_TRUE(says(clcam_chain_set_text(c.chain.get(), step, "method", "magic"), "lanczos"));
   EXPECT_TRUE(says(clcam_chain_set_number(c.chain.get(), 7, "method", 0), "step 7"));
   EXPECT_TRUE(says(wrap(clcam_buffer_wrap_host, [](auto& p) { --p.plane[1].size; }), "too small"));
-  EXPECT_TRUE(says(wrap(clcam_buffer_wrap_host, [](auto& p) { p.plane[0].stride = 95; }), "stride"));
-  EXPECT_TRUE(says(wrap(clcam_buffer_wrap_host, [](auto& p) { p.plane[0].data = nullptr; }), "null"));
+  EXPECT_TRUE(
+      says(wrap(clcam_buffer_wrap_host, [](auto& p) { p.plane[0].stride = 95; }), "stride"));
+  EXPECT_TRUE(
+      says(wrap(clcam_buffer_wrap_host, [](auto& p) { p.plane[0].data = nullptr; }), "null"));
   EXPECT_TRUE(says(wrap(clcam_buffer_wrap_host, [](auto& p) { p.struct_size = 0; }), "CLCAM_INIT"));
   EXPECT_TRUE(says(wrap(clcam_buffer_wrap_dma_buf, [](auto&) {}), "fd 9999"));
-  EXPECT_TRUE(says(wrap(clcam_buffer_wrap_dma_buf, [](auto& p) { p.modifier = 0x0100000000000001; }), "tiled"));
+  EXPECT_TRUE(says(
+      wrap(clcam_buffer_wrap_dma_buf, [](auto& p) { p.modifier = 0x0100000000000001; }), "tiled"));
   EXPECT_EQ(buffer, nullptr);
   const clcam_rect outside{90, 0, 10, 10};
-  EXPECT_TRUE(refuses([&] { c.process(c_buffer(in), {{step, c_buffer(out), -1, &outside}}); }, "leaves the frame"));
-  EXPECT_TRUE(refuses([&] { c.process(c_buffer(in), {{step, c_buffer(in)}}); }, "its buffer is NV12"));
+  EXPECT_TRUE(refuses(
+      [&] {
+        c.process(c_buffer(in), {{step, c_buffer(out), -1, &outside}});
+      },
+      "leaves the frame"));
+  EXPECT_TRUE(refuses(
+      [&] {
+        c.process(c_buffer(in), {{step, c_buffer(in)}});
+      },
+      "its buffer is NV12"));
   EXPECT_TRUE(refuses([&] { c.process(c_buffer(in), {{step, c_buffer(out), 9999}}); }, "fd 9999"));
   c.process(c_buffer(in), {{step, c_buffer(out)}});
   EXPECT_EQ(max_difference(out.picture(), run("convertscale", {}, in.picture(), preview())), 0);

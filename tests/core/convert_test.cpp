@@ -14,14 +14,16 @@ struct Standard {
 
 Standard standard_of(const FrameInfo& info) {
   if (info.colorimetry.matrix == Matrix::bt709) return {0.2126, 0.0722};
-  return info.colorimetry.matrix == Matrix::bt2020 ? Standard{0.2627, 0.0593} : Standard{0.299, 0.114};
+  return info.colorimetry.matrix == Matrix::bt2020 ? Standard{0.2627, 0.0593}
+                                                   : Standard{0.299, 0.114};
 }
 
 /// The offset and span of a component's codes.
 std::pair<double, double> coding(const FrameInfo& info, int c) {
   const bool chroma = info.format->model == Model::yuv && (c == 1 || c == 2);
   const double unit = 1 << (info.format->depth - 8);
-  if (info.colorimetry.range == Range::full || c == 3) return {chroma ? 128 * unit : 0, info.format->full_scale()};
+  if (info.colorimetry.range == Range::full || c == 3)
+    return {chroma ? 128 * unit : 0, info.format->full_scale()};
   return {(chroma ? 128 : 16) * unit, (chroma ? 224 : 219) * unit};
 }
 
@@ -51,7 +53,8 @@ Picture expected(const Picture& in, const FrameInfo& out) {
   }
   Picture result = Picture::flat(out, {});
   for (int c = 0; c < std::ssize(result.c); ++c) {
-    cv::resize(v[c] * coding(info, c).second + coding(info, c).first, result.c[c], result.c[c].size(), 0, 0, cv::INTER_AREA);
+    cv::resize(v[c] * coding(info, c).second + coding(info, c).first, result.c[c],
+               result.c[c].size(), 0, 0, cv::INTER_AREA);
     result.c[c] = cv::min(cv::max(result.c[c], 0), out.format->full_scale());
   }
   return result;
@@ -68,23 +71,28 @@ TEST_P(EveryFormat, ConvertsWithinOneCode) {
   const Picture in = Picture::smooth({&from, 142, 94});
   const FrameInfo out{&to, 142, 94};
   const double code = to.full_scale() / 255;
-  EXPECT_LE(max_difference(run("convertscale", {}, in, out), expected(in, out)), code) << from.name << " to " << to.name;
+  EXPECT_LE(max_difference(run("convertscale", {}, in, out), expected(in, out)), code)
+      << from.name << " to " << to.name;
 }
 
 INSTANTIATE_TEST_SUITE_P(Convert, EveryFormat, testing::Range(0, 32));
 
 TEST(Convert, FollowsEachMatrixAndRange) {
   const auto handler = make("convertscale");
-  for (const char* colorimetry : {"2:4:0:0", "1:4:0:0", "2:3:0:0", "1:3:0:0", "2:6:0:0", "1:6:0:0"}) {
+  for (const char* colorimetry :
+       {"2:4:0:0", "1:4:0:0", "2:3:0:0", "1:3:0:0", "2:6:0:0", "1:6:0:0"}) {
     const Picture yuv = Picture::random(info_of("Y444", 67, 9, colorimetry));
     const FrameInfo rgb_info = info_of("RGBA", 67, 9);
-    EXPECT_LE(max_difference(run(*handler, yuv, rgb_info), expected(yuv, rgb_info)), 0.51) << colorimetry;
+    EXPECT_LE(max_difference(run(*handler, yuv, rgb_info), expected(yuv, rgb_info)), 0.51)
+        << colorimetry;
     const Picture rgb = Picture::random(rgb_info);
-    EXPECT_LE(max_difference(run(*handler, rgb, yuv.info), expected(rgb, yuv.info)), 0.51) << colorimetry;
+    EXPECT_LE(max_difference(run(*handler, rgb, yuv.info), expected(rgb, yuv.info)), 0.51)
+        << colorimetry;
 
     const bool full = colorimetry[0] == '1';
     for (const double grey : {0, 255}) {
-      const Picture codes = Picture::flat(yuv.info, {full ? grey : 16 + grey * 219 / 255, 128, 128});
+      const Picture codes =
+          Picture::flat(yuv.info, {full ? grey : 16 + grey * 219 / 255, 128, 128});
       const Picture pixels = Picture::flat(rgb_info, {grey, grey, grey, 255});
       EXPECT_EQ(max_difference(run(*handler, codes, rgb_info), pixels), 0);
       EXPECT_EQ(max_difference(run(*handler, pixels, yuv.info), codes), 0);
@@ -102,7 +110,9 @@ TEST(Convert, ReordersExactly) {
 TEST(Convert, RoundsSixteenBitsToEight) {
   Picture in = Picture::flat(info_of("GRAY16_LE", 256, 256), {});
   std::iota(in.c[0].begin(), in.c[0].end(), 0);
-  EXPECT_LT(max_difference(run("convertscale", {}, in, info_of("GRAY8", 256, 256)).c[0], in.c[0] / 257), 0.5);
+  EXPECT_LT(
+      max_difference(run("convertscale", {}, in, info_of("GRAY8", 256, 256)).c[0], in.c[0] / 257),
+      0.5);
 }
 
 TEST(Convert, TakesEightBitsThroughHalfWithoutLoss) {
@@ -114,7 +124,9 @@ TEST(Convert, TakesEightBitsThroughHalfWithoutLoss) {
 TEST(Convert, DithersToTheRightMeanAndLeavesExactCodesAlone) {
   const auto handler = make("convertscale", {{"dither", "true"}});
   for (const double code : {100.0, 100.25}) {
-    const cv::Mat1d out = run(*handler, Picture::flat(info_of("GRAY16_LE", 64, 16), code * 257), info_of("GRAY8", 64, 16)).c[0];
+    const cv::Mat1d out = run(*handler, Picture::flat(info_of("GRAY16_LE", 64, 16), code * 257),
+                              info_of("GRAY8", 64, 16))
+                              .c[0];
     EXPECT_NEAR(cv::mean(out)[0], code, 0.02);
     EXPECT_EQ(cv::countNonZero(out != 100) == 0, code == 100);
   }
@@ -122,13 +134,19 @@ TEST(Convert, DithersToTheRightMeanAndLeavesExactCodesAlone) {
 
 TEST(Convert, OverridesWrongColorimetry) {
   Picture in = Picture::random(info_of("Y444", 67, 9, "bt709"));
-  const Picture out = run("convertscale", {{"input-colorimetry", "1:4:0:0"}}, in, info_of("RGBA", 67, 9));
+  const Picture out =
+      run("convertscale", {{"input-colorimetry", "1:4:0:0"}}, in, info_of("RGBA", 67, 9));
   in.info.colorimetry = Colorimetry::parse("1:4:0:0");
   EXPECT_LE(max_difference(out, expected(in, out.info)), 0.51);
 }
 
 TEST(Convert, NeverRelabelsHdr) {
-  EXPECT_TRUE(refuses([] { make("convertscale")->configure(info_of("P010_10LE", 8, 8, "bt2100-pq"), info_of("NV12", 8, 8, "bt709")); }, "add tonemap"));
+  EXPECT_TRUE(refuses(
+      [] {
+        make("convertscale")
+            ->configure(info_of("P010_10LE", 8, 8, "bt2100-pq"), info_of("NV12", 8, 8, "bt709"));
+      },
+      "add tonemap"));
 }
 
 /// Where a rising edge lies, from the area under it.
@@ -147,7 +165,8 @@ TEST(Convert, KeepsColourEdgesOnTheirLumaEdges) {
       in.info.chroma_site = site;
       in.c[0].forEach([&](double& v, const int* at) { v = ramp(at[1] + 0.5); });
       in.c[1].forEach([&](double& v, const int* at) { v = ramp(2 * at[1] + offset); });
-      const Picture full = run("convertscale", {{"add-borders", 0.0}}, in, info_of("Y444", width, 8));
+      const Picture full =
+          run("convertscale", {{"add-borders", 0.0}}, in, info_of("Y444", width, 8));
       EXPECT_NEAR(edge_position(full.c[1].row(3)), edge_position(full.c[0].row(3)), 0.1);
 
       const Picture back = run("convertscale", {{"add-borders", 0.0}}, full, in.info);
@@ -166,8 +185,13 @@ TEST(Convert, KeepsTheFieldsOfInterlacedChromaApart) {
   for (int y = 0; y < 22; ++y) EXPECT_EQ(both.c[1](y, 9), y % 2 == 0 ? 100 : 160) << y;
 
   out.interlaced = false;
-  EXPECT_EQ(max_difference(run("convertscale", {}, in, out), Picture::flat(out, {120, 100, 128})), 0);
-  EXPECT_TRUE(refuses([&] { run("convertscale", {{"video-direction", "90r"}}, in); }, "interlaced"));
+  EXPECT_EQ(max_difference(run("convertscale", {}, in, out), Picture::flat(out, {120, 100, 128})),
+            0);
+  EXPECT_TRUE(refuses(
+      [&] {
+        run("convertscale", {{"video-direction", "90r"}}, in);
+      },
+      "interlaced"));
   EXPECT_TRUE(refuses([&] { run("warp", {}, in); }, "interlaced"));
 }
 

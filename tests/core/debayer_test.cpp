@@ -15,7 +15,8 @@ Picture mosaic(const Picture& rgb, const std::string& format) {
   return raw;
 }
 
-Picture flat_raw(const std::string& format, const cv::Scalar& rgb, int width = 75, int height = 13) {
+Picture flat_raw(const std::string& format, const cv::Scalar& rgb, int width = 75,
+                 int height = 13) {
   return mosaic(Picture::flat(info_of("RGB", width, height), rgb), format);
 }
 
@@ -24,11 +25,17 @@ Picture develop(const Settings& settings, const Picture& raw) {
 }
 
 TEST(Debayer, KeepsFlatColourExactToTheCorners) {
-  for (const auto& [format, method] : {std::pair{"rggb", "best"}, {"grbg10p", "fast"}, {"gbrg12p", "best"}, {"bggr14be", "fast"}}) {
+  for (const auto& [format, method] : {std::pair{"rggb", "best"},
+                                       {"grbg10p", "fast"},
+                                       {"gbrg12p", "best"},
+                                       {"bggr14be", "fast"}}) {
     const double scale = format_named(format).full_scale() / 255;
     for (const Size size : {Size{75, 13}, {64, 4}, {2, 2}}) {
-      const Picture out = develop({{"method", method}}, flat_raw(format, cv::Scalar(200, 90, 30) * scale, size.width, size.height));
-      EXPECT_EQ(max_difference(out, Picture::flat(out.info, {200, 90, 30, 255})), 0) << format << size.width;
+      const Picture out =
+          develop({{"method", method}},
+                  flat_raw(format, cv::Scalar(200, 90, 30) * scale, size.width, size.height));
+      EXPECT_EQ(max_difference(out, Picture::flat(out.info, {200, 90, 30, 255})), 0)
+          << format << size.width;
     }
   }
 }
@@ -36,14 +43,26 @@ TEST(Debayer, KeepsFlatColourExactToTheCorners) {
 TEST(Debayer, DevelopsGreyLabelledRawWithLevelsMatrixAndCurve) {
   Picture raw = flat_raw("grbg16le", {64 + 100, 64 + 400, 64 + 150});
   raw.info.format = &format_named("GRAY16_LE");
-  const Picture out = develop({{"method", "fast"}, {"pattern", "grbg"}, {"bit-depth", 12.0}, {"black-level", 64.0}, {"white-level", 1064.0},
-       {"white-balance", "manual"}, {"gains", "2 1 4"}, {"color-matrix", "1.5 -0.5 0, 0 1 0, 0 0.5 0.5"}, {"transfer", "srgb"}}, raw);
+  const Picture out = develop({{"method", "fast"},
+                               {"pattern", "grbg"},
+                               {"bit-depth", 12.0},
+                               {"black-level", 64.0},
+                               {"white-level", 1064.0},
+                               {"white-balance", "manual"},
+                               {"gains", "2 1 4"},
+                               {"color-matrix", "1.5 -0.5 0, 0 1 0, 0 0.5 0.5"},
+                               {"transfer", "srgb"}},
+                              raw);
   const auto srgb = [](double v) { return 255 * (1.055 * std::pow(v, 1 / 2.4) - 0.055); };
-  EXPECT_LE(max_difference(out, Picture::flat(out.info, {srgb(0.1), srgb(0.4), srgb(0.5), 255})), 0.51);
+  EXPECT_LE(max_difference(out, Picture::flat(out.info, {srgb(0.1), srgb(0.4), srgb(0.5), 255})),
+            0.51);
 }
 
 TEST(Debayer, KeepsClippedHighlightsWhite) {
-  const Picture out = develop({{"white-balance", "manual"}, {"gains", "1.9 1 1.4"}, {"color-matrix", "1.6 -.4 -.2 -.3 1.5 -.2 0 -.6 1.6"}}, flat_raw("rggb", {255, 255, 255}));
+  const Picture out = develop({{"white-balance", "manual"},
+                               {"gains", "1.9 1 1.4"},
+                               {"color-matrix", "1.6 -.4 -.2 -.3 1.5 -.2 0 -.6 1.6"}},
+                              flat_raw("rggb", {255, 255, 255}));
   EXPECT_EQ(max_difference(out, Picture::flat(out.info, cv::Scalar::all(255))), 0);
 }
 
@@ -58,7 +77,8 @@ TEST(Debayer, BalancesAtOnceAndThenFollowsSmoothly) {
 
 double quality(const char* method, const Picture& rgb) {
   const Rect inner{10, 10, rgb.info.width - 20, rgb.info.height - 20};
-  return psnr(develop({{"method", method}}, mosaic(rgb, "rggb")).cropped(inner), rgb.cropped(inner));
+  return psnr(develop({{"method", method}}, mosaic(rgb, "rggb")).cropped(inner),
+              rgb.cropped(inner));
 }
 
 TEST(Debayer, BestKeepsUpWithFastOnSaturatedColours) {
@@ -67,10 +87,12 @@ TEST(Debayer, BestKeepsUpWithFastOnSaturatedColours) {
   const auto level = [&] { return 10 + 235 * generator.uniform(0, 2); };
   for (int i = 0; i < 80; ++i) {
     const cv::Point centre{generator.uniform(0, 256), generator.uniform(0, 256)};
-    cv::circle(discs, centre, 5 + i % 30, cv::Scalar{1.0 * level(), 1.0 * level(), 1.0 * level()}, cv::FILLED, cv::LINE_AA);
+    cv::circle(discs, centre, 5 + i % 30, cv::Scalar{1.0 * level(), 1.0 * level(), 1.0 * level()},
+               cv::FILLED, cv::LINE_AA);
   }
   cv::GaussianBlur(discs, discs, {}, 0.7);
-  EXPECT_GE(quality("best", Picture::from_mat(discs, "RGB")), quality("fast", Picture::from_mat(discs, "RGB")));
+  EXPECT_GE(quality("best", Picture::from_mat(discs, "RGB")),
+            quality("fast", Picture::from_mat(discs, "RGB")));
 }
 
 TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
@@ -78,7 +100,9 @@ TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
   if (files.empty()) GTEST_SKIP();
   for (const auto& [method, target] : {std::pair{"fast", 34.7}, {"best", 38.0}}) {
     double mean = 0;
-    for (const auto& file : files) mean += quality(method, Picture::from_mat(cv::imread(file), "RGB")) / static_cast<double>(files.size());
+    for (const auto& file : files)
+      mean += quality(method, Picture::from_mat(cv::imread(file), "RGB")) /
+              static_cast<double>(files.size());
     std::cout << "  " << method << ": " << mean << '\n';
     EXPECT_GE(mean, target);
   }

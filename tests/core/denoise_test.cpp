@@ -16,7 +16,9 @@ Picture scene(const char* format, int width = 320, int height = 192, int seed = 
     const int radius = generator.uniform(6, 30);
     for (int c = 0; c < picture.info.format->colours(); ++c) {
       const int shrink = width / picture.c[c].cols;
-      cv::circle(picture.c[c], centre / shrink, radius / shrink, std::round(generator.uniform(0.2, 0.8) * picture.info.format->full_scale()), cv::FILLED);
+      cv::circle(picture.c[c], centre / shrink, radius / shrink,
+                 std::round(generator.uniform(0.2, 0.8) * picture.info.format->full_scale()),
+                 cv::FILLED);
     }
   }
   return picture;
@@ -31,12 +33,18 @@ double shown(const std::string& name, double figure) {
 }
 
 TEST(Denoise, CleansEveryKindOfFormat) {
-  for (const auto& [format, quality, gain] : {std::tuple{"NV12", "normal", 7}, {"NV12", "fast", 4}, {"NV12", "best", 7},
-                                              {"RGBA", "normal", 7}, {"YUY2", "normal", 7}, {"P010_10LE", "normal", 7}}) {
+  for (const auto& [format, quality, gain] : {std::tuple{"NV12", "normal", 7},
+                                              {"NV12", "fast", 4},
+                                              {"NV12", "best", 7},
+                                              {"RGBA", "normal", 7},
+                                              {"YUY2", "normal", 7},
+                                              {"P010_10LE", "normal", 7}}) {
     const Picture clean = scene(format);
     const Picture noisy = clean.noisy(12 * clean.info.format->full_scale() / 255);
     const Picture out = run("denoise", {{"quality", quality}}, noisy);
-    for (int c = 0; c < 3; ++c) EXPECT_GE(psnr(out.c[c], clean.c[c]) - psnr(noisy.c[c], clean.c[c]), gain) << format << quality << c;
+    for (int c = 0; c < 3; ++c)
+      EXPECT_GE(psnr(out.c[c], clean.c[c]) - psnr(noisy.c[c], clean.c[c]), gain)
+          << format << quality << c;
     if (out.c.size() == 4) {
       EXPECT_EQ(max_difference(out.c[3], clean.c[3]), 0);
     }
@@ -60,13 +68,18 @@ TEST(Denoise, MeasuresNoiseBesideBlackBarsAndFollowsTheGain) {
 TEST(Denoise, HonoursItsKnobs) {
   const Picture noisy = scene("NV12").noisy(10);
   const Picture full = run("denoise", {}, noisy);
-  EXPECT_EQ(max_difference(run("denoise", {{"strength", 0.0}, {"chroma-strength", 0.0}}, noisy), noisy), 0);
+  EXPECT_EQ(
+      max_difference(run("denoise", {{"strength", 0.0}, {"chroma-strength", 0.0}}, noisy), noisy),
+      0);
   const Picture chroma_only = run("denoise", {{"strength", 0.0}}, noisy);
   EXPECT_EQ(max_difference(chroma_only.c[0], noisy.c[0]), 0);
   EXPECT_EQ(max_difference(chroma_only.c[1], full.c[1]), 0);
   EXPECT_EQ(max_difference(run("denoise", {{"chroma-strength", 0.0}}, noisy).c[2], noisy.c[2]), 0);
-  EXPECT_LE(max_difference(run("denoise", {{"grain", 0.25}}, noisy).c[0], 0.75 * full.c[0] + 0.25 * noisy.c[0]), 1);
-  EXPECT_LT(psnr(run("denoise", {{"levels", 1.0}}, noisy), scene("NV12")), psnr(run("denoise", {{"levels", 5.0}}, noisy), scene("NV12")) - 2);
+  EXPECT_LE(max_difference(run("denoise", {{"grain", 0.25}}, noisy).c[0],
+                           0.75 * full.c[0] + 0.25 * noisy.c[0]),
+            1);
+  EXPECT_LT(psnr(run("denoise", {{"levels", 1.0}}, noisy), scene("NV12")),
+            psnr(run("denoise", {{"levels", 5.0}}, noisy), scene("NV12")) - 2);
 }
 
 TEST(Denoise, CalmsAStillSceneAndForgetsItAtACutOrReset) {
@@ -82,7 +95,8 @@ TEST(Denoise, CalmsAStillSceneAndForgetsItAtACutOrReset) {
   other.c[0] = 255 - other.c[0];
   EXPECT_EQ(max_difference(run(*handler, other).c[0], run(*spatial, other).c[0]), 0);
   handler->reset();
-  EXPECT_EQ(max_difference(run(*handler, other.noisy(1)).c[0], run(*spatial, other.noisy(1)).c[0]), 0);
+  EXPECT_EQ(max_difference(run(*handler, other.noisy(1)).c[0], run(*spatial, other.noisy(1)).c[0]),
+            0);
 }
 
 TEST(Denoise, StillCleansRepeatedFrames) {
@@ -112,7 +126,10 @@ TEST(Denoise, WorksInSixteenTimesTheFrame) {
     const long before = shim::counts().live_bytes;
     const auto handler = make("denoise");
     handler->configure(info, info);
-    EXPECT_LE(shown(text("working memory in frames, ", format), static_cast<double>(shim::counts().live_bytes - before) / static_cast<double>(HostFrame(info).bytes.size())), 16);
+    EXPECT_LE(shown(text("working memory in frames, ", format),
+                    static_cast<double>(shim::counts().live_bytes - before) /
+                        static_cast<double>(HostFrame(info).bytes.size())),
+              16);
   }
 }
 
@@ -128,16 +145,21 @@ std::vector<Picture> greys(const char* folder) {
 
 TEST(DenoiseData, ReachesItsFiguresOnPhotographs) {
   const std::vector<std::tuple<const char*, const char*, double, double>> targets = {
-      {"set12", "normal", 31.5, 29.1}, {"set12", "best", 31.9, 29.5}, {"set12", "fast", 26.1, 21.8},
-      {"kodak", "normal", 30.8, 28.2}, {"kodak", "best", 31.1, 28.5}};
+      {"set12", "normal", 31.5, 29.1},
+      {"set12", "best", 31.9, 29.5},
+      {"set12", "fast", 26.1, 21.8},
+      {"kodak", "normal", 30.8, 28.2},
+      {"kodak", "best", 31.1, 28.5}};
   for (const auto& [folder, quality, at_15, at_25] : targets) {
     const auto pictures = greys(folder);
     if (pictures.empty()) GTEST_SKIP();
     for (const int sigma : {15, 25}) {
       double mean = 0;
       int seed = 0;
-      for (const Picture& clean : pictures) mean += psnr(run("denoise", {{"quality", quality}}, clean.noisy(sigma, ++seed)), clean);
-      EXPECT_GE(shown(text(folder, ' ', quality, ' ', sigma), mean / seed), sigma == 15 ? at_15 : at_25);
+      for (const Picture& clean : pictures)
+        mean += psnr(run("denoise", {{"quality", quality}}, clean.noisy(sigma, ++seed)), clean);
+      EXPECT_GE(shown(text(folder, ' ', quality, ' ', sigma), mean / seed),
+                sigma == 15 ? at_15 : at_25);
     }
   }
 }
@@ -145,8 +167,10 @@ TEST(DenoiseData, ReachesItsFiguresOnPhotographs) {
 TEST(DenoiseData, LeavesCleanPicturesAlone) {
   const auto pictures = greys("kodak");
   if (pictures.empty()) GTEST_SKIP();
-  for (const Picture& clean : pictures) EXPECT_GE(shown("clean", psnr(run("denoise", {}, clean), clean)), 42);
-  for (const Picture& texture : {pictures[0].cropped({0, 20, 256, 256}), pictures[2].cropped({200, 150, 256, 256})}) {
+  for (const Picture& clean : pictures)
+    EXPECT_GE(shown("clean", psnr(run("denoise", {}, clean), clean)), 42);
+  for (const Picture& texture :
+       {pictures[0].cropped({0, 20, 256, 256}), pictures[2].cropped({200, 150, 256, 256})}) {
     EXPECT_GE(shown("texture", psnr(run("denoise", {}, texture), texture)), 35);
   }
 }
@@ -157,13 +181,16 @@ TEST(DenoiseData, RemovesRealCameraNoise) {
   if (noisy.empty()) GTEST_SKIP();
   double mean = 0;
   for (std::size_t i = 0; i < noisy.size(); ++i) {
-    mean += psnr(run("denoise", {}, Picture::from_mat(cv::imread(noisy[i]), "RGBA")), Picture::from_mat(cv::imread(clean[i]), "RGBA"));
+    mean += psnr(run("denoise", {}, Picture::from_mat(cv::imread(noisy[i]), "RGBA")),
+                 Picture::from_mat(cv::imread(clean[i]), "RGBA"));
   }
   EXPECT_GE(shown("polyu", mean / static_cast<double>(noisy.size())), 36.8);
 }
 
 TEST(DenoiseData, ReachesItsFiguresOnVideo) {
-  for (const auto& [clip, quality, target] : {std::tuple{"vtest_384x288.y4m", "normal", 34.8}, {"flower_480x270.y4m", "normal", 32.5}, {"flower_480x270.y4m", "best", 34.5}}) {
+  for (const auto& [clip, quality, target] : {std::tuple{"vtest_384x288.y4m", "normal", 34.8},
+                                              {"flower_480x270.y4m", "normal", 32.5},
+                                              {"flower_480x270.y4m", "best", 34.5}}) {
     const auto files = data_files("video", clip);
     if (files.empty()) GTEST_SKIP();
     const auto frames = read_y4m(files[0]);

@@ -27,7 +27,12 @@ TEST(Limits, AreNamedAtOnce) {
   EXPECT_TRUE(refuses([] { Pool(device()).acquire(info_of("GRAY8", 16385, 1)); }, "16384"));
   const auto small = disguised_device({.max_allocation = 1 << 20});
   EXPECT_TRUE(refuses([&] { Pool(small).acquire(info_of("RGBA", 1024, 1024)); }, "1048576"));
-  EXPECT_TRUE(refuses([&] { make("denoise", {}, small)->configure(info_of("GRAY8", 1024, 1024), info_of("GRAY8", 1024, 1024)); }, "1048576"));
+  EXPECT_TRUE(refuses(
+      [&] {
+        make("denoise", {}, small)
+            ->configure(info_of("GRAY8", 1024, 1024), info_of("GRAY8", 1024, 1024));
+      },
+      "1048576"));
 }
 
 class Cache : public testing::Test {
@@ -61,14 +66,16 @@ TEST_F(Cache, MakesAWarmStartCompileNothingAndIsPrivate) {
   EXPECT_EQ(start(), 1U);
   EXPECT_EQ(start(), 0U);
   for (const auto& path : {folder_, entry()}) {
-    EXPECT_EQ(fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all), fs::perms::none);
+    EXPECT_EQ(fs::status(path).permissions() & (fs::perms::group_all | fs::perms::others_all),
+              fs::perms::none);
   }
 }
 
 TEST_F(Cache, ReplacesDamagedAndUntrustedEntries) {
   start();
   const std::vector<std::function<void()>> mishaps = {
-      [&] { fs::resize_file(entry(), fs::file_size(entry()) - 100); }, [&] { fs::resize_file(entry(), 0); },
+      [&] { fs::resize_file(entry(), fs::file_size(entry()) - 100); },
+      [&] { fs::resize_file(entry(), 0); },
       [&] { std::fstream(entry()).seekp(-2000, std::ios::end) << "damage"; },
       [&] { fs::permissions(entry(), fs::perms::all); }};
   for (const auto& mishap : mishaps) {
@@ -118,7 +125,8 @@ TEST_P(Faults, InEachCallGiveANamedErrorOrTheRightPicture) {
       c.process(c_buffer(in), {{step, c_buffer(out)}});
       EXPECT_EQ(max_difference(out.picture(), reference), 0) << shim::failed_call();
     } catch (const Error& error) {
-      EXPECT_NE(std::string(error.what()).find(shim::failed_call() + " failed"), std::string::npos) << shim::failed_call() << ": " << error.what();
+      EXPECT_NE(std::string(error.what()).find(shim::failed_call() + " failed"), std::string::npos)
+          << shim::failed_call() << ": " << error.what();
     }
     check(clcam_chain_flush(c.chain.get()));
     shim::fail_call(-1);
@@ -145,7 +153,8 @@ TEST(StartUp, NamesEachCallThatFails) {
       Device::open();
     } catch (const Error& error) {
       ++refused;
-      EXPECT_NE(std::string(error.what()).find(shim::failed_call()), std::string::npos) << error.what();
+      EXPECT_NE(std::string(error.what()).find(shim::failed_call()), std::string::npos)
+          << error.what();
     }
   }
   EXPECT_GT(refused, 0);
@@ -158,7 +167,11 @@ TEST(LateFailure, FailsTheOutputsBehindItAndNoLaterRequest) {
   const HostFrame in(picture);
   const HostFrame out(picture.info);
   shim::fail_kernel(0);
-  EXPECT_TRUE(refuses([&] { c.process(c_buffer(in), {{step, c_buffer(out)}}); }, "CL_OUT_OF_RESOURCES"));
+  EXPECT_TRUE(refuses(
+      [&] {
+        c.process(c_buffer(in), {{step, c_buffer(out)}});
+      },
+      "CL_OUT_OF_RESOURCES"));
   c.process(c_buffer(in), {{step, c_buffer(out)}});
   EXPECT_EQ(max_difference(out.picture(), run("median", {}, run("median", {}, picture))), 0);
 }

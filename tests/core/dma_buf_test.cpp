@@ -29,7 +29,8 @@ extern "C" int ioctl(int fd, unsigned long request, ...) noexcept {
   va_end(arguments);
   if (request == DMA_BUF_IOCTL_SYNC) {
     if (interruptions-- > 0) return errno = EINTR, -1;
-    ++((static_cast<dma_buf_sync*>(argument)->flags & DMA_BUF_SYNC_END) != 0 ? syncs_ended : syncs_started);
+    ++((static_cast<dma_buf_sync*>(argument)->flags & DMA_BUF_SYNC_END) != 0 ? syncs_ended
+                                                                             : syncs_started);
   }
   return static_cast<int>(syscall(SYS_ioctl, fd, request, argument));
 }
@@ -40,7 +41,8 @@ namespace {
 /// A host frame's twin in a file descriptor.
 struct Shared {
   template <class Source>
-  explicit Shared(const Source& source) : host(source, {16, 16}), fd(memfd_create("frame", MFD_CLOEXEC)) {
+  explicit Shared(const Source& source)
+      : host(source, {16, 16}), fd(memfd_create("frame", MFD_CLOEXEC)) {
     EXPECT_EQ(pwrite(fd.get(), host.bytes.data(), host.bytes.size(), 0), std::ssize(host.bytes));
   }
   Picture picture() {
@@ -74,7 +76,8 @@ TEST_P(DmaBufs, FlowWithoutLeaksAndAreImportedOnce) {
   const long imports_before = shim::counts().imports;
   syncs_started = syncs_ended = 0;
   interruptions = 3;
-  for (int i = 0; i < frames; ++i) c.process(inputs.at(i % 2).wrap(), {{step, out.wrap(), signalled.get()}});
+  for (int i = 0; i < frames; ++i)
+    c.process(inputs.at(i % 2).wrap(), {{step, out.wrap(), signalled.get()}});
   check(clcam_chain_flush(c.chain.get()));
 
   EXPECT_EQ(max_difference(out.picture(), reference), 0);
@@ -107,7 +110,9 @@ TEST(Hardware, WritesIntoDumbBuffers) {
     void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, planes.plane[0].fd, 0);
     ASSERT_NE(data, MAP_FAILED);
     ExternalFrame mapped{picture.info};
-    for (int p = 0; p < 2; ++p) mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset, planes.plane[p].stride};
+    for (int p = 0; p < 2; ++p)
+      mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset,
+                             planes.plane[p].stride};
     EXPECT_EQ(max_difference(unpack(mapped), run("median", {}, picture)), 0) << card;
     munmap(data, size);
   }

@@ -17,12 +17,14 @@ class EveryHandler : public testing::TestWithParam<std::string> {
 
 TEST_P(EveryHandler, GivesTheSameBytesForAnyLayout) {
   cv::RNG generator(11);
-  for (const Size size : {Size{1, 1}, {3, 3}, {64, 6}, {generator.uniform(33, 80), generator.uniform(17, 40)}}) {
+  for (const Size size :
+       {Size{1, 1}, {3, 3}, {64, 6}, {generator.uniform(33, 80), generator.uniform(17, 40)}}) {
     const Picture in = Picture::smooth(input(size.width, size.height)).noisy(6);
     const FrameInfo out = busy()->propose(in.info);
     const Picture tight = run(*busy(), in, out, {});
     for (const Layout layout : {Layout{1, 1}, {12, 4}, {64, 64}}) {
-      EXPECT_EQ(max_difference(run(*busy(), in, out, layout), tight), 0) << size.width << ' ' << layout.padding;
+      EXPECT_EQ(max_difference(run(*busy(), in, out, layout), tight), 0)
+          << size.width << ' ' << layout.padding;
     }
   }
 }
@@ -32,14 +34,17 @@ TEST_P(EveryHandler, KeepsAFlatColourFlatToTheLastPixel) {
     const Picture out = run(*busy(), Picture::flat(input(size.width, size.height), {90, 110, 150}));
     const Picture reference = run(*busy(), Picture::flat(input(32, 32), {90, 110, 150}));
     for (std::size_t c = 0; c < out.c.size(); ++c) {
-      EXPECT_EQ(cv::norm(out.c[c] - reference.c[c](8, 8), cv::NORM_INF), 0) << size.width << ' ' << c;
+      EXPECT_EQ(cv::norm(out.c[c] - reference.c[c](8, 8), cv::NORM_INF), 0)
+          << size.width << ' ' << c;
     }
   }
 }
 
 TEST_P(EveryHandler, AgreesOnSmallDevices) {
   const Picture in = Picture::smooth(input(150, 50)).noisy(8);
-  const auto twice = [&in](Handler& handler) { return run(handler, in), run(handler, in.noisy(4, 2)); };
+  const auto twice = [&in](Handler& handler) {
+    return run(handler, in), run(handler, in.noisy(4, 2));
+  };
   const Picture usual = twice(*busy());
   for (const std::size_t work_group : {1, 12}) {
     shim::Disguise small = shim::embedded;
@@ -75,12 +80,14 @@ TEST_P(EveryHandler, TreatsFieldsAsPicturesOfTheirOwn) {
   const auto field = [](const Picture& frame, int parity) {
     Picture half = Picture::flat(input(70, 12), {});
     for (int c = 0; c < 3; ++c) {
-      for (int y = 0; y < half.c[c].rows; ++y) frame.c[c].row(2 * y + parity).copyTo(half.c[c].row(y));
+      for (int y = 0; y < half.c[c].rows; ++y)
+        frame.c[c].row(2 * y + parity).copyTo(half.c[c].row(y));
     }
     return half;
   };
   const Picture out = run(*busy(), woven);
-  for (const int parity : {0, 1}) EXPECT_EQ(max_difference(field(out, parity), run(*busy(), field(woven, parity))), 0);
+  for (const int parity : {0, 1})
+    EXPECT_EQ(max_difference(field(out, parity), run(*busy(), field(woven, parity))), 0);
 }
 
 TEST_P(EveryHandler, ReportsAKernelThatFailsLateAndThenRecovers) {
@@ -104,7 +111,11 @@ TEST(EveryKernel, AgreesBetweenAlignedAndUnalignedFrames) {
       {"convertscale", {{"method", "sampler"}}, "NV12", "RGBA", 50},
       {"convertscale", {}, "RGB", "YUY2", 37},
       {"median", {{"window", "5x5"}}, "YUY2", "YUY2", 37},
-      {"convolve", {{"kernel", "1 2 3 4 5; 5 1 1 1 1; 1 1 1 1 1; 1 1 1 1 1; 0 0 1 1 1"}}, "NV12", "NV12", 37},
+      {"convolve",
+       {{"kernel", "1 2 3 4 5; 5 1 1 1 1; 1 1 1 1 1; 1 1 1 1 1; 0 0 1 1 1"}},
+       "NV12",
+       "NV12",
+       37},
       {"debayer", {{"method", "fast"}, {"white-balance", "auto"}}, "grbg10p", "RGBA", 37}};
   for (const auto& [type, settings, from, to, width] : cases) {
     const Picture in = Picture::smooth(info_of(from, 37, 22)).noisy(6);

@@ -6,26 +6,48 @@ namespace {
 
 std::string plane_kernel(const std::string& more, const std::string& body) {
   return "kernel void mine(global const uchar *in, global uchar *out, int width, int height,\n"
-         "    int out_stride, int in_stride" + more + ") {\n"
-         "  int x = get_global_id(0), y = get_global_id(1);\n" + body + "\n}\n";
+         "    int out_stride, int in_stride" +
+         more +
+         ") {\n"
+         "  int x = get_global_id(0), y = get_global_id(1);\n" +
+         body + "\n}\n";
 }
 
 TEST(Program, GivesEachComponentAsAPlaneOfItsOwn) {
-  const std::string mirror = plane_kernel("", "if (get_global_size(0) == width && get_global_size(1) == height)"
-                                              "  out[y * out_stride + x] = in[y * in_stride + width - 1 - x];");
+  const std::string mirror =
+      plane_kernel("",
+                   "if (get_global_size(0) == width && get_global_size(1) == height)"
+                   "  out[y * out_stride + x] = in[y * in_stride + width - 1 - x];");
   for (const auto& [format, luma_only] : {std::pair{"YUY2", 0.0}, {"ARGB", 0.0}, {"NV12", 1.0}}) {
     const Picture in = Picture::random(info_of(format, 75, 9));
     Picture reference = in.cropped({0, 0, 75, 9});
     for (int c = 0; c < (luma_only != 0 ? 1 : 3); ++c) cv::flip(in.c[c], reference.c[c], 1);
-    EXPECT_EQ(max_difference(run("program", {{"source", mirror}, {"luma-only", luma_only}}, in), reference), 0) << format;
+    EXPECT_EQ(max_difference(run("program", {{"source", mirror}, {"luma-only", luma_only}}, in),
+                             reference),
+              0)
+        << format;
   }
 }
 
+TEST(Program, KeepsTheInputWhereTheKernelWritesNothing) {
+  const auto handler = make(
+      "program", {{"source", plane_kernel("", "if (in[0] > 200) out[y * out_stride + x] = 1;")}});
+  EXPECT_EQ(run(*handler, Picture::flat(info_of("GRAY8", 75, 9), 250)).c[0](4, 4), 1);
+  EXPECT_EQ(run(*handler, Picture::flat(info_of("GRAY8", 75, 9), 10)).c[0](4, 4), 10);
+}
+
 TEST(Program, RunsATaskFromAFileSavedOnWindows) {
-  const std::string file = temporary_file("\xEF\xBB\xBF// A task\r\n" + plane_kernel("",
-      "for (y = 0; y < height; ++y)\r\n for (x = 0; x < width; ++x) out[y * out_stride + x] = BASE + get_global_size(0);"));
+  const std::string file =
+      temporary_file("\xEF\xBB\xBF// A task\r\n" +
+                     plane_kernel("",
+                                  "for (y = 0; y < height; ++y)\r\n for (x = 0; x < width; ++x) "
+                                  "out[y * out_stride + x] = BASE + get_global_size(0);"));
   const Picture in = Picture::random(info_of("GRAY8", 75, 9));
-  EXPECT_EQ(max_difference(run("program", {{"location", file}, {"launch", "task"}, {"options", "-DBASE=40"}}, in), Picture::flat(in.info, 41)), 0);
+  EXPECT_EQ(
+      max_difference(
+          run("program", {{"location", file}, {"launch", "task"}, {"options", "-DBASE=40"}}, in),
+          Picture::flat(in.info, 41)),
+      0);
 }
 
 TEST(Program, GivesImageKernelsRgba) {
@@ -34,7 +56,8 @@ TEST(Program, GivesImageKernelsRgba) {
       kernel void mine(read_only image2d_t in, write_only image2d_t out, sampler_t sampler, float red) {
         const int2 at = {get_global_id(0), get_global_id(1)};
         write_imagef(out, at, read_imagef(in, sampler, convert_float2(at) + 0.5f) * (float4)(red, 1, 1, 1));
-      })"}, {"args", "red=1"}});
+      })"},
+                                        {"args", "red=1"}});
   const Picture yuv = Picture::random(info_of("NV12", 74, 10));
   EXPECT_EQ(max_difference(run(*handler, yuv), yuv), 0);
 
@@ -47,8 +70,10 @@ TEST(Program, GivesImageKernelsRgba) {
 
 TEST(Program, SwapsSourceAndKeepsTheOldOneIfTheNewIsBroken) {
   const Picture in = Picture::flat(info_of("GRAY8", 75, 9), 10);
-  const auto handler = make("program", {{"source", plane_kernel(", int add, float gain", "out[y * out_stride + x] = in[0] * gain + add;")},
-                                        {"args", "add=3, gain=2.0f"}});
+  const auto handler =
+      make("program", {{"source", plane_kernel(", int add, float gain",
+                                               "out[y * out_stride + x] = in[0] * gain + add;")},
+                       {"args", "add=3, gain=2.0f"}});
   EXPECT_EQ(run(*handler, in).c[0](4, 4), 23);
   const long builds = shim::counts().builds;
   handler->set("args", "gain=1,add=-4");
@@ -71,7 +96,8 @@ TEST(Program, NamesWhatIsWrong) {
   };
   const std::string adds = plane_kernel(", uchar add", "");
   EXPECT_TRUE(refuses(with({{"source", plane_kernel("", "mistake;")}}), ":4:1"));
-  EXPECT_TRUE(refuses(with({{"source", "kernel void a(global float* p) {}"}}), "unknown signature"));
+  EXPECT_TRUE(
+      refuses(with({{"source", "kernel void a(global float* p) {}"}}), "unknown signature"));
   EXPECT_TRUE(refuses(with({{"source", adds}, {"kernel-name", "other"}}), "one of mine"));
   EXPECT_TRUE(refuses(with({{"source", adds}}), "add needs a value"));
   EXPECT_TRUE(refuses(with({{"source", adds}, {"args", "add=256"}}), "cannot hold 256"));

@@ -9,7 +9,8 @@ namespace clcam::test {
 namespace {
 
 Picture stretch(const char* method, const Picture& in, int width, int height) {
-  return run("convertscale", {{"method", method}, {"add-borders", 0.0}}, in, {in.info.format, width, height});
+  return run("convertscale", {{"method", method}, {"add-borders", 0.0}}, in,
+             {in.info.format, width, height});
 }
 
 TEST(Scale, MatchesZimg) {
@@ -23,19 +24,25 @@ TEST(Scale, MatchesZimg) {
   cv::Mat1b(in.c[0] / 2 + 64).convertTo(in.c[0], CV_64F);
   const cv::Mat source = ZimgScale::aligned(in.c[0].size(), CV_16U);
   in.c[0].convertTo(source, CV_16U, 257);
-  for (const auto& [method, filter, a, b] : {Case{"bilinear2", ZIMG_RESIZE_BILINEAR, 0, 0}, {"catrom", ZIMG_RESIZE_BICUBIC, 0, 0.5},
-        {"mitchell", ZIMG_RESIZE_BICUBIC, 1 / 3.0, 1 / 3.0}, {"lanczos", ZIMG_RESIZE_LANCZOS, 3, 0}}) {
+  for (const auto& [method, filter, a, b] : {Case{"bilinear2", ZIMG_RESIZE_BILINEAR, 0, 0},
+                                             {"catrom", ZIMG_RESIZE_BICUBIC, 0, 0.5},
+                                             {"mitchell", ZIMG_RESIZE_BICUBIC, 1 / 3.0, 1 / 3.0},
+                                             {"lanczos", ZIMG_RESIZE_LANCZOS, 3, 0}}) {
     for (const cv::Size size : {cv::Size(140, 61), {333, 200}, {13, 7}, {211, 40}}) {
       const cv::Mat target = ZimgScale::aligned(size, CV_16U);
       ZimgScale(source.size(), size, CV_16U, filter, a, b)(source, target);
-      EXPECT_GE(psnr(stretch(method, in, size.width, size.height).c[0], cv::Mat1d(target) / 257), 55) << method << size;
+      EXPECT_GE(psnr(stretch(method, in, size.width, size.height).c[0], cv::Mat1d(target) / 257),
+                55)
+          << method << size;
     }
   }
 }
 
 TEST(Scale, MatchesOpenCv) {
   const Picture in = Picture::random(info_of("RGBA", 211, 97));
-  for (const auto& [method, flag] : {std::pair{"bilinear", cv::INTER_LINEAR}, {"area", cv::INTER_AREA}, {"nearest-neighbour", cv::INTER_NEAREST_EXACT}}) {
+  for (const auto& [method, flag] : {std::pair{"bilinear", cv::INTER_LINEAR},
+                                     {"area", cv::INTER_AREA},
+                                     {"nearest-neighbour", cv::INTER_NEAREST_EXACT}}) {
     const Picture out = stretch(method, in, 77, 41);
     for (int c = 0; c < 4; ++c) {
       cv::Mat reference;
@@ -49,14 +56,17 @@ TEST(Scale, SurvivesExtremeRatios) {
   const Picture wide = Picture::random(info_of("GRAY8", 16384, 12));
   EXPECT_NEAR(stretch("area", wide, 1, 1).c[0](0), cv::mean(wide.c[0])[0], 0.6);
   const Picture dot = Picture::flat(info_of("GRAY8", 1, 1), 77);
-  EXPECT_EQ(max_difference(stretch("lanczos", dot, 3840, 90), Picture::flat(info_of("GRAY8", 3840, 90), 77)), 0);
+  EXPECT_EQ(max_difference(stretch("lanczos", dot, 3840, 90),
+                           Picture::flat(info_of("GRAY8", 3840, 90), 77)),
+            0);
 }
 
 TEST(Scale, TurnsAndMirrorsExactly) {
   const Picture in = Picture::random(info_of("NV12", 150, 70));
   // Whether to transpose, and then OpenCV's flip code, or 2 for none.
   const std::vector<std::tuple<const char*, bool, int>> cases = {
-      {"90r", true, 1}, {"180", false, -1}, {"90l", true, 0}, {"horiz", false, 1}, {"vert", false, 0}, {"ul-lr", true, 2}, {"ur-ll", true, -1}};
+      {"90r", true, 1},   {"180", false, -1}, {"90l", true, 0},   {"horiz", false, 1},
+      {"vert", false, 0}, {"ul-lr", true, 2}, {"ur-ll", true, -1}};
   for (const auto& [direction, transposes, flip] : cases) {
     const Picture out = run("convertscale", {{"video-direction", direction}}, in);
     for (int c = 0; c < 3; ++c) {
@@ -75,8 +85,13 @@ TEST(Scale, CropsLikeARealCropAndZoomsForFree) {
   EXPECT_EQ(max_difference(run(*handler, in, out), in), 0);
   const long builds = shim::counts().builds;
   for (const int margin : {2, 10, 30}) {
-    for (const char* side : {"crop-left", "crop-top", "crop-right", "crop-bottom"}) handler->set(side, 1.0 * margin);
-    EXPECT_EQ(max_difference(run(*handler, in, out), run(*reference, in.cropped({margin, margin, 150 - 2 * margin, 70 - 2 * margin}), out)), 0);
+    for (const char* side : {"crop-left", "crop-top", "crop-right", "crop-bottom"})
+      handler->set(side, 1.0 * margin);
+    EXPECT_EQ(
+        max_difference(
+            run(*handler, in, out),
+            run(*reference, in.cropped({margin, margin, 150 - 2 * margin, 70 - 2 * margin}), out)),
+        0);
   }
   EXPECT_EQ(shim::counts().builds, builds);
   handler->set("crop-top", 40.0);
@@ -84,8 +99,10 @@ TEST(Scale, CropsLikeARealCropAndZoomsForFree) {
 }
 
 TEST(Scale, LetterboxesATensorAndMovesRegions) {
-  const auto handler = make("convertscale", {{"border-color", "0xff727272"}, {"mean", "0.5 0.25 0"}, {"scale", "2"}});
-  const Picture out = run(*handler, Picture::flat(info_of("NV12", 1920, 1080), {235, 128, 128}), info_of("RGBP_F32", 640, 640));
+  const auto handler = make(
+      "convertscale", {{"border-color", "0xff727272"}, {"mean", "0.5 0.25 0"}, {"scale", "2"}});
+  const Picture out = run(*handler, Picture::flat(info_of("NV12", 1920, 1080), {235, 128, 128}),
+                          info_of("RGBP_F32", 640, 640));
   for (int c = 0; c < 3; ++c) {
     cv::Mat1d reference(640, 640, (0x72 / 255.0 - 0.25 * (2 - c)) * 2);
     reference.rowRange(140, 500) = (1 - 0.25 * (2 - c)) * 2;
@@ -101,7 +118,8 @@ TEST(Scale, SamplerMatchesBilinearWithAndWithoutImages) {
   const FrameInfo out = info_of("RGBA", 101, 90);
   const Picture bilinear = run("convertscale", {{"method", "bilinear"}}, in, out);
   EXPECT_LE(max_difference(run("convertscale", {{"method", "sampler"}}, in, out), bilinear), 2);
-  const auto plain = make("convertscale", {{"method", "sampler"}}, disguised_device({.no_images = true}));
+  const auto plain =
+      make("convertscale", {{"method", "sampler"}}, disguised_device({.no_images = true}));
   EXPECT_LE(max_difference(run(*plain, in, out), bilinear), 1);
 }
 
@@ -125,7 +143,9 @@ TEST(Scale, TakesManySizesAndDepthsBeforeAnyIsRead) {
     for (const auto& [picture, out] : jobs) {
       cv::Mat reference;
       cv::resize(picture.c[1], reference, {}, 0.5, 0.5);
-      EXPECT_LE(max_difference(unpack(on_host(out, MappedFrame(out, Access::read))).c[1], reference), out.info.format->is_float() ? 1e-6 : 1)
+      EXPECT_LE(
+          max_difference(unpack(on_host(out, MappedFrame(out, Access::read))).c[1], reference),
+          out.info.format->is_float() ? 1e-6 : 1)
           << method << ' ' << out.info.format->name << ' ' << out.info.width;
     }
   }

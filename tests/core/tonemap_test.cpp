@@ -12,7 +12,9 @@ constexpr double c1 = 0.8359375;
 constexpr double c2 = 18.8515625;
 constexpr double c3 = 18.6875;
 
-double to_pq(double nits) { return std::pow((c1 + c2 * std::pow(nits / 1e4, m1)) / (1 + c3 * std::pow(nits / 1e4, m1)), m2); }
+double to_pq(double nits) {
+  return std::pow((c1 + c2 * std::pow(nits / 1e4, m1)) / (1 + c3 * std::pow(nits / 1e4, m1)), m2);
+}
 
 double from_pq(double signal) {
   const double p = std::pow(signal, 1 / m2);
@@ -25,7 +27,8 @@ double bt2390(double nits, double source, double target) {
   const double most = to_pq(target) / to_pq(source);
   const double ks = 1.5 * most - 0.5;
   const double t = (e - ks) / (1 - ks);
-  const double p = (2 * t * t * t - 3 * t * t + 1) * ks + (t * t * t - 2 * t * t + t) * (1 - ks) + (-2 * t * t * t + 3 * t * t) * most;
+  const double p = (2 * t * t * t - 3 * t * t + 1) * ks + (t * t * t - 2 * t * t + t) * (1 - ks) +
+                   (-2 * t * t * t + 3 * t * t) * most;
   return 255 * std::pow(from_pq((e < ks ? e : p) * to_pq(source)) / target, 1 / 2.4);
 }
 
@@ -50,12 +53,14 @@ TEST(ToneMap, FollowsBt2390ForPq) {
   Picture in = ramp("1:1:14:7");
   expect_curve({}, in, [](double v) { return bt2390(from_pq(v), 1000, 203); });
   in.info.peak_nits = 4000;
-  expect_curve({{"target-peak", 100.0}}, in, [](double v) { return bt2390(from_pq(v), 4000, 100); });
+  expect_curve({{"target-peak", 100.0}}, in,
+               [](double v) { return bt2390(from_pq(v), 4000, 100); });
 }
 
 TEST(ToneMap, FollowsBt2390ForHlg) {
   expect_curve({}, ramp("1:1:15:7"), [](double v) {
-    const double scene = v <= 0.5 ? v * v / 3 : (std::exp((v - 0.55991073) / 0.17883277) + 0.28466892) / 12;
+    const double scene =
+        v <= 0.5 ? v * v / 3 : (std::exp((v - 0.55991073) / 0.17883277) + 0.28466892) / 12;
     return bt2390(1000 * std::pow(scene, 1.2), 1000, 203);
   });
 }
@@ -63,10 +68,14 @@ TEST(ToneMap, FollowsBt2390ForHlg) {
 TEST(ToneMap, ConvertsPrimariesAndKeepsWideColoursInGamut) {
   // BT.2087's matrix takes this BT.709 colour, in nits, to BT.2020.
   const cv::Vec3d nits(40, 20, 5);
-  const cv::Vec3d wide = cv::Matx33d(0.6274, 0.3293, 0.0433, 0.0691, 0.9195, 0.0114, 0.0164, 0.0880, 0.8956) * nits;
+  const cv::Vec3d wide =
+      cv::Matx33d(0.6274, 0.3293, 0.0433, 0.0691, 0.9195, 0.0114, 0.0164, 0.0880, 0.8956) * nits;
   const FrameInfo info = info_of("RGBA64_LE", 4, 4, "1:1:14:7");
-  const Picture out = run("tonemap", {}, Picture::flat(info, cv::Scalar(to_pq(wide[0]), to_pq(wide[1]), to_pq(wide[2])) * 65535));
-  for (int c = 0; c < 3; ++c) EXPECT_NEAR(out.c[c](1, 1), 255 * std::pow(nits[c] / 203, 1 / 2.4), 1);
+  const Picture out =
+      run("tonemap", {},
+          Picture::flat(info, cv::Scalar(to_pq(wide[0]), to_pq(wide[1]), to_pq(wide[2])) * 65535));
+  for (int c = 0; c < 3; ++c)
+    EXPECT_NEAR(out.c[c](1, 1), 255 * std::pow(nits[c] / 203, 1 / 2.4), 1);
 
   const Picture green = run("tonemap", {}, Picture::flat(info, {0, to_pq(50) * 65535, 0}));
   const auto light = [&](int c) { return 203 * std::pow(green.c[c](1, 1) / 255, 2.4); };
@@ -85,7 +94,8 @@ TEST(ToneMap, FollowsTheKneeOfOpenExr) {
 }
 
 TEST(ToneMap, GivesDefinedOutputForOddSamples) {
-  const Picture out = run("tonemap", {{"curve", "knee"}}, Picture::flat(info_of("RGBA_F16", 40, 2), {-3, INFINITY, NAN, 1}));
+  const Picture out = run("tonemap", {{"curve", "knee"}},
+                          Picture::flat(info_of("RGBA_F16", 40, 2), {-3, INFINITY, NAN, 1}));
   EXPECT_EQ(max_difference(out, Picture::flat(out.info, {0, 255, 0, 255})), 0);
 }
 

@@ -31,9 +31,15 @@ TEST(Warp, MatchesOpenCvInEveryFilterAndAddressMode) {
       {"sampler", cv::INTER_LINEAR, "repeat", cv::BORDER_WRAP},
       {"sampler", cv::INTER_LINEAR, "mirrored-repeat", cv::BORDER_REFLECT}};
   for (const auto& [filter, flag, mode, border] : cases) {
-    const Picture out = run("warp", {{"matrix", tilt}, {"filter", filter}, {"address-mode", mode}, {"border-color", "0xff204060"}}, in);
+    const Picture out = run("warp",
+                            {{"matrix", tilt},
+                             {"filter", filter},
+                             {"address-mode", mode},
+                             {"border-color", "0xff204060"}},
+                            in);
     cv::Mat reference;
-    cv::warpPerspective(cv::Mat1b(in.c[1]), reference, tilt_matrix, in.c[1].size(), flag, border, 0x40);
+    cv::warpPerspective(cv::Mat1b(in.c[1]), reference, tilt_matrix, in.c[1].size(), flag, border,
+                        0x40);
     EXPECT_GE(psnr(out.c[1], reference), 48) << filter << ' ' << mode;
   }
 }
@@ -43,7 +49,9 @@ TEST(Warp, MovesChromaWithLumaAndFillsItWithTheBorder) {
   const auto handler = make("warp", {{"matrix", "1 0 10 0 1 4"}});
   const Picture out = run(*handler, in);
   EXPECT_EQ(max_difference(out.cropped({10, 4, 160, 86}), in.cropped({0, 0, 160, 86})), 0);
-  EXPECT_EQ(max_difference(out.cropped({0, 0, 10, 90}), Picture::flat(info_of("NV12", 10, 90), {16, 128, 128})), 0);
+  EXPECT_EQ(max_difference(out.cropped({0, 0, 10, 90}),
+                           Picture::flat(info_of("NV12", 10, 90), {16, 128, 128})),
+            0);
   EXPECT_EQ(handler->map_region({20, 20, 30, 10}), (Rect{30, 24, 30, 10}));
 }
 
@@ -57,15 +65,21 @@ TEST(Warp, CorrectsLensesLikeOpenCv) {
     cv::Mat turn;
     cv::Rodrigues(cv::Vec3d(0, fisheye ? -CV_PI / 9 : 0, 0), turn);
     if (fisheye) {
-      cv::fisheye::initUndistortRectifyMap(camera, cv::Vec4d(-0.04, 0.02, -0.02, 0.008), turn, zoomed, {200, 150}, CV_32F, x, y);
+      cv::fisheye::initUndistortRectifyMap(camera, cv::Vec4d(-0.04, 0.02, -0.02, 0.008), turn,
+                                           zoomed, {200, 150}, CV_32F, x, y);
     } else {
-      cv::initUndistortRectifyMap(camera, cv::Vec<double, 5>(-0.27, -0.04, 0.002, -0.003, 0.24), turn, zoomed, {200, 150}, CV_32F, x, y);
+      cv::initUndistortRectifyMap(camera, cv::Vec<double, 5>(-0.27, -0.04, 0.002, -0.003, 0.24),
+                                  turn, zoomed, {200, 150}, CV_32F, x, y);
     }
     cv::Mat reference;
     cv::remap(cv::Mat1b(in.c[0]), reference, x, y, cv::INTER_LINEAR);
-    const auto handler = make("warp", {{"lens", fisheye ? "fisheye" : "pinhole"}, {"intrinsics", "240 250 208.5 142.5"},
-                                       {"calibration-size", "400 300"}, {"zoom", 0.8}, {"rotation", fisheye ? "20 0 0" : ""},
-                                       {"distortion", fisheye ? "-0.04 0.02 -0.02 0.008" : "-0.27 -0.04 0.002 -0.003 0.24"}});
+    const auto handler = make("warp", {{"lens", fisheye ? "fisheye" : "pinhole"},
+                                       {"intrinsics", "240 250 208.5 142.5"},
+                                       {"calibration-size", "400 300"},
+                                       {"zoom", 0.8},
+                                       {"rotation", fisheye ? "20 0 0" : ""},
+                                       {"distortion", fisheye ? "-0.04 0.02 -0.02 0.008"
+                                                              : "-0.27 -0.04 0.002 -0.003 0.24"}});
     EXPECT_GE(psnr(run(*handler, in).c[0], reference), 48) << fisheye;
 
     const cv::Point source(cvRound(x.at<float>(50, 70)), cvRound(y.at<float>(50, 70)));
@@ -78,9 +92,13 @@ TEST(Warp, CorrectsLensesLikeOpenCv) {
 TEST(Warp, StraightensARealChessboard) {
   const auto files = data_files("lens", "left01.jpg");
   if (files.empty()) GTEST_SKIP();
-  const cv::Mat1b board = run("warp", {{"lens", "pinhole"}, {"intrinsics", "535.9157 535.9157 342.2832 235.5708"},
-                                       {"distortion", "-0.266373 -0.038589 0.001783 -0.000281 0.238392"}},
-                              Picture::from_mat(cv::imread(files[0], cv::IMREAD_GRAYSCALE), "GRAY8")).c[0];
+  const cv::Mat1b board =
+      run("warp",
+          {{"lens", "pinhole"},
+           {"intrinsics", "535.9157 535.9157 342.2832 235.5708"},
+           {"distortion", "-0.266373 -0.038589 0.001783 -0.000281 0.238392"}},
+          Picture::from_mat(cv::imread(files[0], cv::IMREAD_GRAYSCALE), "GRAY8"))
+          .c[0];
   std::vector<cv::Point2f> corners;
   ASSERT_TRUE(cv::findChessboardCorners(board, {9, 6}, corners));
   cv::cornerSubPix(board, corners, {5, 5}, {-1, -1}, {cv::TermCriteria::COUNT, 30, 0});
@@ -88,15 +106,28 @@ TEST(Warp, StraightensARealChessboard) {
     const std::vector<cv::Point2f> row(first, first + 9);
     cv::Vec4f line;
     cv::fitLine(row, line, cv::DIST_L2, 0, 0.01, 0.01);
-    for (const auto& p : row) EXPECT_LT(std::abs((p.x - line[2]) * line[1] - (p.y - line[3]) * line[0]), 0.5);
+    for (const auto& p : row)
+      EXPECT_LT(std::abs((p.x - line[2]) * line[1] - (p.y - line[3]) * line[0]), 0.5);
   }
 }
 
 TEST(Warp, RefusesBadNumbersByName) {
-  EXPECT_TRUE(refuses([] { make("warp", {{"matrix", "1 2 0 2 4 0"}}); }, "matrix: the matrix is singular"));
-  EXPECT_TRUE(refuses([] { make("warp", {{"matrix", "1 0 0 1"}}); }, "expected 6 or 9 numbers, got 4"));
+  EXPECT_TRUE(refuses(
+      [] {
+        make("warp", {{"matrix", "1 2 0 2 4 0"}});
+      },
+      "matrix: the matrix is singular"));
+  EXPECT_TRUE(refuses(
+      [] {
+        make("warp", {{"matrix", "1 0 0 1"}});
+      },
+      "expected 6 or 9 numbers, got 4"));
   EXPECT_TRUE(refuses([] { make("warp", {{"rotation", "1 x 3"}}); }, "rotation: row 1: \"x\""));
-  EXPECT_TRUE(refuses([] { run("warp", {{"lens", "fisheye"}}, textured("GRAY8", 8, 8)); }, "intrinsics"));
+  EXPECT_TRUE(refuses(
+      [] {
+        run("warp", {{"lens", "fisheye"}}, textured("GRAY8", 8, 8));
+      },
+      "intrinsics"));
 }
 
 }  // namespace

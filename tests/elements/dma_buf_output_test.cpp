@@ -10,9 +10,11 @@ namespace {
 
 /// A pool of shared memory that passes for dma-bufs.
 GstBufferPool* new_dma_buf_pool() {
-  static const GType type = g_type_register_static_simple(GST_TYPE_BUFFER_POOL, "TestDmaBufPool", sizeof(GstBufferPoolClass),
+  static const GType type = g_type_register_static_simple(
+      GST_TYPE_BUFFER_POOL, "TestDmaBufPool", sizeof(GstBufferPoolClass),
       [](gpointer klass, gpointer) {
-        GST_BUFFER_POOL_CLASS(klass)->alloc_buffer = [](GstBufferPool*, GstBuffer** buffer, GstBufferPoolAcquireParams*) {
+        GST_BUFFER_POOL_CLASS(klass)->alloc_buffer = [](GstBufferPool*, GstBuffer** buffer,
+                                                        GstBufferPoolAcquireParams*) {
           constexpr gsize size = 96UL * 96;
           const int fd = memfd_create("frame", MFD_CLOEXEC);
           GstAllocator* allocator = gst_dmabuf_allocator_new();
@@ -21,14 +23,16 @@ GstBufferPool* new_dma_buf_pool() {
           gst_object_unref(allocator);
           return ftruncate(fd, size) == 0 ? GST_FLOW_OK : GST_FLOW_ERROR;
         };
-      }, sizeof(GstBufferPool), nullptr, GTypeFlags{});
+      },
+      sizeof(GstBufferPool), nullptr, GTypeFlags{});
   return GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(type, nullptr)));
 }
 
 TEST(DmaBufOutput, GoesIntoDownstreamsPool) {
   const Picture picture = Picture::random(info_of("NV12", 96, 64));
   Harness h("clmedian", caps_of(picture.info), "video/x-raw(memory:DMABuf)");
-  gst_pad_add_probe(h.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+  gst_pad_add_probe(
+      h.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
       [](GstPad*, GstPadProbeInfo* probe, gpointer) {
         GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
         if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
@@ -36,7 +40,8 @@ TEST(DmaBufOutput, GoesIntoDownstreamsPool) {
         gst_query_add_allocation_pool(query, pool, 96 * 96, 2, 2);
         gst_object_unref(pool);
         return GST_PAD_PROBE_HANDLED;
-      }, nullptr, nullptr);
+      },
+      nullptr, nullptr);
   gst_harness_push_upstream_event(h.get(), gst_event_new_reconfigure());
   for (int i = 0; i < 4; ++i) {
     const Buffer out = h.process(to_buffer(picture));
@@ -51,17 +56,24 @@ TEST(Hardware, MakesDumbBuffersWhenDownstreamHasNoPool) {
   const Picture picture = Picture::random(info_of("NV12", 66, 34));
   Harness h("clmedian ! video/x-raw(memory:DMABuf) ! clmedian", caps_of(picture.info));
   for (int i = 0; i < 3; ++i) {
-    EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(picture)).get(), picture.info), run("median", {}, run("median", {}, picture))), 0);
+    EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(picture)).get(), picture.info),
+                             run("median", {}, run("median", {}, picture))),
+              0);
   }
 }
 
 TEST(Hardware, ReadsACamerasDmaBufs) {
-  if (std::getenv("CLCAM_TEST_CAMERA") == nullptr) GTEST_SKIP() << "no test camera";  // NOLINT(concurrency-mt-unsafe)
+  if (std::getenv("CLCAM_TEST_CAMERA") == nullptr)
+    GTEST_SKIP() << "no test camera";  // NOLINT(concurrency-mt-unsafe)
   const FrameInfo info = info_of("NV12", 320, 180);
-  Pipeline p("v4l2src io-mode=dmabuf num-buffers=8 ! video/x-raw,format=NV12,width=320,height=180 ! clmedian name=median ! fakesink name=sink");
+  Pipeline p(
+      "v4l2src io-mode=dmabuf num-buffers=8 ! video/x-raw,format=NV12,width=320,height=180 ! "
+      "clmedian name=median ! fakesink name=sink");
   Picture captured;
   p.watch("median", [&](GstBuffer* buffer) { captured = to_picture(buffer, info); });
-  p.watch("sink", [&](GstBuffer* buffer) { EXPECT_EQ(max_difference(to_picture(buffer, info), run("median", {}, captured)), 0); });
+  p.watch("sink", [&](GstBuffer* buffer) {
+    EXPECT_EQ(max_difference(to_picture(buffer, info), run("median", {}, captured)), 0);
+  });
   ASSERT_EQ(p.play(), "");
   EXPECT_GT(statistic(p.get("median"), "mappings"), 0U);
   EXPECT_EQ(statistic(p.get("median"), "frames"), 8U);

@@ -35,7 +35,9 @@ TEST_P(EveryElement, GivesTheLibrarysPictureForAnyLayout) {
   EXPECT_EQ(error(to_buffer(padded), picture), 0);
   for (const gsize cut : {gsize{2000}, std::max<gsize>(padded.external.planes[1].offset, 1)}) {
     const Buffer whole = to_buffer(padded);
-    const Buffer two = own(gst_buffer_copy_region(whole.get(), static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_ALL | GST_BUFFER_COPY_DEEP), 0, -1));
+    const Buffer two = own(gst_buffer_copy_region(
+        whole.get(), static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_ALL | GST_BUFFER_COPY_DEEP), 0,
+        -1));
     gst_buffer_resize(two.get(), 0, static_cast<gssize>(cut));
     gst_buffer_copy_into(two.get(), whole.get(), GST_BUFFER_COPY_MEMORY, cut, -1);
     EXPECT_EQ(error(two, picture), 0) << cut;
@@ -68,7 +70,8 @@ TEST_P(EveryElement, KeepsTimestampsFlagsAndMetas) {
   gst_caps_unref(clock);
   gst_buffer_add_video_region_of_interest_meta(in.get(), "face", 40, 24, 16, 16)->id = 9;
   const Buffer out = h.process(in);
-  EXPECT_EQ(std::tuple(out->pts, out->duration, out->offset), std::tuple(in->pts, in->duration, in->offset));
+  EXPECT_EQ(std::tuple(out->pts, out->duration, out->offset),
+            std::tuple(in->pts, in->duration, in->offset));
   EXPECT_TRUE(GST_BUFFER_FLAG_IS_SET(out.get(), GST_BUFFER_FLAG_MARKER));
   EXPECT_EQ(gst_buffer_get_reference_timestamp_meta(out.get(), nullptr)->timestamp, 77U);
   const auto* region = gst_buffer_get_video_region_of_interest_meta_id(out.get(), 9);
@@ -93,12 +96,16 @@ TEST_P(EveryElement, SwitchesSizeWithFlatMemoryAndNoHistory) {
     }
     const Picture reference = run(GetParam(), settings(), pictures[0]);
     gst_harness_set_src_caps_str(h.get(), caps_of(pictures[0].info).c_str());
-    EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(pictures[0])).get(), reference.info), reference), 0);
+    EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(pictures[0])).get(), reference.info),
+                             reference),
+              0);
   };
   cycle(6);
   const auto before = std::pair(shim::counts().live_buffers, open_fd_count());
   cycle(501);
-  EXPECT_TRUE(eventually([&] { return shim::counts().live_buffers <= before.first + 2 && open_fd_count() <= before.second; }));
+  EXPECT_TRUE(eventually([&] {
+    return shim::counts().live_buffers <= before.first + 2 && open_fd_count() <= before.second;
+  }));
 }
 
 TEST_P(EveryElement, TakesPropertiesFromAnotherThread) {
@@ -124,17 +131,24 @@ TEST_P(EveryElement, TakesPropertiesFromAnotherThread) {
 }
 
 TEST_P(EveryElement, FollowedByAnyOtherEqualsTheTwoApart) {
-  const Picture first = run(GetParam(), settings(), input(), info_of("NV12", 96, 64).derived_from(make(GetParam(), settings())->propose(input().info)));
+  const Picture first = run(
+      GetParam(), settings(), input(),
+      info_of("NV12", 96, 64).derived_from(make(GetParam(), settings())->propose(input().info)));
   for (const HandlerType& next : handler_types()) {
     if (next.abilities.takes_raw) continue;
-    Harness h(line() + " ! video/x-raw,format=NV12 ! " + launch_line(next.name, busy_settings(next)), caps_of(input().info), "video/x-raw,format=NV12");
+    Harness h(
+        line() + " ! video/x-raw,format=NV12 ! " + launch_line(next.name, busy_settings(next)),
+        caps_of(input().info), "video/x-raw,format=NV12");
     const Picture second = run(next.name, busy_settings(next), first);
-    EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(input())).get(), second.info), second), 0) << next.name;
+    EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(input())).get(), second.info), second),
+              0)
+        << next.name;
     EXPECT_TRUE(gst_harness_push_event(h.get(), gst_event_new_eos()));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Elements, EveryElement, testing::ValuesIn(handler_names()), parameter_name);
+INSTANTIATE_TEST_SUITE_P(Elements, EveryElement, testing::ValuesIn(handler_names()),
+                         parameter_name);
 
 }  // namespace
 }  // namespace clcam::test

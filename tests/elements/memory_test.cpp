@@ -22,9 +22,11 @@ class Memory : public testing::TestWithParam<std::string> {
 
 TEST_P(Memory, StaysOnTheDeviceThroughQueueAndTee) {
   constexpr int frames = 40;
-  Pipeline p(text("videotestsrc num-buffers=", frames, " ! ", caps_of(frame()), " ! clmedian name=a ! queue max-size-buffers=2 ! tee name=t"
-      " ! queue max-size-buffers=2 ! clmedian name=b ! clconvertscale name=c ! video/x-raw,format=RGBA ! fakesink name=sink enable-last-sample=false"
-      " t. ! queue ! fakesink enable-last-sample=false"));
+  Pipeline p(text("videotestsrc num-buffers=", frames, " ! ", caps_of(frame()),
+                  " ! clmedian name=a ! queue max-size-buffers=2 ! tee name=t"
+                  " ! queue max-size-buffers=2 ! clmedian name=b ! clconvertscale name=c ! "
+                  "video/x-raw,format=RGBA ! fakesink name=sink enable-last-sample=false"
+                  " t. ! queue ! fakesink enable-last-sample=false"));
   std::vector<guint64> compiles;
   p.watch("sink", [&](GstBuffer* buffer) {
     to_picture(buffer, info_of("RGBA", 96, 64));
@@ -32,7 +34,9 @@ TEST_P(Memory, StaysOnTheDeviceThroughQueueAndTee) {
   });
   const shim::Counts before = shim::counts();
   ASSERT_EQ(p.play(), "");
-  const auto total = [&p](const char* name) { return statistic(p.get("a"), name) + statistic(p.get("b"), name) + statistic(p.get("c"), name); };
+  const auto total = [&p](const char* name) {
+    return statistic(p.get("a"), name) + statistic(p.get("b"), name) + statistic(p.get("c"), name);
+  };
   EXPECT_EQ(total("frames"), 3U * frames);
   EXPECT_EQ(total("uploads"), separate_ ? frames : 0U);
   EXPECT_EQ(total("downloads"), separate_ ? frames : 0U);
@@ -62,8 +66,11 @@ TEST_P(Memory, SurvivesItsPipelineAndCanBeCopiedSharedAndOverwritten) {
   EXPECT_EQ(gst_buffer_n_memory(shallow.get()), 1U);
   {
     const Buffer row = own(gst_buffer_copy_region(shallow.get(), GST_BUFFER_COPY_MEMORY, 96, 96));
-    EXPECT_EQ(gst_buffer_peek_memory(row.get(), 0)->parent, gst_buffer_peek_memory(shallow.get(), 0));
-    EXPECT_EQ(max_difference(to_picture(row.get(), info_of("GRAY8", 96, 1)).c[0], reference.c[0].row(1)), 0);
+    EXPECT_EQ(gst_buffer_peek_memory(row.get(), 0)->parent,
+              gst_buffer_peek_memory(shallow.get(), 0));
+    EXPECT_EQ(
+        max_difference(to_picture(row.get(), info_of("GRAY8", 96, 1)).c[0], reference.c[0].row(1)),
+        0);
   }
   const Buffer deep = own(gst_buffer_copy_deep(shallow.get()));
   gst_buffer_memset(shallow.get(), 0, 7, 1);
@@ -74,10 +81,13 @@ TEST_P(Memory, SurvivesItsPipelineAndCanBeCopiedSharedAndOverwritten) {
 }
 
 TEST_P(Memory, CarriesHostChangesBackToTheDevice) {
-  Pipeline p(text("videotestsrc num-buffers=5 pattern=black ! ", caps_of(frame()), " ! clmedian ! clmedian name=second ! fakesink name=sink"));
+  Pipeline p(text("videotestsrc num-buffers=5 pattern=black ! ", caps_of(frame()),
+                  " ! clmedian ! clmedian name=second ! fakesink name=sink"));
   int number = 0;
   p.watch("second", [&](GstBuffer* buffer) { gst_buffer_memset(buffer, 0, 50 + ++number, 4000); });
-  p.watch("sink", [&](GstBuffer* buffer) { EXPECT_EQ(to_picture(buffer, frame()).c[0](9, 9), 50 + number); });
+  p.watch("sink", [&](GstBuffer* buffer) {
+    EXPECT_EQ(to_picture(buffer, frame()).c[0](9, 9), 50 + number);
+  });
   EXPECT_EQ(p.play(), "");
   EXPECT_EQ(number, 5);
 }
@@ -117,7 +127,8 @@ TEST_P(Memory, KeepsACameraWithTwoBuffersRunning) {
     gst_buffer_memset(buffer, 0, i, 96UL * 96);
     gst_harness_push(h.get(), buffer);
   }
-  for (int i = 0; i < 20; ++i) EXPECT_EQ(to_picture(own(gst_harness_pull(h.get())).get(), frame()).c[0](9, 9), i);
+  for (int i = 0; i < 20; ++i)
+    EXPECT_EQ(to_picture(own(gst_harness_pull(h.get())).get(), frame()).c[0](9, 9), i);
   gst_buffer_pool_set_active(pool, FALSE);
   gst_object_unref(pool);
 }
@@ -125,15 +136,19 @@ TEST_P(Memory, KeepsACameraWithTwoBuffersRunning) {
 TEST_P(Memory, TakesDmaBufsUnderEachKindOfCaps) {
   const Picture picture = Picture::random(frame());
   const HostFrame host(picture);
-  for (const char* caps : {"video/x-raw,format=NV12", "video/x-raw(memory:DMABuf),format=NV12", "video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12"}) {
+  for (const char* caps : {"video/x-raw,format=NV12", "video/x-raw(memory:DMABuf),format=NV12",
+                           "video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12"}) {
     Harness h("clmedian", text(caps, ",width=96,height=64,framerate=30/1"));
     const int fd = memfd_create("frame", MFD_CLOEXEC);
     ASSERT_EQ(write(fd, host.bytes.data(), host.bytes.size()), std::ssize(host.bytes));
     GstAllocator* allocator = gst_dmabuf_allocator_new();
     const Buffer in = own(gst_buffer_new());
-    gst_buffer_append_memory(in.get(), gst_dmabuf_allocator_alloc(allocator, fd, host.bytes.size()));
+    gst_buffer_append_memory(in.get(),
+                             gst_dmabuf_allocator_alloc(allocator, fd, host.bytes.size()));
     gst_object_unref(allocator);
-    EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), run("median", {}, picture)), 0) << caps;
+    EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), run("median", {}, picture)),
+              0)
+        << caps;
     EXPECT_EQ(statistic(h.element(), "mappings") + statistic(h.element(), "imports"), 1U);
   }
 }

@@ -6,7 +6,8 @@ namespace clcam::test {
 namespace {
 
 /// The chosen values of some fields, after one frame.
-std::string chosen(const std::string& line, const FrameInfo& in, const std::string& more, const std::string& offer, const std::vector<const char*>& fields) {
+std::string chosen(const std::string& line, const FrameInfo& in, const std::string& more,
+                   const std::string& offer, const std::vector<const char*>& fields) {
   Harness h(line, caps_of(in) + more, offer);
   if (!h.process(to_buffer(Picture::flat(in, {})))) return "refused";
   std::string values;
@@ -17,21 +18,29 @@ std::string chosen(const std::string& line, const FrameInfo& in, const std::stri
 TEST(Negotiation, ChoosesSizesLikeVideoconvertscale) {
   const FrameInfo in = info_of("NV12", 320, 180);
   for (const char* aspect : {",pixel-aspect-ratio=1/1", ",pixel-aspect-ratio=4/3"}) {
-    for (const char* offer : {"", ",width=160", ",height=90", ",width=100,height=100", ",width=200,pixel-aspect-ratio=1/1",
-          ",width=[16,160],height=[16,160]", ",width=[16,160],pixel-aspect-ratio=1/1"}) {
-      const auto by = [&](const char* element) { return chosen(element, in, aspect, text("video/x-raw", offer), {"width", "height", "pixel-aspect-ratio"}); };
+    for (const char* offer :
+         {"", ",width=160", ",height=90", ",width=100,height=100",
+          ",width=200,pixel-aspect-ratio=1/1", ",width=[16,160],height=[16,160]",
+          ",width=[16,160],pixel-aspect-ratio=1/1"}) {
+      const auto by = [&](const char* element) {
+        return chosen(element, in, aspect, text("video/x-raw", offer),
+                      {"width", "height", "pixel-aspect-ratio"});
+      };
       EXPECT_EQ(by("clconvertscale"), by("videoconvertscale")) << aspect << offer;
     }
   }
 }
 
 TEST(Negotiation, KeepsTheDisplayAspectAtAnotherPixelAspect) {
-  EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 320, 180), "", "video/x-raw,pixel-aspect-ratio=2/1", {"width", "height"}), "160 180");
+  EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 320, 180), "",
+                   "video/x-raw,pixel-aspect-ratio=2/1", {"width", "height"}),
+            "160 180");
 }
 
 TEST(Negotiation, PrefersTheInputsFormatAndThenFourTwoZero) {
   const auto format = [](const char* in, const char* offers) {
-    return chosen("clconvertscale", info_of(in, 64, 48), "", text("video/x-raw,format={", offers, '}'), {"format"});
+    return chosen("clconvertscale", info_of(in, 64, 48), "",
+                  text("video/x-raw,format={", offers, '}'), {"format"});
   };
   EXPECT_EQ(format("YUY2", "NV12,YUY2"), "YUY2");
   EXPECT_EQ(format("YUY2", "Y444,Y42B,NV12,RGBA"), "NV12");
@@ -40,42 +49,63 @@ TEST(Negotiation, PrefersTheInputsFormatAndThenFourTwoZero) {
 
 TEST(Negotiation, StatesColourThatDefaultsWouldChange) {
   const std::vector fields{"colorimetry", "chroma-site"};
-  EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 1920, 1080), "", "video/x-raw,height=480", fields), "bt709 mpeg2");
-  EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 64, 48, "1:0:0:0"), ",chroma-site=jpeg", "video/x-raw,width=32", fields), "1:4:16:4 jpeg");
-  EXPECT_EQ(chosen("clwarp", info_of("NV12", 1920, 1080), "", "video/x-raw,height=480", fields), "bt709 mpeg2");
+  EXPECT_EQ(
+      chosen("clconvertscale", info_of("NV12", 1920, 1080), "", "video/x-raw,height=480", fields),
+      "bt709 mpeg2");
+  EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 64, 48, "1:0:0:0"), ",chroma-site=jpeg",
+                   "video/x-raw,width=32", fields),
+            "1:4:16:4 jpeg");
+  EXPECT_EQ(chosen("clwarp", info_of("NV12", 1920, 1080), "", "video/x-raw,height=480", fields),
+            "bt709 mpeg2");
 }
 
 TEST(Negotiation, KeepsTheShadowsOfFullRangeWithoutAMatrix) {
   const FrameInfo in = info_of("NV12", 64, 48, "1:0:0:0");
   Harness h("clconvertscale", caps_of(in), "video/x-raw,format=RGBA");
-  EXPECT_EQ(to_picture(h.process(to_buffer(Picture::flat(in, {9, 128, 128}))).get(), info_of("RGBA", 64, 48)).c[1](5, 5), 9);
+  EXPECT_EQ(to_picture(h.process(to_buffer(Picture::flat(in, {9, 128, 128}))).get(),
+                       info_of("RGBA", 64, 48))
+                .c[1](5, 5),
+            9);
 }
 
 TEST(Negotiation, LeavesHdrToTheToneMapper) {
   const FrameInfo hdr = info_of("P010_10LE", 64, 48, "bt2100-pq");
-  EXPECT_EQ(chosen("clconvertscale", hdr, "", "video/x-raw,format=NV12", {"colorimetry"}), "bt2100-pq");
+  EXPECT_EQ(chosen("clconvertscale", hdr, "", "video/x-raw,format=NV12", {"colorimetry"}),
+            "bt2100-pq");
   EXPECT_EQ(chosen("clconvertscale", hdr, "", "video/x-raw,colorimetry=bt709", {}), "refused");
-  EXPECT_EQ(chosen("cltonemap", hdr, ",content-light-level=(string)600:100", "", {"format", "colorimetry", "content-light-level"}), "NV12 bt709 ");
+  EXPECT_EQ(chosen("cltonemap", hdr, ",content-light-level=(string)600:100", "",
+                   {"format", "colorimetry", "content-light-level"}),
+            "NV12 bt709 ");
 }
 
 TEST(Negotiation, FollowsCropsTurnsAndTheOrientationTag) {
   const FrameInfo in = info_of("NV12", 64, 48);
-  EXPECT_EQ(chosen("clconvertscale crop-left=4 video-direction=90r", in, "", "", {"width", "height"}), "48 60");
+  EXPECT_EQ(
+      chosen("clconvertscale crop-left=4 video-direction=90r", in, "", "", {"width", "height"}),
+      "48 60");
   Harness h("clconvertscale video-direction=auto", caps_of(in));
-  gst_harness_push_event(h.get(), gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, "rotate-90", nullptr)));
+  gst_harness_push_event(h.get(), gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION,
+                                                                     "rotate-90", nullptr)));
   const Picture picture = Picture::random(in);
-  EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(picture)).get(), info_of("NV12", 48, 64)), run("convertscale", {{"video-direction", "90r"}}, picture)), 0);
+  EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(picture)).get(), info_of("NV12", 48, 64)),
+                           run("convertscale", {{"video-direction", "90r"}}, picture)),
+            0);
 }
 
 TEST(Negotiation, DropsAFieldOnlyOnDemand) {
   const FrameInfo in = info_of("NV12", 64, 48);
-  EXPECT_EQ(chosen("clconvertscale", in, ",interlace-mode=interleaved", "video/x-raw,width=32", {"interlace-mode"}), "interleaved");
-  EXPECT_EQ(chosen("clconvertscale", in, ",interlace-mode=interleaved", "video/x-raw,interlace-mode=progressive", {"interlace-mode"}), "progressive");
+  EXPECT_EQ(chosen("clconvertscale", in, ",interlace-mode=interleaved", "video/x-raw,width=32",
+                   {"interlace-mode"}),
+            "interleaved");
+  EXPECT_EQ(chosen("clconvertscale", in, ",interlace-mode=interleaved",
+                   "video/x-raw,interlace-mode=progressive", {"interlace-mode"}),
+            "progressive");
 }
 
 TEST(Negotiation, RefusesTiledCompressedAndAlternateFrames) {
   gst_init(nullptr, nullptr);
-  for (const auto& [caps, accepted] : {std::pair{"video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12", TRUE},
+  for (const auto& [caps, accepted] :
+       {std::pair{"video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12", TRUE},
         {"video/x-raw(memory:DMABuf),format=NV12", TRUE},
         {"video/x-raw(memory:DMABuf),format=DMA_DRM,drm-format=NV12:0x0100000000000002", FALSE},
         {"video/x-raw(format:Interlaced),format=NV12,interlace-mode=alternate", FALSE}}) {

@@ -18,11 +18,13 @@ TEST(Formats, AreLaidOutAsGStreamerSays) {
     GstVideoFrame mapped;
     ASSERT_TRUE(gst_video_frame_map(&mapped, &info, buffer.get(), GST_MAP_READ));
     std::array<guint16, 48> wide{};
-    info.finfo->unpack_func(info.finfo, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, wide.data(), mapped.data, info.stride, 0, 0, 12);
+    info.finfo->unpack_func(info.finfo, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, wide.data(),
+                            mapped.data, info.stride, 0, 0, 12);
     gst_video_frame_unmap(&mapped);
     for (int c = 0; c < std::ssize(picture.c); ++c) {
       const int at = 4 * 6 + (c + 1) % 4;
-      const int code = format.depth > 8 ? wide.at(at) >> (16 - format.depth) : reinterpret_cast<guint8*>(wide.data())[at];
+      const int code = format.depth > 8 ? wide.at(at) >> (16 - format.depth)
+                                        : reinterpret_cast<guint8*>(wide.data())[at];
       EXPECT_EQ(code, picture.c[c](0, picture.c[c].cols / 2)) << format.name << ' ' << c;
     }
   }
@@ -33,7 +35,10 @@ TEST(Streaming, PassesThroughOnlyWhileThereIsNothingToDo) {
   const Picture picture = Picture::random(frame());
   const Buffer in = to_buffer(picture);
   EXPECT_EQ(h.process(in), in);
-  EXPECT_EQ(max_difference(to_picture(h.process(to_buffer(HostFrame(picture, {32, 0}))).get(), frame()), picture), 0);
+  EXPECT_EQ(
+      max_difference(to_picture(h.process(to_buffer(HostFrame(picture, {32, 0}))).get(), frame()),
+                     picture),
+      0);
   gst_util_set_object_arg(G_OBJECT(h.element()), "video-direction", "horiz");
   EXPECT_NE(h.process(in), in);
   gst_util_set_object_arg(G_OBJECT(h.element()), "video-direction", "identity");
@@ -48,7 +53,9 @@ TEST(Streaming, KeepsChromaOnLumaAtAnOddCropMeta) {
     const Buffer in = to_buffer(HostFrame(ramp));
     GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(in.get());
     std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(11, 5, 70, 50);
-    const Picture out = to_picture(Harness(element, caps_of(info_of("NV12", 70, 50))).process(in).get(), info_of("NV12", 70, 50));
+    const Picture out =
+        to_picture(Harness(element, caps_of(info_of("NV12", 70, 50))).process(in).get(),
+                   info_of("NV12", 70, 50));
     EXPECT_EQ(out.c[0](9, 20), 20 + 2 * 31) << element;
     EXPECT_EQ(out.c[1](9, 10), out.c[0](9, 20) + 1) << element;
   }
@@ -56,7 +63,8 @@ TEST(Streaming, KeepsChromaOnLumaAtAnOddCropMeta) {
 
 TEST(Streaming, MovesDetectorBoxesIntoTheLetterbox) {
   const FrameInfo in = info_of("NV12", 1920, 1080);
-  Harness h("clconvertscale border-color=0xff727272", caps_of(in), "video/x-raw,format=RGBA,width=640,height=640,pixel-aspect-ratio=1/1");
+  Harness h("clconvertscale border-color=0xff727272", caps_of(in),
+            "video/x-raw,format=RGBA,width=640,height=640,pixel-aspect-ratio=1/1");
   const Buffer buffer = to_buffer(Picture::flat(in, {235, 128, 128}));
   gst_buffer_add_video_region_of_interest_meta(buffer.get(), "car", 300, 300, 600, 90);
   const Buffer out = h.process(buffer);
@@ -74,13 +82,15 @@ TEST(Streaming, TreatsEachBufferOfAMixedStreamAsItIsFlagged) {
     picture.info.interlaced = interlaced;
     const Buffer in = to_buffer(picture);
     if (interlaced) GST_BUFFER_FLAG_SET(in.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED);
-    EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), run("median", {}, picture)), 0);
+    EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), run("median", {}, picture)),
+              0);
   }
 }
 
 TEST(Streaming, DropsLateFrames) {
   Harness h("clmedian", caps_of(frame()));
-  gst_harness_push_upstream_event(h.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
+  gst_harness_push_upstream_event(
+      h.get(), gst_event_new_qos(GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
   for (const int second : {1, 9}) {
     const Buffer in = to_buffer(Picture::random(frame()));
     in->pts = second * GST_SECOND;
@@ -89,11 +99,15 @@ TEST(Streaming, DropsLateFrames) {
 }
 
 TEST(Streaming, ForgetsHistoryAtASeek) {
-  Pipeline p("videotestsrc num-buffers=6 pattern=snow ! " + caps_of(frame()) + " ! cldenoise name=denoise sigma=90 ! fakesink name=sink");
+  Pipeline p("videotestsrc num-buffers=6 pattern=snow ! " + caps_of(frame()) +
+             " ! cldenoise name=denoise sigma=90 ! fakesink name=sink");
   Picture given;
   std::vector<double> errors;
   p.watch("denoise", [&](GstBuffer* buffer) { given = to_picture(buffer, frame()); });
-  p.watch("sink", [&](GstBuffer* buffer) { errors.push_back(max_difference(to_picture(buffer, frame()), run("denoise", {{"sigma", 90.0}}, given))); });
+  p.watch("sink", [&](GstBuffer* buffer) {
+    errors.push_back(
+        max_difference(to_picture(buffer, frame()), run("denoise", {{"sigma", 90.0}}, given)));
+  });
   gst_element_set_state(p.get(), GST_STATE_PAUSED);
   gst_element_get_state(p.get(), nullptr, nullptr, GST_CLOCK_TIME_NONE);
   ASSERT_TRUE(gst_element_seek_simple(p.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SECOND));
@@ -103,9 +117,14 @@ TEST(Streaming, ForgetsHistoryAtASeek) {
 }
 
 TEST(Properties, StopTheStartIfBadAndAreSkippedWhilePlaying) {
-  EXPECT_NE(Pipeline("videotestsrc ! clconvolve kernel=\"1 2; 3\" ! fakesink").play().find("row 2"), std::string::npos);
-  EXPECT_NE(Pipeline("videotestsrc ! clmedian device=abacus ! fakesink").play().find("abacus"), std::string::npos);
-  EXPECT_NE(Pipeline("videotestsrc ! clprogram source=\"kernel void a() { mistake; }\" ! fakesink").play().find("mistake"), std::string::npos);
+  EXPECT_NE(Pipeline("videotestsrc ! clconvolve kernel=\"1 2; 3\" ! fakesink").play().find("row 2"),
+            std::string::npos);
+  EXPECT_NE(Pipeline("videotestsrc ! clmedian device=abacus ! fakesink").play().find("abacus"),
+            std::string::npos);
+  EXPECT_NE(Pipeline("videotestsrc ! clprogram source=\"kernel void a() { mistake; }\" ! fakesink")
+                .play()
+                .find("mistake"),
+            std::string::npos);
 
   Harness h("clwarp matrix=\"1 0 2 0 1 0\"", caps_of(frame()));
   const Buffer in = to_buffer(Picture::random(frame()));
@@ -116,7 +135,8 @@ TEST(Properties, StopTheStartIfBadAndAreSkippedWhilePlaying) {
 }
 
 TEST(Properties, ReportKernelTimeWhileProfiling) {
-  Pipeline p("videotestsrc num-buffers=3 ! " + caps_of(frame()) + " ! clmedian name=on profile=true ! clmedian name=off ! fakesink");
+  Pipeline p("videotestsrc num-buffers=3 ! " + caps_of(frame()) +
+             " ! clmedian name=on profile=true ! clmedian name=off ! fakesink");
   ASSERT_EQ(p.play(), "");
   EXPECT_GT(statistic(p.get("on"), "kernel-time"), 0U);
   EXPECT_NE(statistic(p.get("on"), "kernel-time"), G_MAXUINT64);
@@ -126,15 +146,20 @@ TEST(Properties, ReportKernelTimeWhileProfiling) {
 TEST(Debayer, ReadsDeepPaddedAndPackedRows) {
   const std::vector<std::tuple<const char*, const char*, const char*, std::size_t>> cases = {
       {"bggr14be", "video/x-bayer,format=bggr14be", "", 4},
-      {"grbg10p", "video/x-raw,format=GRAY8", " pattern=grbg bit-depth=10 packing=mipi stride=96", 1}};
+      {"grbg10p", "video/x-raw,format=GRAY8", " pattern=grbg bit-depth=10 packing=mipi stride=96",
+       1}};
   for (const auto& [format, caps, properties, padding] : cases) {
     const Picture raw = Picture::random(info_of(format, 74, 12));
     const HostFrame host(raw, {padding, 0});
-    Harness h(text("cldebayer method=fast", properties), text(caps, ",width=74,height=12,framerate=30/1"), "video/x-raw,format=RGBA");
+    Harness h(text("cldebayer method=fast", properties),
+              text(caps, ",width=74,height=12,framerate=30/1"), "video/x-raw,format=RGBA");
     const FrameInfo rgba = info_of("RGBA", 74, 12);
     const Buffer out = h.process(own(gst_buffer_new_memdup(host.bytes.data(), host.bytes.size())));
     ASSERT_TRUE(out) << h.message();
-    EXPECT_EQ(max_difference(to_picture(out.get(), rgba), run("debayer", {{"method", "fast"}}, raw, rgba)), 0) << format;
+    EXPECT_EQ(max_difference(to_picture(out.get(), rgba),
+                             run("debayer", {{"method", "fast"}}, raw, rgba)),
+              0)
+        << format;
   }
 }
 

@@ -40,7 +40,12 @@ inline clcam_planes c_planes(const HostFrame& host, int fd = -1, _cl_mem* mem = 
   planes.count = host.external.info.format->planes();
   for (int p = 0; p < planes.count; ++p) {
     const ExternalPlane& plane = host.external.planes.at(p);
-    planes.plane[p] = {std::get<HostMemory>(plane.memory).data, host.bytes.size(), fd, mem, plane.offset, plane.stride};
+    planes.plane[p] = {std::get<HostMemory>(plane.memory).data,
+                       host.bytes.size(),
+                       fd,
+                       mem,
+                       plane.offset,
+                       plane.stride};
   }
   return planes;
 }
@@ -48,7 +53,9 @@ inline clcam_planes c_planes(const HostFrame& host, int fd = -1, _cl_mem* mem = 
 inline CBuffer c_buffer(const HostFrame& host, int fd = -1, _cl_mem* mem = nullptr) {
   const auto info = c_info(host.external.info);
   const auto planes = c_planes(host, fd, mem);
-  const auto wrap = fd >= 0 ? clcam_buffer_wrap_dma_buf : mem != nullptr ? clcam_buffer_wrap_cl_mem : clcam_buffer_wrap_host;
+  const auto wrap = fd >= 0          ? clcam_buffer_wrap_dma_buf
+                    : mem != nullptr ? clcam_buffer_wrap_cl_mem
+                                     : clcam_buffer_wrap_host;
   return created(clcam_buffer_release, wrap, &info, &planes);
 }
 
@@ -66,21 +73,25 @@ struct CChain {
     chain = created(clcam_chain_release, clcam_chain_create, device.get(), &info);
   }
 
-  int add(int parent, const char* handler, const FrameInfo& output, const Settings& settings = {}) const {
+  int add(int parent, const char* handler, const FrameInfo& output,
+          const Settings& settings = {}) const {
     const auto info = c_info(output);
     int step = 0;
     check(clcam_chain_add(chain.get(), parent, handler, &info, &step));
     for (const auto& [name, value] : settings) {
       const auto* written = std::get_if<std::string>(&value);
-      check(written != nullptr ? clcam_chain_set_text(chain.get(), step, name.c_str(), written->c_str())
-                               : clcam_chain_set_number(chain.get(), step, name.c_str(), std::get<double>(value)));
+      check(written != nullptr
+                ? clcam_chain_set_text(chain.get(), step, name.c_str(), written->c_str())
+                : clcam_chain_set_number(chain.get(), step, name.c_str(), std::get<double>(value)));
     }
     return step;
   }
 
-  [[nodiscard]] CRequest submit(const CBuffer& input, const std::vector<Output>& outputs, int fence = -1) const {
+  [[nodiscard]] CRequest submit(const CBuffer& input, const std::vector<Output>& outputs,
+                                int fence = -1) const {
     auto request = created(clcam_request_release, clcam_request_create, input.get(), fence);
-    for (const Output& o : outputs) check(clcam_request_add_output(request.get(), o.step, o.buffer.get(), o.fence, o.crop));
+    for (const Output& o : outputs)
+      check(clcam_request_add_output(request.get(), o.step, o.buffer.get(), o.fence, o.crop));
     check(clcam_chain_submit(chain.get(), request.get()));
     return request;
   }

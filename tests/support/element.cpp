@@ -6,9 +6,12 @@ namespace {
 GstVideoInfo video_info(const FrameInfo& info) {
   gst_init(nullptr, nullptr);
   const bool bayer = info.format->model == Model::bayer;
-  const std::string name = !bayer ? info.format->name : info.format->depth > 8 ? "GRAY16_LE" : "GRAY8";
+  const std::string name = !bayer                   ? info.format->name
+                           : info.format->depth > 8 ? "GRAY16_LE"
+                                                    : "GRAY8";
   GstVideoInfo video;
-  gst_video_info_set_format(&video, gst_video_format_from_string(name.c_str()), bayer ? GST_ROUND_UP_4(info.width) : info.width, info.height);
+  gst_video_info_set_format(&video, gst_video_format_from_string(name.c_str()),
+                            bayer ? GST_ROUND_UP_4(info.width) : info.width, info.height);
   return video;
 }
 
@@ -17,18 +20,22 @@ template <class Use>
 void with_planes(GstBuffer* buffer, const FrameInfo& info, GstMapFlags flags, const Use& use) {
   const GstVideoInfo video = video_info(info);
   GstMapInfo map;
-  if (buffer == nullptr || gst_buffer_get_size(buffer) < video.size || gst_buffer_map(buffer, &map, flags) == FALSE) {
+  if (buffer == nullptr || gst_buffer_get_size(buffer) < video.size ||
+      gst_buffer_map(buffer, &map, flags) == FALSE) {
     throw std::runtime_error("the buffer is missing, short or cannot be mapped");
   }
   ExternalFrame frame{info};
   for (int p = 0; p < info.format->planes(); ++p) {
-    frame.planes.at(p) = {HostMemory{map.data, map.size}, video.offset[p], static_cast<std::size_t>(video.stride[p])};
+    frame.planes.at(p) = {HostMemory{map.data, map.size}, video.offset[p],
+                          static_cast<std::size_t>(video.stride[p])};
   }
   use(frame);
   gst_buffer_unmap(buffer, &map);
 }
 
-std::string taken(gchar* written) { return std::unique_ptr<gchar, decltype(&g_free)>(written, g_free).get(); }
+std::string taken(gchar* written) {
+  return std::unique_ptr<gchar, decltype(&g_free)>(written, g_free).get();
+}
 
 std::string text_of(GstMessage* message) {
   if (message == nullptr) return {};
@@ -44,24 +51,32 @@ std::string text_of(GstMessage* message) {
 GstElement* parse(const std::string& line, bool as_bin) {
   gst_init(nullptr, nullptr);
   GError* error = nullptr;
-  GstElement* element = as_bin ? gst_parse_bin_from_description(line.c_str(), TRUE, &error) : gst_parse_launch(line.c_str(), &error);
+  GstElement* element = as_bin ? gst_parse_bin_from_description(line.c_str(), TRUE, &error)
+                               : gst_parse_launch(line.c_str(), &error);
   if (error != nullptr) throw std::runtime_error(line + ": " + error->message);
   return GST_ELEMENT(gst_object_ref_sink(element));
 }
 
 }  // namespace
 
-Buffer own(GstBuffer* buffer) { return buffer != nullptr ? Buffer(buffer, gst_buffer_unref) : nullptr; }
+Buffer own(GstBuffer* buffer) {
+  return buffer != nullptr ? Buffer(buffer, gst_buffer_unref) : nullptr;
+}
 
 std::string caps_of(const FrameInfo& info) {
-  return text(info.format->model == Model::bayer ? "video/x-bayer" : "video/x-raw", ",format=", info.format->name, ",width=", info.width,
-              ",height=", info.height, ",framerate=30/1", info.colorimetry == Colorimetry() ? "" : ",colorimetry=(string)" + info.colorimetry.to_string());
+  return text(info.format->model == Model::bayer ? "video/x-bayer" : "video/x-raw",
+              ",format=", info.format->name, ",width=", info.width, ",height=", info.height,
+              ",framerate=30/1",
+              info.colorimetry == Colorimetry()
+                  ? ""
+                  : ",colorimetry=(string)" + info.colorimetry.to_string());
 }
 
 Buffer to_buffer(const Picture& picture) {
   const gsize size = video_info(picture.info).size;
   Buffer buffer = own(gst_buffer_new_wrapped(g_malloc0(size), size));
-  with_planes(buffer.get(), picture.info, GST_MAP_WRITE, [&](const ExternalFrame& frame) { pack(picture, frame); });
+  with_planes(buffer.get(), picture.info, GST_MAP_WRITE,
+              [&](const ExternalFrame& frame) { pack(picture, frame); });
   return buffer;
 }
 
@@ -73,20 +88,24 @@ Buffer to_buffer(const HostFrame& host) {
     video.stride[p] = static_cast<gint>(host.external.planes.at(p).stride);
   }
   Buffer buffer = own(gst_buffer_new_memdup(host.bytes.data(), host.bytes.size()));
-  gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, video.finfo->format, info.width, info.height, info.format->planes(), video.offset, video.stride);
+  gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, video.finfo->format,
+                                 info.width, info.height, info.format->planes(), video.offset,
+                                 video.stride);
   return buffer;
 }
 
 Picture to_picture(GstBuffer* buffer, const FrameInfo& info) {
   Picture picture;
-  with_planes(buffer, info, GST_MAP_READ, [&](const ExternalFrame& frame) { picture = unpack(frame); });
+  with_planes(buffer, info, GST_MAP_READ,
+              [&](const ExternalFrame& frame) { picture = unpack(frame); });
   return picture;
 }
 
 std::string launch_line(const std::string& handler, const Settings& settings) {
   std::string line = "cl" + handler;
   for (const auto& setting : settings) {
-    std::visit([&](const auto& value) { line += text(' ', setting.first, "=\"", value, '"'); }, setting.second);
+    std::visit([&](const auto& value) { line += text(' ', setting.first, "=\"", value, '"'); },
+               setting.second);
   }
   return line;
 }
@@ -122,13 +141,18 @@ Buffer Harness::process(const Buffer& in) {
 }
 
 std::string Harness::output_field(const char* name) const {
-  const std::shared_ptr<GstCaps> caps(gst_pad_get_current_caps(harness_->sinkpad), [](GstCaps* c) { gst_clear_caps(&c); });
-  const GValue* value = caps ? gst_structure_get_value(gst_caps_get_structure(caps.get(), 0), name) : nullptr;
+  const std::shared_ptr<GstCaps> caps(gst_pad_get_current_caps(harness_->sinkpad),
+                                      [](GstCaps* c) { gst_clear_caps(&c); });
+  const GValue* value =
+      caps ? gst_structure_get_value(gst_caps_get_structure(caps.get(), 0), name) : nullptr;
   if (value == nullptr) return {};
-  return G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value) : taken(gst_value_serialize(value));
+  return G_VALUE_HOLDS_STRING(value) ? g_value_get_string(value)
+                                     : taken(gst_value_serialize(value));
 }
 
-std::string Harness::message(GstMessageType type) { return text_of(gst_bus_pop_filtered(bus_, type)); }
+std::string Harness::message(GstMessageType type) {
+  return text_of(gst_bus_pop_filtered(bus_, type));
+}
 
 Pipeline::Pipeline(const std::string& line) : pipeline_(parse(line, false)) {}
 
@@ -139,7 +163,9 @@ Pipeline::~Pipeline() {
 
 std::string Pipeline::play() {
   gst_element_set_state(pipeline_, GST_STATE_PLAYING);
-  GstMessage* message = gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_), 300 * GST_SECOND, static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
+  GstMessage* message =
+      gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_), 300 * GST_SECOND,
+                                 static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
   return message != nullptr ? text_of(message) : "the pipeline stalled";
 }
 
@@ -152,7 +178,8 @@ GstElement* Pipeline::get(const char* name) const {
 
 void Pipeline::watch(const char* name, std::function<void(GstBuffer*)> visit) const {
   using Visit = decltype(visit);
-  gst_pad_add_probe(GST_PAD(get(name)->sinkpads->data), GST_PAD_PROBE_TYPE_BUFFER,
+  gst_pad_add_probe(
+      GST_PAD(get(name)->sinkpads->data), GST_PAD_PROBE_TYPE_BUFFER,
       [](GstPad*, GstPadProbeInfo* probe, gpointer data) {
         (*static_cast<Visit*>(data))(GST_PAD_PROBE_INFO_BUFFER(probe));
         return GST_PAD_PROBE_OK;

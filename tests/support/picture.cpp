@@ -9,12 +9,15 @@ namespace {
 
 constexpr std::uint8_t guard = 0xA5;
 
-int components(const Format& format) { return format.alpha == Alpha::straight ? 4 : format.colours(); }
+int components(const Format& format) {
+  return format.alpha == Alpha::straight ? 4 : format.colours();
+}
 
 /// Where bit b of sample i lies in its row.
 std::size_t bit_position(const Format& format, std::size_t i, int b) {
   if (format.sample == Sample::u16_big_endian) return 16 * i + (b ^ 8);
-  if (format.sample != Sample::mipi10 && format.sample != Sample::mipi12) return i * format.sample_bits() + b;
+  if (format.sample != Sample::mipi10 && format.sample != Sample::mipi12)
+    return i * format.sample_bits() + b;
   const int low = format.depth - 8;
   const std::size_t group = 8 / low;
   const std::size_t start = i / group * (group + 1) * 8;
@@ -39,10 +42,12 @@ void for_each_sample(const ExternalFrame& host, const Visit& visit) {
   for (int c = 0; c < components(*host.info.format); ++c) {
     const auto [plane, offset, step] = host.info.format->component.at(c);
     const ExternalPlane& memory = host.planes.at(plane);
-    auto* first = static_cast<std::uint8_t*>(std::get<HostMemory>(memory.memory).data) + memory.offset;
+    auto* first =
+        static_cast<std::uint8_t*>(std::get<HostMemory>(memory.memory).data) + memory.offset;
     const Size size = host.info.samples(c);
     for (int y = 0; y < size.height; ++y) {
-      for (int x = 0; x < size.width; ++x) visit(c, cv::Point(x, y), first + y * memory.stride, x * step + offset);
+      for (int x = 0; x < size.width; ++x)
+        visit(c, cv::Point(x, y), first + y * memory.stride, x * step + offset);
     }
   }
 }
@@ -50,7 +55,8 @@ void for_each_sample(const ExternalFrame& host, const Visit& visit) {
 void quantise(Picture& picture) {
   const Format& format = *picture.info.format;
   for (auto& component : picture.c) {
-    for (double& v : component) v = from_bits(format, to_bits(format, std::clamp(v, 0.0, format.full_scale())));
+    for (double& v : component)
+      v = from_bits(format, to_bits(format, std::clamp(v, 0.0, format.full_scale())));
   }
 }
 
@@ -71,7 +77,8 @@ Picture Picture::flat(const FrameInfo& info, const cv::Scalar& codes) {
 Picture Picture::random(const FrameInfo& info, int seed) {
   Picture picture = flat(info, {});
   cv::RNG generator(seed);
-  for (auto& component : picture.c) generator.fill(component, cv::RNG::UNIFORM, 0, info.format->full_scale());
+  for (auto& component : picture.c)
+    generator.fill(component, cv::RNG::UNIFORM, 0, info.format->full_scale());
   quantise(picture);
   return picture;
 }
@@ -82,7 +89,8 @@ Picture Picture::smooth(const FrameInfo& info) {
     const bool chroma = info.format->model == Model::yuv && c > 0;
     cv::Mat1d& mat = picture.c[c];
     mat.forEach([&](double& v, const int* at) {
-      const double wave = std::sin((3.0 + c) * (at[1] + 0.5) / mat.cols + c) * std::cos(2.5 * (at[0] + 0.5) / mat.rows - c);
+      const double wave = std::sin((3.0 + c) * (at[1] + 0.5) / mat.cols + c) *
+                          std::cos(2.5 * (at[0] + 0.5) / mat.rows - c);
       v = info.format->full_scale() * (0.5 + (chroma ? 0.06 : 0.25) * wave);
     });
   }
@@ -94,7 +102,8 @@ Picture Picture::from_mat(const cv::Mat& mat, std::string_view format) {
   Picture picture = flat(info_of(format, mat.cols, mat.rows), {0, 0, 0, 255});
   std::vector<cv::Mat> channels;
   cv::split(mat, channels);
-  for (int c = 0; c < mat.channels(); ++c) channels[mat.channels() - 1 - c].convertTo(picture.c[c], CV_64F);
+  for (int c = 0; c < mat.channels(); ++c)
+    channels[mat.channels() - 1 - c].convertTo(picture.c[c], CV_64F);
   return picture;
 }
 
@@ -117,7 +126,9 @@ Picture Picture::cropped(const Rect& area) const {
     const bool chroma = i == 1 || i == 2;
     const Size size = picture.info.samples(i);
     picture.c.push_back(c[i](cv::Rect(area.x >> (chroma ? info.format->chroma_shift_x : 0),
-                                      area.y >> (chroma ? info.format->chroma_shift_y : 0), size.width, size.height)).clone());
+                                      area.y >> (chroma ? info.format->chroma_shift_y : 0),
+                                      size.width, size.height))
+                            .clone());
   }
   return picture;
 }
@@ -129,7 +140,8 @@ double max_difference(const cv::Mat& a, const cv::Mat& b) {
 
 double max_difference(const Picture& a, const Picture& b) {
   double most = 0;
-  for (std::size_t i = 0; i < std::min(a.c.size(), b.c.size()); ++i) most = std::max(most, max_difference(a.c[i], b.c[i]));
+  for (std::size_t i = 0; i < std::min(a.c.size(), b.c.size()); ++i)
+    most = std::max(most, max_difference(a.c[i], b.c[i]));
   return most;
 }
 
@@ -180,10 +192,13 @@ HostFrame::HostFrame(const FrameInfo& info, Layout layout) : external{info} {
     size = plane.offset + info.plane_bytes(p, plane.stride);
   }
   bytes.assign(size + layout.offset, guard);
-  for (ExternalPlane& plane : external.planes) plane.memory = HostMemory{bytes.data(), bytes.size()};
+  for (ExternalPlane& plane : external.planes)
+    plane.memory = HostMemory{bytes.data(), bytes.size()};
 }
 
-HostFrame::HostFrame(const Picture& picture, Layout layout) : HostFrame(picture.info, layout) { pack(picture, external); }
+HostFrame::HostFrame(const Picture& picture, Layout layout) : HostFrame(picture.info, layout) {
+  pack(picture, external);
+}
 
 Picture HostFrame::picture() const { return unpack(external); }
 

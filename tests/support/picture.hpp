@@ -10,7 +10,8 @@
 
 namespace clcam::test {
 
-FrameInfo info_of(std::string_view format, int width, int height, std::string_view colorimetry = "");
+FrameInfo info_of(std::string_view format, int width, int height,
+                  std::string_view colorimetry = "");
 
 struct Picture {
   FrameInfo info;

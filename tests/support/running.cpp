@@ -15,7 +15,8 @@ const std::shared_ptr<Device>& device() {
   return *shared;
 }
 
-std::unique_ptr<Handler> make(std::string_view type, const Settings& settings, const std::shared_ptr<Device>& on) {
+std::unique_ptr<Handler> make(std::string_view type, const Settings& settings,
+                              const std::shared_ptr<Device>& on) {
   auto handler = std::make_unique<Handler>(type, on);
   for (const auto& [name, value] : settings) handler->set(name, value);
   return handler;
@@ -28,9 +29,10 @@ Picture run(Handler& handler, const Picture& in, const FrameInfo& out, Layout la
   std::array<std::future<void>, 2> returned;
   const auto borrow = [&](const HostFrame& host, Access access) {
     const auto promise = std::make_shared<std::promise<void>>();
-    auto loan = Importer(handler.device(), handler.statistics()).borrow(host.external, access, [promise](const auto& error) {
-      error ? promise->set_exception(error) : promise->set_value();
-    });
+    auto loan = Importer(handler.device(), handler.statistics())
+                    .borrow(host.external, access, [promise](const auto& error) {
+                      error ? promise->set_exception(error) : promise->set_value();
+                    });
     returned.at(static_cast<int>(access)) = promise->get_future();
     return loan;
   };
@@ -48,31 +50,40 @@ Picture run(Handler& handler, const Picture& in, const FrameInfo& out, Layout la
   for (auto& each : returned) each.wait();
   handler.finish();
   for (auto& each : returned) each.get();
-  if (!target.guards_intact()) throw std::logic_error("a byte outside the output's pixels was written");
+  if (!target.guards_intact())
+    throw std::logic_error("a byte outside the output's pixels was written");
   if (source.bytes != original) throw std::logic_error("the input was written");
   return target.picture();
 }
 
-Picture run(Handler& handler, const Picture& in) { return run(handler, in, handler.propose(in.info)); }
+Picture run(Handler& handler, const Picture& in) {
+  return run(handler, in, handler.propose(in.info));
+}
 
-Picture run(std::string_view type, const Settings& settings, const Picture& in, const FrameInfo& out) {
+Picture run(std::string_view type, const Settings& settings, const Picture& in,
+            const FrameInfo& out) {
   return run(*make(type, settings), in, out);
 }
 
-Picture run(std::string_view type, const Settings& settings, const Picture& in) { return run(*make(type, settings), in); }
+Picture run(std::string_view type, const Settings& settings, const Picture& in) {
+  return run(*make(type, settings), in);
+}
 
 Settings busy_settings(const HandlerType& type) {
   if (type.name == "convertscale") return {{"video-direction", "horiz"}};
   if (type.name == "warp") return {{"zoom", 1.5}, {"address-mode", "clamp-to-edge"}};
   if (type.name == "tonemap") return {{"curve", "knee"}};
   if (type.name == "lut") {
-    static const std::string cube = temporary_file("LUT_3D_SIZE 2\n.1 .1 0\n1 0 .1\n0 .9 0\n1 1 0\n0 .2 1\n.8 0 1\n0 1 1\n.9 1 1\n");
+    static const std::string cube = temporary_file(
+        "LUT_3D_SIZE 2\n.1 .1 0\n1 0 .1\n0 .9 0\n1 1 0\n0 .2 1\n.8 0 1\n0 1 1\n.9 1 1\n");
     return {{"location", cube}};
   }
   if (type.name == "program") {
     return {{"source",
-             "kernel void invert(global const uchar* in, global uchar* out, int w, int h, int os, int is) {"
-             "  int x = get_global_id(0), y = get_global_id(1); out[y * os + x] = 255 - in[y * is + x]; }"}};
+             "kernel void invert(global const uchar* in, global uchar* out, int w, int h, int os, "
+             "int is) {"
+             "  int x = get_global_id(0), y = get_global_id(1); out[y * os + x] = 255 - in[y * is "
+             "+ x]; }"}};
   }
   return {};
 }
@@ -82,7 +93,8 @@ std::vector<std::string> data_files(const std::string& folder, const std::string
   std::vector<std::string> files;
   std::error_code absent;
   if (root == nullptr) return files;
-  for (const auto& entry : std::filesystem::directory_iterator(std::filesystem::path(root) / folder, absent)) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(std::filesystem::path(root) / folder, absent)) {
     if (entry.path().string().ends_with(ending)) files.push_back(entry.path());
   }
   std::ranges::sort(files);
@@ -95,7 +107,8 @@ std::string temporary_file(const std::string& contents, const std::string& endin
     int files = 0;
     ~Folder() { std::filesystem::remove_all(path); }
   } folder;
-  if (folder.files == 0 && mkdtemp(folder.path.data()) == nullptr) throw std::runtime_error("cannot create " + folder.path);
+  if (folder.files == 0 && mkdtemp(folder.path.data()) == nullptr)
+    throw std::runtime_error("cannot create " + folder.path);
   std::string path = text(folder.path, '/', ++folder.files, ending);
   std::ofstream(path, std::ios::binary) << contents;
   return path;
@@ -110,12 +123,15 @@ std::vector<Picture> read_y4m(const std::string& path) {
   std::getline(file >> line >> letter >> width >> letter >> height, line);
   HostFrame frame(info_of("I420", width, height));
   std::vector<Picture> frames;
-  while (std::getline(file, line) && file.read(reinterpret_cast<char*>(frame.bytes.data()), std::ssize(frame.bytes))) {
+  while (std::getline(file, line) &&
+         file.read(reinterpret_cast<char*>(frame.bytes.data()), std::ssize(frame.bytes))) {
     frames.push_back(frame.picture());
   }
   return frames;
 }
 
-int open_fd_count() { return static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {})); }
+int open_fd_count() {
+  return static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
+}
 
 }  // namespace clcam::test

@@ -20,9 +20,11 @@ std::unique_ptr<Handler> make(std::string_view type, const Settings& settings = 
 
 /// One frame from host memory to host memory. Throws if a byte outside the pixels changes, or any
 /// byte of the input.
-Picture run(Handler& handler, const Picture& in, const FrameInfo& out, Layout layout = {.padding = 16, .offset = 16});
+Picture run(Handler& handler, const Picture& in, const FrameInfo& out,
+            Layout layout = {.padding = 16, .offset = 16});
 Picture run(Handler& handler, const Picture& in);
-Picture run(std::string_view type, const Settings& settings, const Picture& in, const FrameInfo& out);
+Picture run(std::string_view type, const Settings& settings, const Picture& in,
+            const FrameInfo& out);
 Picture run(std::string_view type, const Settings& settings, const Picture& in);
 
 /// Settings with which a handler has work to do. For most, the defaults do.

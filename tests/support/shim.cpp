@@ -74,7 +74,8 @@ cl_int answer(const void* bytes, size_t count, size_t room, void* value, size_t*
   return CL_SUCCESS;
 }
 
-cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* value, size_t* size) {
+cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* value,
+                   size_t* size) {
   const Disguise d = current();
   const auto say = [&](auto fact) { return answer(&fact, sizeof fact, room, value, size); };
   if (name == CL_DEVICE_TYPE && d.gpu) return say(cl_device_type{CL_DEVICE_TYPE_GPU});
@@ -82,12 +83,14 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
   if (name == CL_DEVICE_IMAGE_SUPPORT && d.no_images) return say(cl_bool{CL_FALSE});
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && d.work_group > 0) return say(d.work_group);
   if (name == CL_DEVICE_LOCAL_MEM_SIZE && d.local_memory > 0) return say(cl_ulong{d.local_memory});
-  if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && d.max_allocation > 0) return say(cl_ulong{d.max_allocation});
+  if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && d.max_allocation > 0)
+    return say(cl_ulong{d.max_allocation});
   if (name == CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR && d.khr_import) {
     return say(cl_uint{CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR});
   }
   if (name == CL_DEVICE_EXTENSIONS && (d.khr_import || d.arm_import)) {
-    const char* list = d.khr_import ? "cl_khr_external_memory" : "cl_arm_import_memory cl_arm_import_memory_dma_buf";
+    const char* list = d.khr_import ? "cl_khr_external_memory"
+                                    : "cl_arm_import_memory cl_arm_import_memory_dma_buf";
     return answer(list, std::strlen(list) + 1, room, value, size);
   }
   return driver().clGetDeviceInfo(device, name, room, value, size);
@@ -101,12 +104,15 @@ void forget_buffer(cl_mem buffer, void* bytes) {
   state().counts.live_bytes -= reinterpret_cast<long>(bytes);
   const auto import = state().imports.extract(buffer);
   if (!import) return;
-  require(import.mapped().owned_fd < 0 || !import.mapped().acquired, "an import was freed while acquired");
+  require(import.mapped().owned_fd < 0 || !import.mapped().acquired,
+          "an import was freed while acquired");
   munmap(import.mapped().mapping, import.mapped().size);
-  require(import.mapped().owned_fd < 0 || close(import.mapped().owned_fd) == 0, "an imported fd was closed by its giver");
+  require(import.mapped().owned_fd < 0 || close(import.mapped().owned_fd) == 0,
+          "an imported fd was closed by its giver");
 }
 
-cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* error) {
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                     cl_int* error) {
   cl_mem buffer = driver().clCreateBuffer(context, flags, size, host, error);
   if (buffer == nullptr) return nullptr;
   const auto bytes = static_cast<long>(host == nullptr ? size : 0);
@@ -129,7 +135,8 @@ void count_transfer(long Counts::*counter, cl_mem buffer, size_t bytes) {
 cl_mem import(cl_context context, int fd, bool owns, size_t size, cl_int* error) {
   void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
   if (mapping == MAP_FAILED) mapping = mmap(nullptr, size, PROT_READ, MAP_SHARED, fd, 0);
-  require(mapping != MAP_FAILED && std::cmp_less_equal(size, lseek(fd, 0, SEEK_END)), "an import had a bad fd or size");
+  require(mapping != MAP_FAILED && std::cmp_less_equal(size, lseek(fd, 0, SEEK_END)),
+          "an import had a bad fd or size");
   cl_mem buffer = create_buffer(context, CL_MEM_USE_HOST_PTR, size, mapping, error);
   const auto lock = locked();
   state().imports[buffer] = {owns ? fd : -1, mapping, size, !owns};
@@ -139,14 +146,17 @@ cl_mem import(cl_context context, int fd, bool owns, size_t size, cl_int* error)
 
 cl_mem import_khr(cl_context context, const cl_mem_properties* properties, cl_mem_flags /*flags*/,
                   size_t size, void* host, cl_int* error) {
-  require(properties[0] == CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR && properties[2] == 0 && host == nullptr,
+  require(properties[0] == CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR && properties[2] == 0 &&
+              host == nullptr,
           "an external memory import was malformed");
   return import(context, static_cast<int>(properties[1]), true, size, error);
 }
 
-cl_mem import_arm(cl_context context, cl_mem_flags /*flags*/, const cl_import_properties_arm* properties,
-                  void* fd, size_t size, cl_int* error) {
-  require(properties[0] == CL_IMPORT_TYPE_ARM && properties[1] == CL_IMPORT_TYPE_DMA_BUF_ARM && properties[2] == 0,
+cl_mem import_arm(cl_context context, cl_mem_flags /*flags*/,
+                  const cl_import_properties_arm* properties, void* fd, size_t size,
+                  cl_int* error) {
+  require(properties[0] == CL_IMPORT_TYPE_ARM && properties[1] == CL_IMPORT_TYPE_DMA_BUF_ARM &&
+              properties[2] == 0,
           "an ARM import was malformed");
   return import(context, *static_cast<int*>(fd), false, size, error);
 }
@@ -156,7 +166,8 @@ cl_int hand_over(cl_command_queue queue, cl_uint count, const cl_mem* buffers, c
                  const cl_event* wait_list, cl_event* event) {
   for (cl_uint i = 0; i < count; ++i) {
     const auto lock = locked();
-    require(std::exchange(state().imports.at(buffers[i]).acquired, acquire) != acquire, "acquire and release were not paired");
+    require(std::exchange(state().imports.at(buffers[i]).acquired, acquire) != acquire,
+            "acquire and release were not paired");
   }
   return driver().clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 }
@@ -166,36 +177,42 @@ void* extension_function(cl_platform_id platform, const char* name) {
       {"clImportMemoryARM", reinterpret_cast<void*>(import_arm)},
       {"clEnqueueAcquireExternalMemObjectsKHR", reinterpret_cast<void*>(hand_over<true>)},
       {"clEnqueueReleaseExternalMemObjectsKHR", reinterpret_cast<void*>(hand_over<false>)}};
-  return ours.contains(name) ? ours.at(name) : driver().clGetExtensionFunctionAddressForPlatform(platform, name);
+  return ours.contains(name) ? ours.at(name)
+                             : driver().clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
 // Kernels
 
 cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   const Disguise d = current();
-  require(value != nullptr || d.local_memory == 0 || size <= d.local_memory, "too much local memory");
+  require(value != nullptr || d.local_memory == 0 || size <= d.local_memory,
+          "too much local memory");
   if (d.khr_import) {
     const auto lock = locked();
     const bool handle = value != nullptr && size == sizeof(void*);
-    std::memcpy(&state().arguments[kernel][index], handle ? value : &state().imports, sizeof(void*));
+    std::memcpy(&state().arguments[kernel][index], handle ? value : &state().imports,
+                sizeof(void*));
     if (!handle) state().arguments[kernel].erase(index);
   }
   return driver().clSetKernelArg(kernel, index, size, value);
 }
 
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
-              const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+              const size_t* global, const size_t* local, cl_uint waits, const cl_event* wait_list,
+              cl_event* event) {
   size_t group = 1;
   for (cl_uint i = 0; local != nullptr && i < dimensions; ++i) group *= local[i];
   if (current().work_group > 0 && group > current().work_group) return CL_INVALID_WORK_GROUP_SIZE;
   {
     const auto lock = locked();
     for (const auto& [index, buffer] : std::exchange(state().arguments[kernel], {})) {
-      require(!state().imports.contains(buffer) || state().imports[buffer].acquired, "a kernel used an import that was not acquired");
+      require(!state().imports.contains(buffer) || state().imports[buffer].acquired,
+              "a kernel used an import that was not acquired");
     }
     state().arguments.erase(kernel);
   }
-  const cl_int status = driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits, wait_list, event);
+  const cl_int status = driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                        local, waits, wait_list, event);
   if (status == CL_SUCCESS && event != nullptr && state().kernels_to_failure-- == 0) {
     // Keeping it stops a later event from getting the same address.
     driver().clRetainEvent(*event);
@@ -225,11 +242,13 @@ void override_calls(cl_icd_dispatch& table) {
     (locked(), ++state().counts.builds);
     return driver().clBuildProgram(all...);
   };
-  table.clEnqueueWriteBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size, auto... rest) {
+  table.clEnqueueWriteBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size,
+                                  auto... rest) {
     count_transfer(&Counts::writes, buffer, size);
     return driver().clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, rest...);
   };
-  table.clEnqueueReadBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size, auto... rest) {
+  table.clEnqueueReadBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size,
+                                 auto... rest) {
     count_transfer(&Counts::reads, buffer, size);
     return driver().clEnqueueReadBuffer(queue, buffer, blocks, offset, size, rest...);
   };

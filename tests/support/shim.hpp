@@ -21,8 +21,11 @@ struct Disguise {
 };
 
 inline constexpr Disguise discrete{.gpu = true, .separate_memory = true};
-inline constexpr Disguise embedded{
-    .gpu = true, .separate_memory = true, .no_images = true, .work_group = 12, .local_memory = 1024};
+inline constexpr Disguise embedded{.gpu = true,
+                                   .separate_memory = true,
+                                   .no_images = true,
+                                   .work_group = 12,
+                                   .local_memory = 1024};
 
 /// Must come before the first OpenCL call. CLCAM_TEST_DISGUISE=discrete, embedded or tiny sets
 /// the disguise that restore() returns to.

@@ -17,7 +17,8 @@ testing::AssertionResult refuses(const std::function<void()>& step, std::string_
   try {
     step();
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(part) != std::string_view::npos) return testing::AssertionSuccess();
+    if (std::string_view(error.what()).find(part) != std::string_view::npos)
+      return testing::AssertionSuccess();
     return testing::AssertionFailure() << "the message lacks \"" << part << "\": " << error.what();
   }
   return testing::AssertionFailure() << "nothing was thrown";

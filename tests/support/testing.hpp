@@ -21,6 +21,8 @@ std::shared_ptr<Device> disguised_device(const shim::Disguise& disguise);
 
 /// For suites that run once for each registered handler.
 std::vector<std::string> handler_names();
-inline std::string parameter_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
+inline std::string parameter_name(const testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
 
 }  // namespace clcam::test

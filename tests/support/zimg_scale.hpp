@@ -1,8 +1,8 @@
 // zimg, as a reference and as a peer.
 #pragma once
 
-#include <opencv2/core.hpp>
 #include <zimg.h>
+#include <opencv2/core.hpp>
 
 #include <memory>
 
@@ -11,7 +11,8 @@ namespace clcam::test {
 /// Scales one 8-bit or 16-bit plane. The matrices' rows must be aligned to 64 bytes.
 class ZimgScale {
  public:
-  ZimgScale(cv::Size from, cv::Size to, int depth, zimg_resample_filter_e filter, double a, double b) {
+  ZimgScale(cv::Size from, cv::Size to, int depth, zimg_resample_filter_e filter, double a,
+            double b) {
     const auto describe = [depth](cv::Size size) {
       zimg_image_format format;
       zimg_image_format_default(&format, ZIMG_API_VERSION);
@@ -36,13 +37,17 @@ class ZimgScale {
   }
 
   static cv::Mat aligned(cv::Size size, int depth) {
-    return cv::Mat(size.height, (size.width + 63) / 64 * 64, depth, cv::Scalar(0)).colRange(0, size.width);
+    return cv::Mat(size.height, (size.width + 63) / 64 * 64, depth, cv::Scalar(0))
+        .colRange(0, size.width);
   }
 
   void operator()(const cv::Mat& from, const cv::Mat& to) const {
-    const zimg_image_buffer_const source{ZIMG_API_VERSION, {{from.data, static_cast<ptrdiff_t>(from.step[0]), ZIMG_BUFFER_MAX}}};
-    const zimg_image_buffer target{ZIMG_API_VERSION, {{to.data, static_cast<ptrdiff_t>(to.step[0]), ZIMG_BUFFER_MAX}}};
-    zimg_filter_graph_process(graph_.get(), &source, &target, scratch_.data, nullptr, nullptr, nullptr, nullptr);
+    const zimg_image_buffer_const source{
+        ZIMG_API_VERSION, {{from.data, static_cast<ptrdiff_t>(from.step[0]), ZIMG_BUFFER_MAX}}};
+    const zimg_image_buffer target{
+        ZIMG_API_VERSION, {{to.data, static_cast<ptrdiff_t>(to.step[0]), ZIMG_BUFFER_MAX}}};
+    zimg_filter_graph_process(graph_.get(), &source, &target, scratch_.data, nullptr, nullptr,
+                              nullptr, nullptr);
   }
 
  private:

@@ -44,8 +44,10 @@ static struct v4l2_pix_format choose_format(int camera) {
 }
 
 /* Exports one of the camera's buffers, wraps it and queues it. */
-static clcam_buffer* wrap_buffer(int camera, unsigned index, const clcam_frame_info* info, size_t stride) {
-  struct v4l2_exportbuffer exported = {.type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .index = index, .flags = O_CLOEXEC};
+static clcam_buffer* wrap_buffer(int camera, unsigned index, const clcam_frame_info* info,
+                                 size_t stride) {
+  struct v4l2_exportbuffer exported = {
+      .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .index = index, .flags = O_CLOEXEC};
   CONTROL(camera, VIDIOC_EXPBUF, &exported);
   clcam_planes planes = CLCAM_INIT(clcam_planes);
   planes.count = 1;
@@ -54,7 +56,8 @@ static clcam_buffer* wrap_buffer(int camera, unsigned index, const clcam_frame_i
   check(clcam_buffer_wrap_dma_buf(info, &planes, &buffer));
   close(exported.fd);
 
-  struct v4l2_buffer slot = {.type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .memory = V4L2_MEMORY_MMAP, .index = index};
+  struct v4l2_buffer slot = {
+      .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .memory = V4L2_MEMORY_MMAP, .index = index};
   CONTROL(camera, VIDIOC_QBUF, &slot);
   return buffer;
 }
@@ -101,10 +104,12 @@ int main(int argc, char** argv) {
   check(clcam_chain_prepare(chain));
   check(clcam_pool_create(device, &out, &pool));
 
-  struct v4l2_requestbuffers wanted = {.count = BUFFERS, .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .memory = V4L2_MEMORY_MMAP};
+  struct v4l2_requestbuffers wanted = {
+      .count = BUFFERS, .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .memory = V4L2_MEMORY_MMAP};
   CONTROL(camera, VIDIOC_REQBUFS, &wanted);
   clcam_buffer* captured[VIDEO_MAX_FRAME] = {NULL};
-  for (unsigned i = 0; i < wanted.count; ++i) captured[i] = wrap_buffer(camera, i, &in, pixels.bytesperline);
+  for (unsigned i = 0; i < wanted.count; ++i)
+    captured[i] = wrap_buffer(camera, i, &in, pixels.bytesperline);
   CONTROL(camera, VIDIOC_STREAMON, &wanted.type);
 
   for (long left = strtol(argv[2], NULL, 10); left > 0; --left) {
@@ -127,8 +132,9 @@ int main(int argc, char** argv) {
 
   clcam_statistics statistics = CLCAM_INIT(clcam_statistics);
   check(clcam_chain_get_statistics(chain, CLCAM_INPUT, &statistics));
-  printf("%llu frames of %dx%d: %llu imported, %llu mapped\n", (unsigned long long)statistics.frames,
-         out.width, out.height, (unsigned long long)statistics.imports, (unsigned long long)statistics.mappings);
+  printf("%llu frames of %dx%d: %llu imported, %llu mapped\n",
+         (unsigned long long)statistics.frames, out.width, out.height,
+         (unsigned long long)statistics.imports, (unsigned long long)statistics.mappings);
 
   CONTROL(camera, VIDIOC_STREAMOFF, &wanted.type);
   for (unsigned i = 0; i < wanted.count; ++i) clcam_buffer_release(captured[i]);

@@ -64,7 +64,8 @@ using Streams = std::array<Stream, 3>;
 /// The buffers of one request in flight.
 struct Slot {
   explicit Slot(const Streams& s)
-      : input(nv12(width, height)), outputs{Buffer(s[0].info), Buffer(s[1].info), Buffer(s[2].info)} {}
+      : input(nv12(width, height)),
+        outputs{Buffer(s[0].info), Buffer(s[1].info), Buffer(s[2].info)} {}
   Buffer input;
   std::array<Buffer, 3> outputs;
   clcam_request* request = nullptr;
@@ -76,7 +77,8 @@ void submit(clcam_chain* chain, const Streams& streams, Slot& slot, int number) 
   check(clcam_request_create(slot.input.handle, sensor_done, &slot.request));
   for (size_t i = 0; i < streams.size(); ++i) {
     if (number % streams[i].every != 0) continue;
-    check(clcam_request_add_output(slot.request, streams[i].step, slot.outputs[i].handle, -1, &zoom));
+    check(
+        clcam_request_add_output(slot.request, streams[i].step, slot.outputs[i].handle, -1, &zoom));
   }
   check(clcam_chain_submit(chain, slot.request));
 
@@ -92,7 +94,8 @@ void collect(Streams& streams, Slot& slot, int number) {
     if (done.fd < 0) continue;
     poll(&done, 1, -1);
     check(clcam_request_wait(slot.request, streams[i].step, -1));
-    const size_t centre = static_cast<size_t>(streams[i].info.width) * (streams[i].info.height + 1) / 2;
+    const size_t centre =
+        static_cast<size_t>(streams[i].info.width) * (streams[i].info.height + 1) / 2;
     if (std::abs(slot.outputs[i].bytes[centre] - (100 + number)) <= 1) ++streams[i].delivered;
   }
   clcam_request_release(slot.request);
@@ -101,7 +104,9 @@ void collect(Streams& streams, Slot& slot, int number) {
 }  // namespace
 
 int main() {
-  Streams streams{{{"preview", nv12(640, 360), 1}, {"recording", nv12(960, 540), 2}, {"still", nv12(width, height), 10}}};
+  Streams streams{{{"preview", nv12(640, 360), 1},
+                   {"recording", nv12(960, 540), 2},
+                   {"still", nv12(width, height), 10}}};
   const auto sensor = nv12(width, height);
   clcam_device* device = nullptr;
   clcam_chain* chain = nullptr;
@@ -109,7 +114,8 @@ int main() {
   check(clcam_device_open(nullptr, &device));
   check(clcam_chain_create(device, &sensor, &chain));
   check(clcam_chain_add(chain, CLCAM_INPUT, "denoise", nullptr, &denoise));
-  for (Stream& stream : streams) check(clcam_chain_add(chain, denoise, "convertscale", &stream.info, &stream.step));
+  for (Stream& stream : streams)
+    check(clcam_chain_add(chain, denoise, "convertscale", &stream.info, &stream.step));
   check(clcam_chain_prepare(chain));
 
   std::array<Slot, in_flight> slots{Slot(streams), Slot(streams), Slot(streams)};
@@ -124,6 +130,10 @@ int main() {
   clcam_chain_release(chain);
   clcam_device_release(device);
 
-  for (const Stream& stream : streams) std::printf("%s: %d frames\n", stream.name, stream.delivered);
-  return std::ranges::all_of(streams, [](const Stream& s) { return s.delivered == requests / s.every; }) ? 0 : 1;
+  for (const Stream& stream : streams)
+    std::printf("%s: %d frames\n", stream.name, stream.delivered);
+  return std::ranges::all_of(streams,
+                             [](const Stream& s) { return s.delivered == requests / s.every; })
+             ? 0
+             : 1;
 }

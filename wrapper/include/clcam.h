@@ -21,10 +21,16 @@
 #define CLCAM_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
-#define CLCAM_INIT(type) ([] { type initial{}; initial.struct_size = sizeof initial; return initial; }())
+#define CLCAM_INIT(type)                  \
+  ([] {                                   \
+    type initial{};                       \
+    initial.struct_size = sizeof initial; \
+    return initial;                       \
+  }())
 extern "C" {
 #else
-#define CLCAM_INIT(type) {.struct_size = sizeof(type)}
+#define CLCAM_INIT(type) \
+  { .struct_size = sizeof(type) }
 #endif
 
 /* cl_command_queue and cl_mem, without the OpenCL headers. */
@@ -95,7 +101,12 @@ typedef struct clcam_handler_info {
 } clcam_handler_info;
 
 typedef enum clcam_parameter_kind {
-  CLCAM_FLAG, CLCAM_INTEGER, CLCAM_REAL, CLCAM_COLOR, CLCAM_CHOICE, CLCAM_TEXT
+  CLCAM_FLAG,
+  CLCAM_INTEGER,
+  CLCAM_REAL,
+  CLCAM_COLOR,
+  CLCAM_CHOICE,
+  CLCAM_TEXT
 } clcam_parameter_kind;
 
 typedef struct clcam_parameter_info {
@@ -117,7 +128,11 @@ CLCAM_API const char* clcam_parameter_choice(const char* handler, const char* pa
 /* ---- Buffers ---- */
 
 typedef enum clcam_chroma_site {
-  CLCAM_SITE_UNKNOWN, CLCAM_SITE_CENTER, CLCAM_SITE_LEFT, CLCAM_SITE_TOP_LEFT, CLCAM_SITE_TOP
+  CLCAM_SITE_UNKNOWN,
+  CLCAM_SITE_CENTER,
+  CLCAM_SITE_LEFT,
+  CLCAM_SITE_TOP_LEFT,
+  CLCAM_SITE_TOP
 } clcam_chroma_site;
 
 /* Zero in any member but the first three means unknown or the default. */
@@ -158,7 +173,8 @@ CLCAM_API clcam_status clcam_buffer_wrap_host(const clcam_frame_info* info,
 CLCAM_API clcam_status clcam_buffer_wrap_dma_buf(const clcam_frame_info* info,
                                                  const clcam_planes* planes, clcam_buffer** buffer);
 /* Buffers of an adopted context, which are retained. Work on the adopted queue that is enqueued
- * before the submit comes before clcam's; work enqueued after the request has finished, after it. */
+ * before the submit comes before clcam's; work enqueued after the request has finished, after it.
+ */
 CLCAM_API clcam_status clcam_buffer_wrap_cl_mem(const clcam_frame_info* info,
                                                 const clcam_planes* planes, clcam_buffer** buffer);
 
@@ -221,10 +237,10 @@ CLCAM_API void clcam_chain_release(clcam_chain* chain);
 typedef struct clcam_statistics {
   size_t struct_size;
   uint64_t frames;
-  uint64_t uploads, downloads; /* Frames copied to and from the device. */
-  uint64_t imports;            /* dma-buf frames used in place. */
-  uint64_t mappings;           /* dma-buf frames mapped and copied. */
-  uint64_t kernel_ns;          /* While profiling. */
+  uint64_t uploads, downloads;    /* Frames copied to and from the device. */
+  uint64_t imports;               /* dma-buf frames used in place. */
+  uint64_t mappings;              /* dma-buf frames mapped and copied. */
+  uint64_t kernel_ns;             /* While profiling. */
   uint64_t allocations, compiles; /* Of the whole device. */
 } clcam_statistics;
 
@@ -243,7 +259,7 @@ typedef struct clcam_rect {
  * submitted, a request belongs to one thread. */
 CLCAM_API clcam_status clcam_request_create(const clcam_buffer* input, int acquire_fence,
                                             clcam_request** request);
-/* One output for each step at most. `crop`, unless NULL, is the part that fills the buffer: of the
+/* One output for each step at most. `crop`, unless NULL, is the part to deliver: of the
  * step's input if it is convertscale, and otherwise of its result. */
 CLCAM_API clcam_status clcam_request_add_output(clcam_request* request, int step,
                                                 const clcam_buffer* output, int acquire_fence,

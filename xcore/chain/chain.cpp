@@ -14,7 +14,8 @@ namespace clcam {
 namespace {
 
 void check_port(const Port& port, const FrameInfo& wanted, const Device& device, int step) {
-  const FrameInfo& info = std::visit([](const auto& b) -> auto& { return b.info; }, port.buffer);
+  const FrameInfo& info = std::visit(
+      [](const auto& b) -> auto& { return b.info; }, port.buffer);
   if (const auto* frame = std::get_if<Frame>(&port.buffer)) {
     frame->validate();
     if (frame->planes[0].storage->device().get() != &device) {
@@ -137,7 +138,8 @@ void Chain::prepare() {
   const bool was_prepared = state_->prepared;
   state_->fix_steps();
   try {
-    for (Step& step : state_->graph.steps) step.handler.configure(state_->info(step.parent), step.info);
+    for (Step& step : state_->graph.steps)
+      step.handler.configure(state_->info(step.parent), step.info);
   } catch (const Error&) {
     // The caller may mend a parameter, and with it a step's size.
     state_->prepared = was_prepared;

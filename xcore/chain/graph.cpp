@@ -77,7 +77,9 @@ class Run {
     }
   }
 
-  void start(const Frame& input) { results_[Chain::input] = {input, std::make_shared<std::exception_ptr>()}; }
+  void start(const Frame& input) {
+    results_[Chain::input] = {input, std::make_shared<std::exception_ptr>()};
+  }
 
   void make(const Request::Output& output, Binding& binding) {
     Step& step = graph_.step(output.step);
@@ -183,9 +185,8 @@ void Graph::run(Request& request, int cancel_fd) {
     wait_for_any({request.input.fence.get()}, cancel_fd);
     // Raw data may have longer rows than its label says.
     const Step& first = steps.front();
-    const FrameInfo info = first.handler.type().abilities.takes_raw
-                               ? first.handler.interpret(input_info)
-                               : input_info;
+    const FrameInfo info =
+        first.handler.type().abilities.takes_raw ? first.handler.interpret(input_info) : input_info;
     run.start(input->open(inputs, info, Access::read));
     ++input_statistics->frames;
   } catch (...) {

@@ -9,7 +9,8 @@
 namespace clcam {
 
 struct Step {
-  Step(const std::shared_ptr<Device>& device, int parent, std::string_view type, const FrameInfo& wish);
+  Step(const std::shared_ptr<Device>& device, int parent, std::string_view type,
+       const FrameInfo& wish);
 
   int parent;
   FrameInfo wish;

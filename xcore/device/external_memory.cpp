@@ -37,8 +37,7 @@ bool khr::imports_dma_buf(const cl::Device& device) {
          std::ranges::count(types, CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR) > 0;
 }
 
-cl::Buffer khr::import(const cl::Context& context, int fd,
-                       std::size_t size) {
+cl::Buffer khr::import(const cl::Context& context, int fd, std::size_t size) {
   // This one is a core function of OpenCL 3.0, which the extension lookup does not return.
   using Function = cl_mem(cl_context, const cl_ulong*, cl_mem_flags, size_t, void*, cl_int*);
   auto* create = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, "clCreateBufferWithProperties"));

@@ -65,7 +65,9 @@ class Scratch {
   void reserve(Runtime& runtime, std::size_t bytes);
 
   /// Fills it with zeros, after the kernels enqueued so far.
-  void clear(Runtime& runtime) const { runtime.compute.enqueueFillBuffer(buffer_, cl_uint{0}, 0, size_); }
+  void clear(Runtime& runtime) const {
+    runtime.compute.enqueueFillBuffer(buffer_, cl_uint{0}, 0, size_);
+  }
 
   /// Sets the first bytes, after the kernels enqueued so far. Does not wait.
   template <class T>

@@ -49,8 +49,8 @@ Events existing(std::initializer_list<cl::Event> events) {
 }
 
 Error to_error(const cl::Error& error) {
-  const bool memory = error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                      error.err() == CL_OUT_OF_HOST_MEMORY;
+  const bool memory =
+      error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_OUT_OF_HOST_MEMORY;
   return {memory ? Errc::limit : Errc::driver,
           text(error.what(), " failed: ", name_of(error.err()))};
 }

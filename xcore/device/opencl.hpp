@@ -15,10 +15,13 @@ namespace clcam {
 
 using Events = std::vector<cl::Event>;
 
-inline cl_float2 floats(double x, double y) { return {{static_cast<float>(x), static_cast<float>(y)}}; }
+inline cl_float2 floats(double x, double y) {
+  return {{static_cast<float>(x), static_cast<float>(y)}};
+}
 
 inline cl_float4 floats(double x, double y, double z, double w) {
-  return {{static_cast<float>(x), static_cast<float>(y), static_cast<float>(z), static_cast<float>(w)}};
+  return {
+      {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z), static_cast<float>(w)}};
 }
 
 /// The events that are set.

@@ -28,8 +28,8 @@ DeviceInfo describe(const cl::Device& device) {
   DeviceInfo info{
       .name = std::string(trimmed(device.getInfo<CL_DEVICE_NAME>())),
       .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
-      .version = device.getInfo<CL_DEVICE_VERSION>() + ", driver " +
-                 device.getInfo<CL_DRIVER_VERSION>(),
+      .version =
+          device.getInfo<CL_DEVICE_VERSION>() + ", driver " + device.getInfo<CL_DRIVER_VERSION>(),
       .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
       .max_work_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
       .local_memory = static_cast<std::size_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()),

@@ -27,7 +27,8 @@ class Runtime {
   cl::CommandQueue compute;
   cl::CommandQueue to_device;
   cl::CommandQueue to_host;
-  cl::CommandQueue timed;  ///< Takes kernels aside while they are profiled, which slows each launch.
+  cl::CommandQueue
+      timed;  ///< Takes kernels aside while they are profiled, which slows each launch.
   Programs programs;
   std::atomic<std::uint64_t> allocations = 0;
   Waiter waiter;

@@ -16,7 +16,8 @@ void wait_for(const cl::Event& event, bool poll) {
   while (!is_complete(event)) {
     // A failed command makes clWaitForEvents fail too; is_complete() then names the cause.
     if (!poll && clWaitForEvents(1, &event()) == CL_SUCCESS) continue;
-    // Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little delay.
+    // Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little
+    // delay.
     const auto waited = std::chrono::steady_clock::now() - start;
     std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 16, 20us, 1ms));
   }

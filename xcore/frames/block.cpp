@@ -159,9 +159,9 @@ class SharedBlock final : public Block {
     const Events before = existing({handover_, write ? used_ : written_});
     // A source that maps its next buffer must not queue behind maps of unfinished results.
     const auto& queue = write ? runtime().to_device : runtime().to_host;
-    host_ = static_cast<std::uint8_t*>(queue.enqueueMapBuffer(
-        buffer_, CL_FALSE, write ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0, size(), &before,
-        &handover_));
+    host_ = static_cast<std::uint8_t*>(
+        queue.enqueueMapBuffer(buffer_, CL_FALSE, write ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ,
+                               0, size(), &before, &handover_));
     writable_ = write;
     queue.flush();
   }

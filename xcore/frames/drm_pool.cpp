@@ -93,7 +93,9 @@ struct DrmPool::State {
   [[nodiscard]] std::unique_ptr<Owned> create() const {
     const int planes = info.format->planes();
     // Displays and encoders expect a separate chroma plane to have half the pitch of luma.
-    const auto halving = [&](int p) { return p > 0 && planes == 3 ? info.format->chroma_shift_x : 0; };
+    const auto halving = [&](int p) {
+      return p > 0 && planes == 3 ? info.format->chroma_shift_x : 0;
+    };
     std::size_t rows = 0;
     for (int p = 0; p < planes; ++p) rows += divide_up(info.rows(p), 1 << halving(p));
     DumbBuffer dumb = create_dumb(card.get(), round_up<std::size_t>(info.row_bytes(0), 128), rows);

@@ -148,7 +148,8 @@ bool Frame::can_view(const Rect& area) const {
 Frame Frame::view(const Rect& area) const {
   info.validate_area(area);
   if (!can_view(area)) {
-    fail(Errc::invalid_argument, "a view of ", info.format->name, " cannot begin at ", area.x, ',', area.y);
+    fail(Errc::invalid_argument, "a view of ", info.format->name, " cannot begin at ", area.x, ',',
+         area.y);
   }
   FrameInfo skipped = info;
   skipped.width = area.x;

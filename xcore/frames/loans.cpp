@@ -21,7 +21,9 @@ class BasicLoan : public Loan {
 
   [[nodiscard]] Runtime& runtime() const { return terms_.device->runtime(); }
   [[nodiscard]] int planes() const { return frame_.info.format->planes(); }
-  [[nodiscard]] Block& block(int plane) const { return Block::of(*frame_.planes.at(plane).storage); }
+  [[nodiscard]] Block& block(int plane) const {
+    return Block::of(*frame_.planes.at(plane).storage);
+  }
 
   /// Tells the caller once `pending_` and the frame's commands have ended.
   void settle(const std::exception_ptr& known_error = nullptr) {

@@ -48,13 +48,15 @@ void Batch::enqueue(const cl::Kernel& kernel, const Grid& grid) {
 void Batch::copy(const cl::Image2D& image, const Frame& frame) {
   const cl::Buffer buffer = use(*frame.planes[0].storage, Access::write);
   const Size size = frame.info.samples();
-  const std::array region{static_cast<size_t>(size.width), static_cast<size_t>(size.height), size_t{1}};
+  const std::array region{static_cast<size_t>(size.width), static_cast<size_t>(size.height),
+                          size_t{1}};
   issue([&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
     queue.enqueueCopyImageToBuffer(image, buffer, {}, region, frame.planes[0].offset, after, event);
   });
 }
 
-void Batch::issue(const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command) {
+void Batch::issue(
+    const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command) {
   cl::Event event;
   if (timed_) {
     // A marker and a barrier keep the command's place in the order of the compute queue.

@@ -61,7 +61,8 @@ class Batch {
   }
 
   /// Issues a command, which is given its queue, what to wait for and the place for its event.
-  void issue(const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command);
+  void issue(
+      const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command);
 
   struct Use {
     Block* block;

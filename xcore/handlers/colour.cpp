@@ -40,7 +40,8 @@ Affine quantisation(const FrameInfo& info) {
   const bool limited = info.colorimetry.range == Range::limited;
   const double span = limited ? 219 * unit : top;
   const double black = limited ? 16 * unit : 0;
-  if (format.model == Model::rgb) return Affine::diagonal({span, span, span}, {black, black, black});
+  if (format.model == Model::rgb)
+    return Affine::diagonal({span, span, span}, {black, black, black});
   const double chroma = limited ? 224 * unit : top;
   // Grey has no chroma, and kernels load what is absent as 0.
   const double neutral = format.model == Model::yuv ? 128 * unit : 0;
@@ -65,8 +66,8 @@ Affine Affine::linear(std::span<const double> factors) {
 }
 
 Affine Affine::operator*(const Affine& inner) const {
-  Affine result{{}, alpha_factor * inner.alpha_factor,
-                alpha_factor * inner.alpha_offset + alpha_offset};
+  Affine result{
+      {}, alpha_factor * inner.alpha_factor, alpha_factor * inner.alpha_offset + alpha_offset};
   for (int r = 0; r < 3; ++r) {
     for (int c = 0; c < 4; ++c) {
       double sum = c == 3 ? rows[r][3] : 0;
@@ -169,7 +170,8 @@ double chroma_site_x(const FrameInfo& info) {
 }
 
 double chroma_site_y(const FrameInfo& info) {
-  const bool between = info.chroma_site == ChromaSite::center || info.chroma_site == ChromaSite::left;
+  const bool between =
+      info.chroma_site == ChromaSite::center || info.chroma_site == ChromaSite::left;
   if (info.format->chroma_shift_y == 0) return 0;
   const double site = between ? 0.5 : 0;
   // Chroma rows keep their place in the frame, and alternate between the fields.

@@ -23,7 +23,8 @@ bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
     return false;
   }
   if (to.chroma_shift_y == 0) return true;
-  return from.chroma_shift_y == 1 ? chroma_site_y(in) == chroma_site_y(out) : chroma_site_y(out) > 0;
+  return from.chroma_shift_y == 1 ? chroma_site_y(in) == chroma_site_y(out)
+                                  : chroma_site_y(out) > 0;
 }
 
 void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) {

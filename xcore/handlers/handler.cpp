@@ -85,7 +85,8 @@ struct Work {
   static void record_time(const Flight& flight, Statistics& statistics) {
     if (flight.profiled_pixels == 0) return;
     for (const auto& kernel : flight.kernels) {
-      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() - kernel.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                              kernel.getProfilingInfo<CL_PROFILING_COMMAND_START>();
     }
     statistics.profiled_pixels += flight.profiled_pixels;
   }

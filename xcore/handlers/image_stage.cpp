@@ -12,8 +12,9 @@ cl::ImageFormat image_format(const Format& format) {
 
 }  // namespace
 
-bool ImageObject::is_supported(const Runtime& runtime, Size size, const Format& format) {
-  if (std::cmp_greater(std::max(size.width, size.height), runtime.info.max_image_side)) return false;
+bool ImageStage::is_supported(const Runtime& runtime, Size size, const Format& format) {
+  if (std::cmp_greater(std::max(size.width, size.height), runtime.info.max_image_side))
+    return false;
   std::vector<cl::ImageFormat> supported;
   runtime.context.getSupportedImageFormats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, &supported);
   return std::ranges::any_of(supported, [wanted = image_format(format)](const auto& each) {
@@ -22,24 +23,15 @@ bool ImageObject::is_supported(const Runtime& runtime, Size size, const Format& 
   });
 }
 
-void ImageObject::fit(Runtime& runtime, Size size, const Format& format) {
-  if (size == size_ && &format == format_) return;
-  *this = {};
-  image_ = cl::Image2D(runtime.context, CL_MEM_READ_WRITE, image_format(format), size.width,
-                       size.height);
-  ++runtime.allocations;
-  // A user's kernel may leave pixels unwritten.
-  runtime.compute.enqueueFillImage(
-      image_, cl_float4{}, {},
-      {static_cast<std::size_t>(size.width), static_cast<std::size_t>(size.height), 1});
-  size_ = size;
-  format_ = &format;
-}
-
 void ImageStage::plan(const Setup& setup, const Affine& matrix, const Format& channels,
                       Chroma chroma) {
   matrix_ = matrix.argument();
-  image_.fit(setup.runtime(), setup.in.samples(), channels);
+  if (const std::pair shape(setup.in.samples(), &channels); shape != shape_) {
+    image_ = cl::Image2D(setup.runtime().context, CL_MEM_READ_WRITE, image_format(channels),
+                         shape.first.width, shape.first.height);
+    ++setup.runtime().allocations;
+    shape_ = shape;
+  }
   Defines defines;
   define_frame(defines, "IN", setup.in);
   const int repeat = chroma == Chroma::repeat ? 1 : 0;
@@ -51,8 +43,8 @@ void ImageStage::plan(const Setup& setup, const Affine& matrix, const Format& ch
 
 const cl::Image2D& ImageStage::enqueue(Batch& batch, const Frame& in) {
   const Grid grid = kernel_.blocks(in.info.samples(), {2 * batch.runtime().info.lanes, 1});
-  batch.launch(kernel_, grid, matrix_, reads(in), image_.handle());
-  return image_.handle();
+  batch.launch(kernel_, grid, matrix_, reads(in), image_);
+  return image_;
 }
 
 }  // namespace clcam

@@ -66,7 +66,10 @@ class Describe {
 
  public:
   Describe(std::string name, std::string description, Abilities abilities = {})
-      : type_{std::move(name), std::move(description), abilities, {},
+      : type_{std::move(name),
+              std::move(description),
+              abilities,
+              {},
               []() -> std::unique_ptr<Operation> { return std::make_unique<Op>(); }} {}
 
   /// An integer or a real number, as the member is.

@@ -23,7 +23,8 @@ void Painter::build(const Setup& setup, const std::string& name, Defines defines
   const bool keep = options.chroma == Chroma::keep;
   const int keep_x = keep ? in.chroma_shift_x & out.format->chroma_shift_x : 0;
   const int keep_y = keep ? in.chroma_shift_y & out.format->chroma_shift_y : 0;
-  block_ = {2 * setup.device->info().lanes, std::max(options.rows, 1 << out.format->chroma_shift_y)};
+  block_ = {2 * setup.device->info().lanes,
+            std::max(options.rows, 1 << out.format->chroma_shift_y)};
   define_frame(defines, "IN", setup.in);
   define_frame(defines, "OUT", out);
   defines.add("REPEAT_CHROMA_X", repeat ? 1 : keep_x)

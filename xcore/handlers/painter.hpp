@@ -8,8 +8,8 @@ namespace clcam {
 /// How halved chroma gets to full resolution and back.
 enum class Chroma {
   interpolate,  ///< Both ways by its site.
-  repeat,       ///< Repeated and then averaged, so that a kernel which changes nothing loses nothing.
-  keep,         ///< Untouched on an axis that both frames halve alike. For linear kernels only.
+  repeat,  ///< Repeated and then averaged, so that a kernel which changes nothing loses nothing.
+  keep,    ///< Untouched on an axis that both frames halve alike. For linear kernels only.
 };
 
 /// Adds IN_FORMAT, IN_SITE_X and IN_SITE_Y, or the same with another prefix.

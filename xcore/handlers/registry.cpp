@@ -7,16 +7,16 @@ namespace clcam {
 
 // Each is defined beside its operation.
 #define CLCAM_HANDLERS(X) \
-  X(denoise) \
-  X(convertscale) \
-  X(warp) \
-  X(convolve) \
-  X(median) \
-  X(sobel) \
-  X(canny) \
-  X(program) \
-  X(tonemap) \
-  X(lut) \
+  X(denoise)              \
+  X(convertscale)         \
+  X(warp)                 \
+  X(convolve)             \
+  X(median)               \
+  X(sobel)                \
+  X(canny)                \
+  X(program)              \
+  X(tonemap)              \
+  X(lut)                  \
   X(debayer)
 
 #define DECLARE(name) HandlerType describe_##name();

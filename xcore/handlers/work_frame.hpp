@@ -9,7 +9,8 @@ namespace clcam {
 /// A frame of the size of `like` (of its field, if it is one) and with its range, in `format`.
 inline FrameInfo work_info(const FrameInfo& like, std::string_view format) {
   const Size size = like.samples();
-  return FrameInfo{&format_named(format), size.width, size.height, like.colorimetry}.with_defaults();
+  return FrameInfo{&format_named(format), size.width, size.height, like.colorimetry}
+      .with_defaults();
 }
 
 /// Allocates `frame` anew unless it is already as described.

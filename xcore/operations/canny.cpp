@@ -28,10 +28,11 @@ class Canny final : public OperationWith<CannyParams> {
 
     words_ = {divide_up(luma_info_.width, 32), luma_info_.height};
     const auto words = static_cast<std::size_t>(words_.width) * words_.height;
-    bits_.resize(runtime, 2 * words * sizeof(cl_uint));
+    bits_.resize(runtime, 3 * words * sizeof(cl_uint));
     parents_.resize(runtime, 16 * (words + 1) * sizeof(cl_uint));
     block_ = {2 * runtime.info.lanes, runtime.info.serial ? 6 : 4};
-    const auto defines = Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
+    const auto defines =
+        Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
     mark_.build(runtime, "canny_candidates.cl", "mark", defines);
     link_.build(runtime, "canny_candidates.cl", "link_runs", defines);
     levels_ = grey_levels(setup.out);
@@ -48,8 +49,8 @@ class Canny final : public OperationWith<CannyParams> {
       blur_.enqueue(batch, luma, blurred_);
       luma = blurred_;
     }
-    batch.launch(mark_, mark_.blocks({32 * words_.width, words_.height}, block_), thresholds_, bits_,
-                 parents_, reads(luma));
+    batch.launch(mark_, mark_.blocks({32 * words_.width, words_.height}, block_), thresholds_,
+                 bits_, parents_, reads(luma));
     batch.launch(link_, link_.blocks(words_, {1, 1}), bits_, parents_, luma_info_.width,
                  luma_info_.height);
     painter_.launch(batch, out, levels_, bits_, parents_, reads(in));

@@ -37,9 +37,15 @@ Warper::Job sampling(const Scaler::Job& job) {
   const Point origin = job.geometry.to_output({0.5, 0.5});
   const Point right = job.geometry.to_output({1.5, 0.5});
   const Point down = job.geometry.to_output({0.5, 1.5});
-  const std::array forward{right.x - origin.x, down.x - origin.x, origin.x - 0.5,
-                           right.y - origin.y, down.y - origin.y, origin.y - 0.5,
-                           0.0, 0.0, 1.0};
+  const std::array forward{right.x - origin.x,
+                           down.x - origin.x,
+                           origin.x - 0.5,
+                           right.y - origin.y,
+                           down.y - origin.y,
+                           origin.y - 0.5,
+                           0.0,
+                           0.0,
+                           1.0};
   return {.homography = Affine::linear(forward).inverse(),
           .filter = WarpFilter::sampler,
           .address = AddressMode::clamp_to_edge,
@@ -103,7 +109,8 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
       scaler_.plan(setup, job, defines);
       path_ = Path::scale;
     }
-    if (convertible && geometry_.source == geometry_.picture && geometry_.source.size() == in.size()) {
+    if (convertible && geometry_.source == geometry_.picture &&
+        geometry_.source.size() == in.size()) {
       path_ = Path::convert;
     }
   }
@@ -115,7 +122,8 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
   }
 
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const override {
-    return geometry_.map_region({window_.x + region.x, window_.y + region.y, region.width, region.height});
+    return geometry_.map_region(
+        {window_.x + region.x, window_.y + region.y, region.width, region.height});
   }
 
   [[nodiscard]] double scale_x() const {
@@ -145,7 +153,8 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
 
   [[nodiscard]] Affine normalisation(const FrameInfo& out) const {
     if ((params.mean || params.scale) && !out.format->is_float()) {
-      fail(Errc::unsupported, "mean and scale need a floating-point output, not ", out.format->name);
+      fail(Errc::unsupported, "mean and scale need a floating-point output, not ",
+           out.format->name);
     }
     const auto [r, g, b] = params.mean.value_or(Vector3{});
     return Affine::diagonal(params.scale.value_or(Vector3{1, 1, 1})) *
@@ -165,8 +174,9 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
 HandlerType describe_convertscale() {
   using P = ConvertScaleParams;
   constexpr int most = max_frame_side - 1;
-  return Describe<ConvertScale>("convertscale", "Crops, turns, scales and converts in one pass",
-                                {.converts = true, .resizes = true, .crops = true, .drops_field = true})
+  return Describe<ConvertScale>(
+             "convertscale", "Crops, turns, scales and converts in one pass",
+             {.converts = true, .resizes = true, .crops = true, .drops_field = true})
       .choice("method", &P::method,
               {"nearest-neighbour", "bilinear", "bilinear2", "area", "catrom", "mitchell",
                "lanczos", "sampler"},

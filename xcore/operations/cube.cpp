@@ -40,9 +40,11 @@ class Parser {
       return;
     }
     if (expected() == 0) refuse("data comes before LUT_1D_SIZE or LUT_3D_SIZE");
-    if (result_.entries.size() == expected()) refuse("there are more than ", expected(), " entries");
+    if (result_.entries.size() == expected())
+      refuse("there are more than ", expected(), " entries");
     const auto [r, g, b] = numbers(words, 3);
-    result_.entries.push_back({static_cast<float>(r), static_cast<float>(g), static_cast<float>(b)});
+    result_.entries.push_back(
+        {static_cast<float>(r), static_cast<float>(g), static_cast<float>(b)});
   }
 
   Cube finish() {
@@ -66,7 +68,8 @@ class Parser {
 
   static void check_domain(const std::array<double, 3>& low, const std::array<double, 3>& high) {
     for (int c = 0; c < 3; ++c) {
-      if (!(high.at(c) - low.at(c) > 1e-20)) refuse("the domain's maximum is not above its minimum");
+      if (!(high.at(c) - low.at(c) > 1e-20))
+        refuse("the domain's maximum is not above its minimum");
     }
   }
 
@@ -128,7 +131,8 @@ Cube parse_cube(std::string_view contents) {
       }
       parser.read_line(contents.substr(0, end));
       contents.remove_prefix(end);
-      contents.remove_prefix(contents.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, contents.size()));
+      contents.remove_prefix(
+          contents.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, contents.size()));
     } while (!contents.empty());
     return parser.finish();
   } catch (const Error& error) {

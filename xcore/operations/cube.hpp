@@ -10,7 +10,7 @@ namespace clcam {
 struct Cube {
   struct Table {
     int size = 0;  ///< Points along each axis, or 0 if the file has no such table.
-    std::array<double, 3> low{0, 0, 0};  ///< The inputs of the first point,
+    std::array<double, 3> low{0, 0, 0};   ///< The inputs of the first point,
     std::array<double, 3> high{1, 1, 1};  ///< and of the last.
   };
 

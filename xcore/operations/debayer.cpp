@@ -85,11 +85,13 @@ class Debayer final : public OperationWith<DebayerParams> {
                                                corrects ? 1 : 0}});
 
     const auto red = static_cast<int>(in.format->name.find('r'));
-    const Defines mosaic = Defines().add("RED_X", red % 2).add("RED_Y", red / 2).add("MIRROR_EDGES", 1);
+    const Defines mosaic =
+        Defines().add("RED_X", red % 2).add("RED_Y", red / 2).add("MIRROR_EDGES", 1);
     if (params.white_balance == WhiteBalance::automatic) {
       Defines defines = mosaic;
       balance_memory_.plan(runtime, 3 * 64, 1, defines);
-      balancer_.build(runtime, "white_balance.cl", "white_balance", defines.add("IN_FORMAT", *in.format));
+      balancer_.build(runtime, "white_balance.cl", "white_balance",
+                      defines.add("IN_FORMAT", *in.format));
     }
     const bool guided = params.method == Method::best;
     const FrameInfo green = work_info(in, "GRAY16_LE");
@@ -136,7 +138,8 @@ class Debayer final : public OperationWith<DebayerParams> {
     balancing_ = false;
     const auto& gains = params.gains;
     const bool manual = params.white_balance == WhiteBalance::manual && !gains.empty();
-    balance_.upload(runtime, std::vector{manual ? floats(gains[0], gains[1], gains[2], 0) : floats(1, 1, 1, 0)});
+    balance_.upload(runtime, std::vector{manual ? floats(gains[0], gains[1], gains[2], 0)
+                                                : floats(1, 1, 1, 0)});
   }
 
   cl_float2 levels_{};
@@ -163,12 +166,14 @@ HandlerType describe_debayer() {
       .choice("white-balance", &P::white_balance, {"off", "auto", "manual"},
               "auto makes the scene grey on average, and manual applies gains")
       .text("gains", &P::gains, parse_gains, "\"r g b\" for white-balance=manual")
-      .text("color-matrix", &P::color_matrix,
-            [](std::string_view written) { return parse_list(written, {9}); },
-            "9 numbers, row by row, from the balanced sensor colours to linear RGB")
+      .text(
+          "color-matrix", &P::color_matrix,
+          [](std::string_view written) { return parse_list(written, {9}); },
+          "9 numbers, row by row, from the balanced sensor colours to linear RGB")
       .choice("transfer", &P::transfer, {"none", "srgb", "bt709"}, "The curve applied last")
-      .number("stride", &P::stride, 0, 1 << 20,
-              "Bytes per input row, for GStreamer buffers without a video meta. 0 means the default")
+      .number(
+          "stride", &P::stride, 0, 1 << 20,
+          "Bytes per input row, for GStreamer buffers without a video meta. 0 means the default")
       .choice("packing", &P::packing, {"none", "mipi"},
               "mipi reads CSI-2 packed rows of 10 or 12 bits. The width still counts pixels")
       .choice("pattern", &P::pattern, patterns(), "Of raw data labelled GRAY8 or GRAY16_LE")

@@ -61,14 +61,15 @@ class Denoise final : public OperationWith<DenoiseParams> {
     mix_.upload(runtime, std::vector{to_work_, back.argument()});
 
     const Defines defines = shape.defines().add("FACTORS", forward.used_factors());
-    input_.build(runtime, "denoise_input.cl", "denoise_input", Defines(defines).add("IN_FORMAT", format));
+    input_.build(runtime, "denoise_input.cl", "denoise_input",
+                 Defines(defines).add("IN_FORMAT", format));
     output_.build(setup, "denoise_output", defines, {.chroma = Chroma::keep});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
     const Scratch& planes = shrinkage_.spare(1);
-    batch.launch(input_, input_.blocks(in.info.samples(), {batch.runtime().info.lanes, 1}), to_work_,
-                 reads(in), planes);
+    batch.launch(input_, input_.blocks(in.info.samples(), {batch.runtime().info.lanes, 1}),
+                 to_work_, reads(in), planes);
     meter_.enqueue(batch, planes, params.sigma);
     history_.enqueue(batch, planes, shrinkage_.spare(0), meter_.table(), gains_, params.temporal);
     shrinkage_.enqueue(batch, history_, meter_.table());
@@ -98,16 +99,19 @@ class Denoise final : public OperationWith<DenoiseParams> {
 HandlerType describe_denoise() {
   using P = DenoiseParams;
   return Describe<Denoise>("denoise", "Removes sensor noise, which it measures by itself")
-      .number("sigma", &P::sigma, -1, 255,
-              "Standard deviation of white luma noise, in 8-bit codes. -1 measures noise of any kind")
-      .number("strength", &P::strength, 0, 10, "Scales the noise taken from luma. 0 leaves it untouched")
+      .number(
+          "sigma", &P::sigma, -1, 255,
+          "Standard deviation of white luma noise, in 8-bit codes. -1 measures noise of any kind")
+      .number("strength", &P::strength, 0, 10,
+              "Scales the noise taken from luma. 0 leaves it untouched")
       .number("chroma-strength", &P::chroma_strength, 0, 10, "The same for chroma")
       .number("grain", &P::grain, 0, 1, "The share of the removed noise to keep")
       .number("levels", &P::levels, 1, most_levels, "Wavelet levels. More remove coarser blotches")
       .number("temporal", &P::temporal, 0, 1, "How much earlier frames count. 0 keeps no history")
       .choice("quality", &P::quality, {"fast", "normal", "best"},
               "fast is for small devices, and best for GPUs")
-      .result("measured-sigma", &Denoise::measured_sigma, "Luma noise in the last frame, in 8-bit codes");
+      .result("measured-sigma", &Denoise::measured_sigma,
+              "Luma noise in the last frame, in 8-bit codes");
 }
 
 }  // namespace clcam

@@ -12,22 +12,21 @@ void History::plan(Runtime& runtime, const Shape& shape) {
   Defines defines = shape.defines_with_quality().add("STRIP_ROWS", strip_rows);
   blend_.build(runtime, "denoise_blend.cl", "blend", defines);
   if (shape.quality == Quality::best) move_.build(runtime, "denoise_blend.cl", "move", defines);
-  if (shape.quality == Quality::fast) return;
   match_memory_.plan(runtime, 16 * (64 / runtime.info.lanes + 1), blocks, defines);
   match_.build(runtime, "denoise_match.cl", "match", defines);
 }
 
-void History::enqueue(Batch& batch, const Scratch& frame, const Scratch& spare, const Scratch& noise,
-                      Gains gains, double amount) {
+void History::enqueue(Batch& batch, const Scratch& frame, const Scratch& spare,
+                      const Scratch& noise, Gains gains, double amount) {
   if (amount == 0) reset();
   std::swap(pictures_[0], pictures_[1]);
   std::swap(shares_[0], shares_[1]);
   const cl_int2 size = shape_.argument();
   const int lanes = batch.runtime().info.lanes;
   const Scratch* past = &pictures_[1];
-  if (age_ > 0 && shape_.quality != Quality::fast) {
-    batch.launch(match_, match_.groups(match_memory_.groups(), 160), size, gains[0], age_ == 1 ? 1 : 0,
-                 frame, *past, noise, vectors_, match_memory_);
+  if (age_ > 0) {
+    batch.launch(match_, match_.groups(match_memory_.groups(), 160), size, gains[0],
+                 age_ == 1 ? 1 : 0, frame, *past, noise, vectors_, match_memory_);
   }
   if (age_ > 0 && shape_.quality == Quality::best) {
     batch.launch(move_, move_.blocks(shape_.stacked(4), {lanes, 4}), size, vectors_, *past, spare);

@@ -25,8 +25,8 @@ void NoiseMeter::plan(Runtime& runtime, const Shape& shape) {
   const int tile_blocks = runtime.info.serial ? 64 : 8;
   const int parts = block_side / runtime.info.lanes * (block_side / part_rows);
   Defines defines = shape.defines().add("PART_ROWS", part_rows).add("TILE_BLOCKS", tile_blocks);
-  survey_memory_.plan(runtime, 8 * parts * tile_blocks, shape.components * most_blocks / tile_blocks,
-                      defines);
+  survey_memory_.plan(runtime, 8 * parts * tile_blocks,
+                      shape.components * most_blocks / tile_blocks, defines);
   survey_.build(runtime, "denoise_noise.cl", "survey", defines);
 
   defines = shape.defines();
@@ -47,8 +47,8 @@ double NoiseMeter::sigma() const {
   if (fresh_) return 0;
   std::array<std::array<cl_float, bins>, 2> luma{};
   cl::Event read;
-  runtime_->compute.enqueueReadBuffer(table_.buffer(), CL_FALSE, 0, sizeof luma, luma.data(), nullptr,
-                                      &read);
+  runtime_->compute.enqueueReadBuffer(table_.buffer(), CL_FALSE, 0, sizeof luma, luma.data(),
+                                      nullptr, &read);
   clFlush(runtime_->compute());
   runtime_->waiter.wait({read});
   double sum = 0;

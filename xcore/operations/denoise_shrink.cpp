@@ -13,7 +13,8 @@ struct Level {
 
 constexpr int tile_columns = 32;
 
-/// The windowed energy at which half of a coefficient is taken for noise, over the table's variance.
+/// The windowed energy at which half of a coefficient is taken for noise, over the table's
+/// variance.
 double threshold(int level, bool fast) {
   const double band_variances = fast ? 8 * std::pow(0.5, level) : 4 * std::pow(0.78, level);
   // The kernel's coefficients are four times too large, and its windows are sums of 15.
@@ -47,7 +48,11 @@ void Shrinkage::plan(Runtime& runtime, const Shape& shape, int levels, Gains gai
   std::vector<Level> table;
   for (int level = 0; level < levels; ++level) {
     const int guide = level + shape.sub_x;
-    table.push_back({level, grid(level), level + 1 < levels ? grid(level + 1) : -1, guide, grid(guide),
+    table.push_back({level,
+                     grid(level),
+                     level + 1 < levels ? grid(level + 1) : -1,
+                     guide,
+                     grid(guide),
                      {static_cast<float>(threshold(level, fast) * gains[0]),
                       static_cast<float>(threshold(level, fast) * gains[1] * chroma_boost)}});
   }
@@ -60,7 +65,8 @@ void Shrinkage::plan(Runtime& runtime, const Shape& shape, int levels, Gains gai
   shrink_memory_.plan(runtime, 2 * tile_columns * tile_.height, tiles(0), defines);
   smooth_.build(runtime, "denoise_shrink.cl", "smooth", Defines(defines).add("STEP", 1));
   for (int step = 1; step <= (fast ? 1 : 2); ++step) {
-    shrink_.at(step - 1).build(runtime, "denoise_shrink.cl", "shrink", Defines(defines).add("STEP", step));
+    shrink_.at(step - 1).build(runtime, "denoise_shrink.cl", "shrink",
+                               Defines(defines).add("STEP", step));
   }
   if (shape.quality == Quality::best) plan_refinement(runtime);
 }
@@ -70,7 +76,8 @@ void Shrinkage::plan_refinement(Runtime& runtime) {
   const Size tile = runtime.info.serial ? Size{32, 8} : Size{8, 4};
   const int floats = (8 * (tile.width + 1) + 1) * (8 * tile.height + 6) * 7 / 2;
   const int width = (8 * tile.width - 8) / runtime.info.lanes * runtime.info.lanes;
-  const int count = divide_up(shape_.size.width, width) * divide_up(shape_.size.height, 8 * tile.height - 6);
+  const int count =
+      divide_up(shape_.size.width, width) * divide_up(shape_.size.height, 8 * tile.height - 6);
   Defines defines = shape_.defines().add("ACROSS", tile.width).add("DOWN", tile.height);
   wiener_memory_.plan(runtime, round_up(floats, 16), count, defines);
   wiener_.build(runtime, "denoise_refine.cl", "wiener", defines);
@@ -84,16 +91,17 @@ void Shrinkage::enqueue(Batch& batch, const History& history, const Scratch& noi
     return level == 0 ? history.picture() : pictures_.at(level);
   };
   for (int level = 0; level + 1 < levels_ + shape_.sub_x; ++level) {
-    batch.launch(smooth_, smooth_.blocks(shape_.stacked(4, grid(level + 1)), {lanes, 4}), size, level,
-                 grid(level), picture(level), picture(level + 1));
+    batch.launch(smooth_, smooth_.blocks(shape_.stacked(4, grid(level + 1)), {lanes, 4}), size,
+                 level, grid(level), picture(level), picture(level + 1));
   }
   for (int level = levels_ - 1; level >= 0; --level) {
     Kernel& kernel = shrink_.at(level == 0 || shape_.quality == Quality::fast ? 0 : 1);
     const int groups = std::min(tiles(level), shrink_memory_.groups());
     const Scratch& coarser = level + 1 < levels_ ? noises_.at(level + 1) : picture(level);
-    batch.launch(kernel, kernel.groups(groups, tile_columns), size, tiles(level), level_table_, level,
-                 noise, picture(level), coarser, history.shares(), picture(level + shape_.sub_x),
-                 level == 0 ? history.retired() : noises_.at(level), shrink_memory_);
+    batch.launch(kernel, kernel.groups(groups, tile_columns), size, tiles(level), level_table_,
+                 level, noise, picture(level), coarser, history.shares(),
+                 picture(level + shape_.sub_x), level == 0 ? history.retired() : noises_.at(level),
+                 shrink_memory_);
   }
   if (shape_.quality != Quality::best) return;
   batch.launch(wiener_, wiener_.groups(wiener_memory_.groups(), 32), size, gains_[0], noise,

@@ -81,8 +81,8 @@ class Filter {
 
 FilterTaps filter_taps(ScaleMethod method, const AxisMap& map) {
   const double step = std::abs(map.step);
-  const bool copies = std::abs(step - 1) < tolerance &&
-                      std::abs(map.origin - std::round(map.origin)) < tolerance;
+  const bool copies =
+      std::abs(step - 1) < tolerance && std::abs(map.origin - std::round(map.origin)) < tolerance;
   const Filter filter(copies ? ScaleMethod::nearest : method, step);
   // Positions in the border and past the frame get taps too, which the kernel then ignores.
   const auto position = [&map](int i) {

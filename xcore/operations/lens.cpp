@@ -12,7 +12,8 @@ double Lens::distorted(double radius) const {
   if (model == LensModel::fisheye) {
     return radius * (1 + s * (k[0] + s * (k[1] + s * (k[2] + s * k[3]))));
   }
-  return radius * (1 + s * (k[0] + s * (k[1] + s * k[4]))) / (1 + s * (k[5] + s * (k[6] + s * k[7])));
+  return radius * (1 + s * (k[0] + s * (k[1] + s * k[4]))) /
+         (1 + s * (k[5] + s * (k[6] + s * k[7])));
 }
 
 double Lens::field_of_view() const {
@@ -35,7 +36,8 @@ std::optional<Vector3> Lens::ray_of(Point pixel, double field) const {
   for (int round = 0;; ++round) {
     const double length = std::max(std::hypot(radial.x, radial.y), 1e-12);
     if (length > distorted(field)) return std::nullopt;
-    const double r = solve_rising([this](double radius) { return distorted(radius); }, length, 0, field);
+    const double r =
+        solve_rising([this](double radius) { return distorted(radius); }, length, 0, field);
     const double scale = (model == LensModel::fisheye ? std::sin(r) : r) / length;
     const double x = radial.x * scale;
     const double y = radial.y * scale;

@@ -67,11 +67,13 @@ class Lut final : public OperationWith<LutParams> {
     const Affine first =
         to_position(cube->curves) * video_range(cube->video_range_in) * codes_to_rgb(setup.in);
     const Affine last = rgb_to_codes(setup.out) * video_range(cube->video_range_out).inverse();
-    table_.upload(runtime, std::vector{Header{first.argument(), to_position(cube->cube).argument(),
-                                              last.argument(), cube->curves.size, cube->cube.size}});
-    painter_.build(setup, "lut",
-                   Defines().add("TRILINEAR", params.interpolation).add("FACTORS", first.used_factors()),
-                   {.chroma = Chroma::repeat});
+    table_.upload(runtime,
+                  std::vector{Header{first.argument(), to_position(cube->cube).argument(),
+                                     last.argument(), cube->curves.size, cube->cube.size}});
+    painter_.build(
+        setup, "lut",
+        Defines().add("TRILINEAR", params.interpolation).add("FACTORS", first.used_factors()),
+        {.chroma = Chroma::repeat});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {

@@ -1,5 +1,4 @@
-// Users' own kernels. They work on copies, so whatever they leave unwritten is black, and never
-// another frame's pixels.
+// Users' own kernels. Their output begins as a copy of the input, so they may leave samples out.
 #include "arithmetic.hpp"
 #include "clcam/pool.hpp"
 #include "handlers/converter.hpp"
@@ -60,7 +59,9 @@ void fit_planes(Frame& frame, const Setup& setup, const FrameInfo& info, std::si
 
 class Program final : public OperationWith<ProgramParams> {
  public:
-  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override { return wanted().code.empty(); }
+  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override {
+    return wanted().code.empty();
+  }
 
   void plan(const Setup& setup) override {
     if (wanted().code.empty()) {
@@ -76,7 +77,7 @@ class Program final : public OperationWith<ProgramParams> {
     if (kernel_->takes_images()) {
       made.format = &image_channels(format);
       image_.plan(setup, codes_to_rgb(setup.in), *made.format, Chroma::repeat);
-      made_image_.fit(setup.runtime(), made.samples(), *made.format);
+      made_image_.plan(setup, codes_to_rgb(setup.in), *made.format, Chroma::repeat);
       made.colorimetry = {};
       back = conversion(made.with_defaults(), setup.out);
     } else {
@@ -103,11 +104,13 @@ class Program final : public OperationWith<ProgramParams> {
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
     if (!kernel_) return splitter_.enqueue(batch, in, out);
     if (kernel_->takes_images()) {
-      kernel_->set_images(image_.enqueue(batch, in), made_image_.handle());
+      const cl::Image2D& result = made_image_.enqueue(batch, in);
+      kernel_->set_images(image_.enqueue(batch, in), result);
       launch(batch, in.info.samples());
-      batch.copy(made_image_.handle(), made_);
+      batch.copy(result, made_);
     } else {
       splitter_.enqueue(batch, in, given_);
+      splitter_.enqueue(batch, in, made_);
       for (int p = 0; p < (luma_only_ ? 1 : given_.info.format->planes()); ++p) {
         const Size size = in.info.samples(p);
         const Plane& plane = given_.planes.at(p);
@@ -149,8 +152,8 @@ class Program final : public OperationWith<ProgramParams> {
   }
 
   static void check_images(const Setup& setup, const UserKernel& kernel) {
-    if (kernel.takes_images() && !ImageObject::is_supported(setup.runtime(), setup.in.samples(),
-                                                            image_channels(*setup.in.format))) {
+    if (kernel.takes_images() && !ImageStage::is_supported(setup.runtime(), setup.in.samples(),
+                                                           image_channels(*setup.in.format))) {
       fail(Errc::unsupported, "the kernel takes images, but ", setup.device->info().name,
            " has none of this size and depth (its limit is ", setup.device->info().max_image_side,
            " pixels a side); use the per-plane form");
@@ -167,7 +170,7 @@ class Program final : public OperationWith<ProgramParams> {
   Converter splitter_;
   Frame given_;
   ImageStage image_;
-  ImageObject made_image_;
+  ImageStage made_image_;
   Frame made_;
   Painter joiner_;
 };
@@ -178,7 +181,8 @@ HandlerType describe_program() {
   using P = ProgramParams;
   return Describe<Program>("program", "Runs your own OpenCL C kernel")
       .text("location", &P::file_code, read_source, "A file of OpenCL C, read whenever this is set")
-      .text("source", &P::source, as_source, "OpenCL C. Unless empty, it is used in place of location")
+      .text("source", &P::source, as_source,
+            "OpenCL C. Unless empty, it is used in place of location")
       .text("kernel-name", &P::kernel_name, as_word, "Needed if the source has several kernels")
       .text("options", &P::options, as_word, "For the OpenCL compiler, such as -DNAME=1")
       .text("args", &P::args, parse_named_values, "Further scalar arguments, as \"name=value,...\"")

@@ -162,13 +162,15 @@ class PlanBuilder {
     const Size frame = setup_.out.samples();
     const int block = 2 * lanes_;
     // A CPU wants long lines that stay in its first cache. A GPU wants a block for each work-item.
-    Size tile = turned_ ? Size{block, 256} : Size{4096, 2};
+    Size tile = turned_ ? Size{128, 128} : Size{4096, 2};
     if (!device.serial) tile = turned_ ? Size{32, 64} : Size{256, 16};
-    const int budget = std::min(TileMemory::local_floats(device), device.serial ? 8192 : 6144);
+    const int budget = std::min(TileMemory::local_floats(device), !device.serial ? 6144
+                                                                  : turned_      ? 65536
+                                                                                 : 8192);
     tile = {std::min(tile.width, round_up(frame.width, block)),
             std::min(tile.height, round_up(frame.height, 2))};
     while (lay_out(tile) > budget && tile != Size{block, 2}) {
-      const bool wide = turned_ ? tile.height == 2 : tile.width > 16 * tile.height;
+      const bool wide = tile.width > (turned_ ? 1 : 16) * tile.height;
       if (tile.height == 2 || (wide && tile.width > block)) {
         tile.width = round_up(tile.width / 2, block);
       } else {
@@ -211,7 +213,8 @@ void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
 }
 
 void Scaler::enqueue(Batch& batch, const Frame& in, const Frame& out) {
-  batch.launch(kernel_, kernel_.groups(tiles_.groups(), 64), tables_, tiles_, reads(in), writes(out));
+  batch.launch(kernel_, kernel_.groups(tiles_.groups(), 64), tables_, tiles_, reads(in),
+               writes(out));
 }
 
 }  // namespace clcam

@@ -22,7 +22,8 @@ Setter setter(double value) {
   using Limits = std::numeric_limits<T>;
   if (value < Limits::lowest() || value > Limits::max()) return nullptr;
   if (Limits::is_integer && value != std::floor(value)) return nullptr;
-  return [value](cl::Kernel& kernel, cl_uint index) { kernel.setArg(index, static_cast<T>(value)); };
+  return
+      [value](cl::Kernel& kernel, cl_uint index) { kernel.setArg(index, static_cast<T>(value)); };
 }
 
 const std::map<std::string, Setter (*)(double)>& scalar_types() {
@@ -50,7 +51,8 @@ NamedValues parse_named_values(std::string_view written) {
   for (const auto item : split(without_bom(written), ",;\r\n")) {
     const auto equals = item.find('=');
     auto number = item.substr(equals == std::string_view::npos ? item.size() : equals + 1);
-    if (number.ends_with('f') && number.find('.') != std::string_view::npos) number.remove_suffix(1);
+    if (number.ends_with('f') && number.find('.') != std::string_view::npos)
+      number.remove_suffix(1);
     const auto value = to_number(number);
     if (!value) fail(Errc::invalid_argument, '"', item, "\" is not name=number");
     if (!values.emplace(trimmed(item.substr(0, equals)), *value).second) {
@@ -62,8 +64,9 @@ NamedValues parse_named_values(std::string_view written) {
 
 UserKernel::UserKernel(Runtime& runtime, const UserSource& source)
     : source_(source),
-      kernel_(pick_kernel(runtime.programs.compile(source.code, source.options + " -cl-kernel-arg-info"),
-                          source.kernel_name)) {
+      kernel_(pick_kernel(
+          runtime.programs.compile(source.code, source.options + " -cl-kernel-arg-info"),
+          source.kernel_name)) {
   read_signature(runtime);
 }
 
@@ -92,7 +95,8 @@ void UserKernel::read_signature(Runtime& runtime) {
   const auto has = [&signature](char letter) { return std::ranges::count(signature, letter); };
   takes_images_ = has('r') == 1 && has('w') == 1 && has('s') <= 1 && has('p') + has('?') == 0;
   if (takes_images_) return;
-  if (!signature.starts_with("ppiiii") || signature.find_first_not_of("in", 2) != std::string::npos) {
+  if (!signature.starts_with("ppiiii") ||
+      signature.find_first_not_of("in", 2) != std::string::npos) {
     fail(Errc::invalid_argument, "the kernel ", kernel_.getInfo<CL_KERNEL_FUNCTION_NAME>(),
          " has an unknown signature", forms);
   }

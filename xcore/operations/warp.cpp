@@ -31,7 +31,9 @@ std::optional<Affine> parse_matrix(std::string_view written) {
   // Singular means that the determinant's terms cancel, whatever their size.
   double terms = 0;
   for (int c = 0; c < 3; ++c) {
-    const auto at = [&](int r, int right) { return std::abs(matrix.rows.at(r).at((c + right) % 3)); };
+    const auto at = [&](int r, int right) {
+      return std::abs(matrix.rows.at(r).at((c + right) % 3));
+    };
     terms += at(0, 0) * (at(1, 1) * at(2, 2) + at(1, 2) * at(2, 1));
   }
   if (!(std::abs(matrix.determinant()) > 1e-10 * terms)) {
@@ -176,14 +178,18 @@ HandlerType describe_warp() {
       .choice("lens", &P::lens, {"none", "pinhole", "fisheye"}, "OpenCV's model of the lens")
       .text("intrinsics", &P::intrinsics, parse_intrinsics,
             "\"fx fy cx cy\", or the camera matrix's 9 numbers")
-      .text("distortion", &P::distortion,
-            [](std::string_view written) { return parse_list(written, {4, 5, 8, 12}); },
-            "The lens's coefficients, in OpenCV's order")
+      .text(
+          "distortion", &P::distortion,
+          [](std::string_view written) {
+            return parse_list(written, {4, 5, 8, 12});
+          },
+          "The lens's coefficients, in OpenCV's order")
       .text("calibration-size", &P::calibration_size, parse_size,
             "\"width height\" at which the lens was calibrated, if not the frame's")
-      .text("rotation", &P::rotation,
-            [](std::string_view written) { return parse_list(written, {3}); },
-            "\"yaw pitch roll\" in degrees, which turn the view right, up and clockwise")
+      .text(
+          "rotation", &P::rotation,
+          [](std::string_view written) { return parse_list(written, {3}); },
+          "\"yaw pitch roll\" in degrees, which turn the view right, up and clockwise")
       .number("zoom", &P::zoom, 0.01, 100, "Multiplies the focal length")
       .choice("filter", &P::filter, {"nearest", "linear", "cubic", "sampler"},
               "Interpolation. sampler is linear, in the device's texture unit")

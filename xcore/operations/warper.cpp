@@ -37,7 +37,7 @@ View make_view(const Warper::Job& job) {
 
 bool Warper::has_sampler(const Setup& setup) {
   return setup.in.field == Field::both &&
-         ImageObject::is_supported(setup.runtime(), setup.in.size(), *setup.in.format);
+         ImageStage::is_supported(setup.runtime(), setup.in.size(), *setup.in.format);
 }
 
 void Warper::plan(const Setup& setup, const Job& job, Defines defines) {

@@ -28,7 +28,7 @@ struct Request {
   struct Output {
     int step = 0;
     Port port;
-    /// The part that fills the buffer: of its input if the step is convertscale, and otherwise of
+    /// The part to deliver: of its input if the step is convertscale, and otherwise of
     /// its result. No other output or history notices.
     std::optional<Rect> crop{};
   };

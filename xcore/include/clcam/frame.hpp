@@ -30,7 +30,14 @@ struct Rect {
 
 /// The eight ways to turn and mirror a picture, in GStreamer's order.
 enum class Orientation {
-  identity, clockwise, half_turn, counterclockwise, mirror, flip, transpose, antitranspose
+  identity,
+  clockwise,
+  half_turn,
+  counterclockwise,
+  mirror,
+  flip,
+  transpose,
+  antitranspose
 };
 
 /// Which rows of a frame a view holds.

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Runs what users run: the recipes, the demo and clcam-info, also with drivers broken or missing.
+#
+#   recipes.sh CLCAM-INFO DEMO      from the top of the source tree
+set -euxo pipefail
+info=$1 demo=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+export SOURCE='videotestsrc num-buffers=3' SINK=fakesink
+for recipe in main-job fisheye-detector raw-to-display hdr-to-sdr; do "pipelines/$recipe.sh"; done
+pipelines/custom-kernel.sh pipelines/invert.cl
+pipelines/custom-kernel.sh pipelines/vignette.cl
+pipelines/custom-kernel.sh pipelines/equalize.cl launch=task luma-only=true
+pipelines/webcam-record-preview.sh "$work/recording.mp4"
+[ "$(ffprobe -v error -show_entries stream=pix_fmt -of csv=p=0 "$work/recording.mp4")" = yuv420p ]
+
+cp "$work/recording.mp4" "$work/a clip ! with \"odd\" letters.mp4"
+"$demo" "$work/demo.png" "$work/a clip ! with \"odd\" letters.mp4" | grep 'frames per second'
+[ "$(ffprobe -v error -show_entries stream=width -of csv=p=0 "$work/demo.png")" = 2560 ]
+
+"$info" --reference | diff docs/reference.md -
+CLCAM_CACHE_DIR=$work/cache "$info" --warm GRAY8:64x48 median window=cross | grep '^1 programs'
+CLCAM_CACHE_DIR=$work/cache "$info" --warm GRAY8:64x48 median window=cross | grep '^0 programs'
+env -u HOME -u XDG_CACHE_HOME -u CLCAM_CACHE_DIR POCL_CACHE_DIR="$work/pocl" \
+  "$info" --warm GRAY8:64x48 median window=cross
+
+median=(gst-launch-1.0 videotestsrc num-buffers=1 ! 'video/x-raw,format=NV12' ! clmedian ! fakesink)
+mkdir "$work/drivers"
+echo /nonexistent/driver.so > "$work/drivers/0-missing.icd"
+echo libm.so.6 > "$work/drivers/1-no-driver.icd"
+OCL_ICD_VENDORS=$work/drivers gst-inspect-1.0 clmedian > /dev/null
+if OCL_ICD_VENDORS=$work/drivers "${median[@]}" 2> "$work/errors"; then exit 1; fi
+[ "$(grep -c 'Install your GPU' "$work/errors")" = 1 ]
+cp "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd "$work/drivers"
+OCL_ICD_VENDORS=$work/drivers "${median[@]}"
