@@ -127,6 +127,10 @@ INLINE Bands noise_bands(const Shrink* s, bool chroma, int x, int y, int step, B
     if (!FAST) e.v *= minv(1 + s->guide_unit * guide.v * guide.v, 4);
   }
   const int grid = s->level.grid;
+  const int halving = s->level.coarser_grid > grid;
+  fetch_ahead(s->coarser, sizeof(Work), x >> halving, y >> halving);
+  fetch_ahead(s->shares, 1, x * (1 << grid), y * (1 << grid));
+  if (SERIAL) fetch_ahead(s->result, sizeof(Work), x, y);
   const floatv share = load_share_spread(s->shares, x, y * (1 << grid), grid);
   const floatv scale =
       reciprocal(look_up(s->threshold, 0.25f * brightness) * clampv(RESIDUAL(share), 1e-3f, 1));
@@ -154,31 +158,28 @@ INLINE void shrink_column(const Shrink* s, bool chroma, int step, int x, int top
       bands = waiting[0], waiting[0] = waiting[1], waiting[1] = newest;
     }
     const int y = ahead - WINDOW;
-    if (y < top - step) continue;
+    floatv left = 0, right = 0;
+    if (y >= top - step) {
+      const Bands n = noise_bands(s, chroma, x, y, step, bands, e);
+      left = (n.low + n.h) + (n.v + n.d) + lower_left[0];
+      right = (n.low - n.h) + (n.v - n.d) + lower_right[0];
+      lower_left[0] = lower_left[1], lower_right[0] = lower_right[1];
+      lower_left[step - 1] = (n.low + n.h) - (n.v + n.d);
+      lower_right[step - 1] = (n.low - n.h) - (n.v - n.d);
+    }
 
-    const int grid = s->level.grid, halving = s->level.coarser_grid > grid;
-    fetch_ahead(s->coarser, sizeof(Work), x >> halving, y >> halving);
-    fetch_ahead(s->shares, 1, x * (1 << grid), y * (1 << grid));
-    if (SERIAL) fetch_ahead(s->result, sizeof(Work), x, y);
-    const Bands n = noise_bands(s, chroma, x, y, step, bands, e);
-    const floatv left = (n.low + n.h) + (n.v + n.d) + lower_left[0];
-    floatv right = (n.low - n.h) + (n.v - n.d) + lower_right[0];
-    lower_left[0] = lower_left[1], lower_right[0] = lower_right[1];
-    lower_left[step - 1] = (n.low + n.h) - (n.v + n.d);
-    lower_right[step - 1] = (n.low - n.h) - (n.v - n.d);
-    if (y < top) continue;
-
+    const bool in_tile = y >= top && column < TILE_COLUMNS;
     SCRATCH float2* slot = handover + (y - top) * TILE_COLUMNS + column;
-    if (column < TILE_COLUMNS)
-      *slot = (float2)(LANE(float, right, LANES - 2), LANE(float, right, LANES - 1));
+    if (in_tile) *slot = (float2)(LANE(float, right, LANES - 2), LANE(float, right, LANES - 1));
     sync_tile();
-    if (column == 0 || column >= TILE_COLUMNS || x >= s->picture.width) continue;
-    floatv before = 0;
-    LANE(float, before, LANES - 2) = slot[-1].x;
-    LANE(float, before, LANES - 1) = slot[-1].y;
-    const floatv noise = (left + slide(before, right, LANES - step)) * (1 / 16.0f);
-    const floatv sample = 0.25f * ((bands.low + bands.h) + (bands.v + bands.d));
-    store_work(s->result, x, y, s->level.level == 0 ? sample - noise : noise);
+    if (in_tile && column > 0 && x < s->picture.width) {
+      floatv before = 0;
+      LANE(float, before, LANES - 2) = slot[-1].x;
+      LANE(float, before, LANES - 1) = slot[-1].y;
+      const floatv noise = (left + slide(before, right, LANES - step)) * (1 / 16.0f);
+      const floatv sample = 0.25f * ((bands.low + bands.h) + (bands.v + bands.d));
+      store_work(s->result, x, y, s->level.level == 0 ? sample - noise : noise);
+    }
   }
 }
 

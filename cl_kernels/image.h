@@ -140,6 +140,7 @@ INLINE int within(int i, int count) {
   i = MAX(i, -i);
   i = MIN(i, 2 * (count - 1) - i);
   i = MAX(i, -i);
+  if (i >= count) i &= 1;
 #endif
   return clampi(i, 0, count - 1);
 }

@@ -192,15 +192,18 @@ INLINE shortv to_short(floatv v) {
 #endif
 }
 
-/// 1/v and the square root to about 14 bits or better, which is all that pictures need.
+/// Reciprocals and square roots to about 14 bits or better, which is all that pictures need.
 #if AVX512
 INLINE floatv reciprocal(floatv v) { return __builtin_ia32_rcp14ps512_mask(v, v, 0xffff); }
+INLINE floatv inverse_root(floatv v) { return __builtin_ia32_rsqrt14ps512_mask(v, v, 0xffff); }
 INLINE floatv root(floatv v) { return __builtin_ia32_sqrtps512(v, 4); }
 #elif SERIAL
 INLINE floatv reciprocal(floatv v) { return 1.0f / v; }
+INLINE floatv inverse_root(floatv v) { return 1.0f / sqrt(v); }
 INLINE floatv root(floatv v) { return sqrt(v); }
 #else
 INLINE floatv reciprocal(floatv v) { return native_recip(v); }
+INLINE floatv inverse_root(floatv v) { return native_rsqrt(v); }
 INLINE floatv root(floatv v) { return native_sqrt(v); }
 #endif
 

@@ -52,7 +52,7 @@ INLINE Colour apply_cube(global const float4* entries, int size, Colour at) {
   const floatv middle = r + g + b - most - least;
   const intv far = corner + step.x + step.y + step.z;
   const intv first_step = r == most ? (intv)step.x : g == most ? (intv)step.y : (intv)step.z;
-  const intv last_step = b == least ? (intv)step.z : g == least ? (intv)step.y : (intv)step.x;
+  const intv last_step = b == least ? (intv)step.z : r < g ? (intv)step.x : (intv)step.y;
   add_entries(sum.c, entries, corner, 1 - most);
   add_entries(sum.c, entries, corner + first_step, most - middle);
   add_entries(sum.c, entries, far - last_step, middle - least);

@@ -33,6 +33,7 @@ embedded_kernels = custom_target(
     'program_result.cl',
     'scale.cl',
     'sobel.cl',
+    'spline.h',
     'tile.h',
     'to_image.cl',
     'tonemap.cl',

@@ -2,62 +2,43 @@
 #include "colour.h"
 #include "maths.h"
 #include "paint.h"
+#include "spline.h"
 #include "upsample.h"
 
 enum { POWER_LAW, PQ, HLG, KNEE, UNCHANGED };
 
-/// Shared with tonemap.cpp. Light is relative to the target's peak.
+/// Shared with tonemap.cpp. Light is relative to the target's peak. The splines work on roots of
+/// light, over which the curves are gentle.
 typedef struct {
   float16 to_rgb, to_target_primaries, to_codes;
-  float in_gamma, out_exponent;
-  float nits_scale;     // The light of a signal of 1.
-  float target_scale;   // The target's peak over 10000 nits.
-  float source_signal;  // The source's peak as a PQ signal.
-  float target_signal;  // The target's, relative to that.
-  float defog, gain, knee, knee_f;
+  Spline decode;    // From a PQ or HLG signal to the square root of light.
+  Spline roll_off;  // Between fourth roots: of light over `source_peak`, and of what it becomes.
+  Spline encode;    // From the fourth root of light to the output's signal.
+  float in_gamma, source_peak;
+  float defog, gain, knee, knee_f, knee_exponent;
 } Tone;
 
 struct Job {
   Image in;
-  constant Tone* tone;
+  global const Tone* tone;
 };
 
-// SMPTE ST 2084
-#define M1 (2610 / 16384.0f)
-#define M2 (2523 / 32.0f)
-#define C1 (3424 / 4096.0f)
-#define C2 (2413 / 128.0f)
-#define C3 (2392 / 128.0f)
-
-INLINE floatv pq_to_light(floatv signal) {
-  const floatv p = power(minv(signal, 1), 1 / M2);
-  return power(quotient(p - C1, C2 - C3 * p), 1 / M1);
+INLINE floatv fourth_root(floatv v) {
+  v = maxv(v, 1e-30f);
+  return OUT_FORMAT.top > 1023 || is_float(OUT_FORMAT) ? root(root(v))
+                                                       : inverse_root(inverse_root(v));
 }
 
-INLINE floatv light_to_pq(floatv light) {
-  const floatv p = power(light, M1);
-  return power(quotient(C1 + C2 * p, 1 + C3 * p), M2);
-}
-
-/// BT.2100's inverse OETF.
-INLINE floatv hlg_to_scene(floatv signal) {
-  const float a = 0.17883277f, b = 0.28466892f, c = 0.55991073f;
-  signal = maxv(signal, 0);
-  return signal <= 0.5f ? signal * signal / 3 : (exp2v((signal - c) * (M_LOG2E_F / a)) + b) / 12;
-}
-
-INLINE Colour to_light(constant Tone* tone, Colour colour) {
+INLINE Colour to_light(global const Tone* tone, Colour colour) {
   UNROLLED(c, 3) {
-    const floatv v = colour.c[c];
-    colour.c[c] = CURVE == PQ    ? pq_to_light(v)
-                  : CURVE == HLG ? hlg_to_scene(v)
-                                 : power(v, tone->in_gamma);
+    const floatv v = CURVE == POWER_LAW ? power(colour.c[c], tone->in_gamma / 2)
+                                        : evaluate(&tone->decode, colour.c[c]);
+    colour.c[c] = v * v;
   }
-  floatv scale = tone->nits_scale;
-  if (CURVE == HLG) {
-    const floatv luminance = 0.2627f * colour.c[0] + 0.6780f * colour.c[1] + 0.0593f * colour.c[2];
-    scale *= power(luminance, tone->in_gamma - 1);
-  }
+  if (CURVE != HLG) return colour;
+  // BT.2100's OOTF takes the light of the scene to that of a display.
+  const floatv luminance = 0.2627f * colour.c[0] + 0.6780f * colour.c[1] + 0.0593f * colour.c[2];
+  const floatv scale = tone->source_peak * power(luminance, tone->in_gamma - 1);
   UNROLLED(c, 3) colour.c[c] *= scale;
   return colour;
 }
@@ -72,23 +53,17 @@ INLINE Colour into_gamut(Colour colour) {
   return colour;
 }
 
-/// BT.2390's curve, on the largest component so that hue stays.
-INLINE Colour roll_off(constant Tone* tone, Colour colour) {
-  const floatv most = maxv(maxv(maxv(colour.c[0], colour.c[1]), colour.c[2]), 1e-10f);
-  const floatv signal = minv(light_to_pq(most * tone->target_scale) * (1 / tone->source_signal), 1);
-  const float peak = tone->target_signal;
-  const float start = 1.5f * peak - 0.5f;
-  const floatv t = (signal - start) * (1 / (1 - start));
-  const floatv spline =
-      start + t * (1 - t) * (1 - t) * (1 - start) + t * t * (3 - 2 * t) * (peak - start);
-  const floatv mapped = pq_to_light(spline * tone->source_signal) * (1 / tone->target_scale);
-  const floatv ratio = quotient(minv(t > (peak < 1 ? 0 : INFINITY) ? mapped : most, 1), most);
+/// The curve acts on the largest component, so that hue stays.
+INLINE Colour roll_off(global const Tone* tone, Colour colour) {
+  const floatv most = maxv(maxv(maxv(colour.c[0], colour.c[1]), colour.c[2]), 1e-20f);
+  const floatv v = evaluate(&tone->roll_off, fourth_root(most * (1 / tone->source_peak)));
+  const floatv ratio = quotient(v * v * (v * v), most);
   UNROLLED(c, 3) colour.c[c] *= ratio;
   return colour;
 }
 
 /// The curve of OpenEXR's viewers. NaN gives black, and infinity white.
-INLINE floatv knee(constant Tone* tone, floatv v) {
+INLINE floatv knee(global const Tone* tone, floatv v) {
   const floatv x = clampv(v - tone->defog, 0, 1e20f) * tone->gain;
   const floatv over = x - tone->knee;
   const floatv z = maxv(over * tone->knee_f, 0);
@@ -97,16 +72,15 @@ INLINE floatv knee(constant Tone* tone, floatv v) {
   return (over > 0 ? tone->knee + over * bend : x) * (M_SQRT2_F / 16);
 }
 
-INLINE Colour map_colour(constant Tone* tone, Colour colour) {
+INLINE Colour map_colour(global const Tone* tone, Colour colour) {
   colour = transform(colour, tone->to_rgb, FACTORS);
   if (CURVE == KNEE) {
-    UNROLLED(c, 3) colour.c[c] = knee(tone, colour.c[c]);
+    UNROLLED(c, 3) colour.c[c] = power(minv(knee(tone, colour.c[c]), 1), tone->knee_exponent);
   } else if (CURVE != UNCHANGED) {
     colour = into_gamut(transform(to_light(tone, colour), tone->to_target_primaries, ALL_FACTORS));
     if (CURVE != POWER_LAW) colour = roll_off(tone, colour);
+    UNROLLED(c, 3) colour.c[c] = evaluate(&tone->encode, fourth_root(colour.c[c]));
   }
-  if (CURVE != UNCHANGED)
-    UNROLLED(c, 3) colour.c[c] = power(minv(colour.c[c], 1), tone->out_exponent);
   return transform(colour, tone->to_codes, ALL_FACTORS);
 }
 
@@ -115,7 +89,7 @@ INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
   return (Pixels){map_colour(job->tone, pixels.even), map_colour(job->tone, pixels.odd)};
 }
 
-SHAPED_KERNEL void tonemap(constant Tone* tone, INPUT(in), OUTPUT(out)) {
+SHAPED_KERNEL void tonemap(global const Tone* restrict tone, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), tone};
   paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), false);
 }

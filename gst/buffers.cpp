@@ -43,6 +43,13 @@ std::vector<PlaneInMemory> locate_planes(GstBuffer* buffer, const Stream& stream
   return planes;
 }
 
+/// Before caps could say so, the VA elements marked tiled memory this way.
+std::uint64_t modifier_of(GstMemory* memory) {
+  const auto* modifier = static_cast<const guint64*>(gst_mini_object_get_qdata(
+      GST_MINI_OBJECT(memory), g_quark_from_static_string("DRMModifier")));
+  return modifier != nullptr ? *modifier : 0;
+}
+
 std::shared_ptr<GstMapInfo> map_memory(const std::shared_ptr<GstMemory>& memory, Access access) {
   GstMapInfo map;
   if (gst_memory_map(memory.get(), &map,
@@ -88,8 +95,8 @@ BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const Fra
   std::ranges::transform(planes, external.planes.begin(), [&](const PlaneInMemory& plane) {
     GstMemory* memory = plane.memory.get();
     if (dma_buf) {
-      return ExternalPlane{DmaBuf{gst_dmabuf_memory_get_fd(memory)}, memory->offset + plane.offset,
-                           plane.stride};
+      return ExternalPlane{DmaBuf{gst_dmabuf_memory_get_fd(memory), modifier_of(memory)},
+                           memory->offset + plane.offset, plane.stride};
     }
     const auto& map = held->maps.emplace_back(map_memory(plane.memory, access));
     return ExternalPlane{HostMemory{map->data, map->size}, plane.offset, plane.stride};

@@ -17,7 +17,7 @@ namespace {
 
 struct State {
   Handler handler;
-  std::optional<Session> session{};  ///< Belongs to the streaming thread while it runs.
+  std::optional<Session> session{};  ///< Guarded by the sink pad's stream lock.
 
   std::mutex mutex{};  ///< Guards what follows. Nothing else is locked while it is held.
   std::string selector{};
@@ -134,6 +134,13 @@ void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
 
 // Life cycle
 
+/// Upstream may still send queries, under this lock, to an element that has stopped.
+auto lock_stream(GstBaseTransform* element) {
+  GST_PAD_STREAM_LOCK(element->sinkpad);
+  return std::unique_ptr<GRecMutex, decltype(&g_rec_mutex_unlock)>(
+      GST_PAD_GET_STREAM_LOCK(element->sinkpad), g_rec_mutex_unlock);
+}
+
 gboolean start(GstBaseTransform* element) {
   return attempt(element, [element, &state = state_of(element)] {
     std::unique_lock lock(state.mutex);
@@ -141,6 +148,7 @@ gboolean start(GstBaseTransform* element) {
     const std::string selector = state.selector;
     lock.unlock();
     auto device = find_device(GST_ELEMENT(element), selector);
+    const auto stream = lock_stream(element);
     state.session.emplace(state.handler, device);
     lock.lock();
     state.device.swap(device);
@@ -150,6 +158,7 @@ gboolean start(GstBaseTransform* element) {
 
 gboolean stop(GstBaseTransform* element) {
   State& state = state_of(element);
+  const auto stream = lock_stream(element);
   state.session.reset();
   const std::lock_guard lock(state.mutex);
   state.started = false;
@@ -180,8 +189,15 @@ GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection direction, GstCa
   const Owned<GstCaps> owned(offers);
   Owned<GstCaps> result(gst_caps_new_empty());
   attempt(element, [&] {
-    const FrameInfo in = session_of(element).input_info(Stream::parse(caps));
-    result = choose_output(state_of(element).handler, caps, in, offers);
+    const Session& session = session_of(element);
+    const Stream in = Stream::parse(caps);
+    try {
+      result = choose_output(state_of(element).handler, caps, session.input_info(in), offers);
+    } catch (const Error&) {
+      // The properties contradict each other for now. The handler goes on with the last good ones.
+      if (!session.input() || session.input()->info != in.info) throw;
+      result.reset(gst_pad_get_current_caps(element->srcpad));
+    }
   });
   return result.release();
 }
@@ -202,7 +218,8 @@ gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
 gboolean propose_allocation(GstBaseTransform* element, GstQuery* /*decided*/, GstQuery* query) {
   GstCaps* caps = nullptr;
   gst_query_parse_allocation(query, &caps, nullptr);
-  if (caps == nullptr || gst_caps_is_fixed(caps) == FALSE) return FALSE;
+  if (!state_of(element).session || caps == nullptr || gst_caps_is_fixed(caps) == FALSE)
+    return FALSE;
   session_of(element).drain();
   if (gst_base_transform_is_passthrough(element) != FALSE &&
       gst_pad_peer_query(element->srcpad, query) != FALSE) {
@@ -211,13 +228,17 @@ gboolean propose_allocation(GstBaseTransform* element, GstQuery* /*decided*/, Gs
   }
   if (!has_dma_buf_feature(caps, 0)) offer_pool(query, device_of(element));
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-  gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
+  // A mosaic cannot be resampled to begin at an odd offset.
+  if (!state_of(element).handler.type().abilities.takes_raw) {
+    gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
+  }
   return TRUE;
 }
 
 gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* query) {
   if (answer_context_query(query, device_of(element))) return TRUE;
-  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN && direction == GST_PAD_SINK) {
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DRAIN && direction == GST_PAD_SINK &&
+      state_of(element).session) {
     session_of(element).drain();
   }
   return base_class().query(element, direction, query);
@@ -225,15 +246,17 @@ gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* q
 
 // Streaming
 
+void orient(GstBaseTransform* element, Orientation orientation) {
+  if (session_of(element).set_orientation(orientation)) gst_base_transform_reconfigure_src(element);
+}
+
 /// If the handler puts the picture upright, the tag that goes downstream says so.
 GstEvent* follow_orientation(GstBaseTransform* element, GstEvent* event) {
   GstTagList* tags = nullptr;
   gst_event_parse_tag(event, &tags);
   GstVideoOrientationMethod method = GST_VIDEO_ORIENTATION_IDENTITY;
   if (gst_video_orientation_from_tag(tags, &method) == FALSE) return event;
-  const auto orientation = static_cast<Orientation>(method);
-  session_of(element).set_orientation(orientation);
-  gst_base_transform_reconfigure_src(element);
+  orient(element, static_cast<Orientation>(method));
 
   const Handler& handler = state_of(element).handler;
   if (!GST_IS_VIDEO_DIRECTION(element) ||
@@ -250,6 +273,8 @@ gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
   Handler& handler = state_of(element).handler;
   switch (GST_EVENT_TYPE(event)) {
     case GST_EVENT_STREAM_START:
+      orient(element, Orientation::identity);
+      [[fallthrough]];
     case GST_EVENT_FLUSH_STOP:
       handler.reset();
       break;
@@ -276,7 +301,13 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* in, Gs
   GstFlowReturn flow = GST_FLOW_ERROR;
   attempt(element, [&] {
     const bool pass = session_of(element).can_pass(in);
+    const bool passed = gst_base_transform_is_passthrough(element) != FALSE;
     gst_base_transform_set_passthrough(element, pass ? TRUE : FALSE);
+    // In passthrough, nobody has asked downstream about its pool.
+    if (passed && !session_of(element).is_idle()) {
+      gst_base_transform_reconfigure_src(element);
+      gst_base_transform_reconfigure(element);
+    }
     if (pass || Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))) {
       flow = base_class().prepare_output_buffer(element, in, out);
     } else {
@@ -365,6 +396,7 @@ void class_init(gpointer pointer, gpointer data) {
 void instance_init(GTypeInstance* instance, gpointer klass) {
   auto* element = reinterpret_cast<Element*>(instance);
   element->state = new State{Handler(static_cast<ElementClass*>(klass)->type->name)};
+  element->state->handler.set_forgiving(true);
   gst_base_transform_set_qos_enabled(&element->parent, TRUE);
 }
 

@@ -114,8 +114,12 @@ Size choose_size(GstStructure* structure, const FrameInfo& wanted) {
 void fixate_string(GstStructure* structure, const char* field, const std::string& wanted) {
   if (gst_structure_has_field(structure, field) != FALSE) {
     gst_structure_fixate_field_string(structure, field, wanted.c_str());
-  } else if (!wanted.empty()) {
-    gst_structure_set(structure, field, G_TYPE_STRING, wanted.c_str(), nullptr);
+  }
+}
+
+void state_if_absent(GstStructure* structure, const char* field, const std::string& value) {
+  if (gst_structure_has_field(structure, field) == FALSE && !value.empty()) {
+    gst_structure_set(structure, field, G_TYPE_STRING, value.c_str(), nullptr);
   }
 }
 
@@ -132,25 +136,41 @@ Colorimetry conventional(const FrameInfo& out, const FrameInfo& source) {
   return result.or_else(usual);
 }
 
-/// States the colour in full, since GStreamer's defaults change with the size.
-void choose_colour(GstStructure* structure, const FrameInfo& proposal, Size size) {
-  const Format& format = format_named(strings_of(structure, "format").at(0));
-  const FrameInfo out = FrameInfo{&format, size.width, size.height}.derived_from(proposal);
-  const Colorimetry wanted = conventional(out, proposal);
+void fixate_colour(GstStructure* structure, const Colorimetry& wanted, ChromaSite site) {
   const auto offers = strings_of(structure, "colorimetry");
   const auto closest = std::ranges::min_element(offers, {}, [&wanted](const std::string& offer) {
     const Colorimetry offered = Colorimetry::parse(offer);
     return std::tuple(!offered.same_light(wanted), offered.matrix != wanted.matrix,
                       offered.range != wanted.range, offered != wanted);
   });
-  fixate_string(structure, "colorimetry", offers.empty() ? caps_name(wanted) : *closest);
-  fixate_string(structure, "chroma-site", caps_name(out.chroma_site));
+  if (!offers.empty()) fixate_string(structure, "colorimetry", *closest);
+  fixate_string(structure, "chroma-site", caps_name(site));
 }
 
-/// The first of these caps, or of their DMABuf forms, that is on offer.
-Owned<GstCaps> as_offered(Owned<GstCaps> plain, GstCaps* offers) {
-  return Owned<GstCaps>(gst_caps_fixate(gst_caps_intersect_full(
+/// States the colour in full, since GStreamer's defaults change with the size.
+void choose_colour(GstStructure* structure, const FrameInfo& proposal, Size size) {
+  const Format& format = format_named(strings_of(structure, "format").at(0));
+  const FrameInfo out = FrameInfo{&format, size.width, size.height}.derived_from(proposal);
+  const Colorimetry wanted = conventional(out, proposal);
+  state_if_absent(structure, "colorimetry", caps_name(wanted));
+  state_if_absent(structure, "chroma-site", caps_name(out.chroma_site));
+  fixate_colour(structure, wanted, out.chroma_site);
+}
+
+/// The first of these caps, or of their DMABuf forms, that is on offer. Where they leave out a
+/// field that downstream offers a choice in, the choice goes to what the input means.
+Owned<GstCaps> as_offered(Owned<GstCaps> plain, GstCaps* offers, const FrameInfo& in,
+                          const GstCaps* in_caps) {
+  GstCaps* result = gst_caps_make_writable(gst_caps_truncate(gst_caps_intersect_full(
       with_dma_buf(std::move(plain)).get(), offers, GST_CAPS_INTERSECT_FIRST)));
+  if (gst_caps_is_empty(result) != FALSE) return Owned<GstCaps>(result);
+  GstStructure* structure = gst_caps_get_structure(result, 0);
+  if (gst_structure_has_field(structure, aspect_field) != FALSE)
+    fixate_aspect(structure, in.pixel_aspect);
+  fixate_colour(structure, in.with_defaults().colorimetry, in.with_defaults().chroma_site);
+  const auto modes = strings_of(gst_caps_get_structure(in_caps, 0), "interlace-mode");
+  fixate_string(structure, "interlace-mode", modes.empty() ? "progressive" : modes[0]);
+  return Owned<GstCaps>(gst_caps_fixate(result));
 }
 
 }  // namespace
@@ -193,17 +213,14 @@ Owned<GstCaps> choose_output(const Handler& handler, const GstCaps* in_caps, con
     const auto square = plain_caps(in_caps);
     fixate_aspect(gst_caps_get_structure(square.get(), 0), in.pixel_aspect);
     if (gst_caps_can_intersect(square.get(), plain_caps(offers).get()) != FALSE) {
-      return as_offered(std::move(same), offers);
+      return as_offered(std::move(same), offers, in, in_caps);
     }
   }
   auto structure = choose_format(plain_caps(offers).get(), *proposal.format);
   const Size size = can.resizes ? choose_size(structure.get(), proposal) : in.size();
   if (can.converts || can.resizes) choose_colour(structure.get(), proposal, size);
-  const auto modes = strings_of(gst_caps_get_structure(in_caps, 0), "interlace-mode");
-  if (gst_structure_has_field(structure.get(), "interlace-mode") != FALSE) {
-    fixate_string(structure.get(), "interlace-mode", modes.empty() ? "progressive" : modes[0]);
-  }
-  return as_offered(Owned<GstCaps>(gst_caps_new_full(structure.release(), nullptr)), offers);
+  return as_offered(Owned<GstCaps>(gst_caps_new_full(structure.release(), nullptr)), offers, in,
+                    in_caps);
 }
 
 }  // namespace clcam::gst

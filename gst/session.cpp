@@ -30,7 +30,12 @@ void Session::set_caps(const GstCaps* in, const GstCaps* out) {
   targets_.drain();
   outputs_.reset(out_);
   handler_.reset();
-  if (!is_idle()) handler_.configure(input_info(*in_), out_.info);
+  if (is_idle()) return;
+  // A mixed stream may never have an interlaced frame, which some handlers would refuse.
+  FrameInfo source = input_info(*in_);
+  FrameInfo target = out_.info;
+  if (in_->mixed) source.interlaced = target.interlaced = false;
+  handler_.configure(source, target);
 }
 
 void Session::note_downstream(GstQuery* allocation) {
@@ -38,8 +43,11 @@ void Session::note_downstream(GstQuery* allocation) {
       gst_query_find_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
 }
 
-bool Session::is_idle() const {
+bool Session::is_idle() const try {
   return in_ && (in_->dma_buf || !out_.dma_buf) && handler_.is_idle(input_info(*in_), out_.info);
+} catch (const Error&) {
+  // Processing says what is wrong with the properties.
+  return false;
 }
 
 bool Session::can_pass(GstBuffer* buffer) const {

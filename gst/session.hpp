@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "buffers.hpp"
 #include "output.hpp"
@@ -15,8 +16,8 @@ class Session {
   ~Session();
 
   void set_caps(const GstCaps* in, const GstCaps* out);
-  /// From the image-orientation tag.
-  void set_orientation(Orientation orientation) { orientation_ = orientation; }
+  /// From the image-orientation tag. Returns whether that is a change.
+  bool set_orientation(Orientation now) { return std::exchange(orientation_, now) != now; }
   /// The stream's frames, with the tag's orientation.
   [[nodiscard]] FrameInfo input_info(const Stream& stream) const;
   [[nodiscard]] const std::optional<Stream>& input() const { return in_; }

@@ -1,12 +1,12 @@
-opencv_cpp = meson.get_compiler('cpp')
+cpp = meson.get_compiler('cpp')
 opencv = declare_dependency(
   include_directories: include_directories(get_option('opencv_headers'), is_system: true),
-  dependencies: [opencv_cpp.find_library('opencv_core'), opencv_cpp.find_library('opencv_imgproc')],
+  dependencies: [cpp.find_library('opencv_core'), cpp.find_library('opencv_imgproc')],
 )
 zimg = dependency('zimg')
 support_dep = declare_dependency(
   link_with: static_library('support', 'support/picture.cpp', 'support/running.cpp',
-                            dependencies: [clcam_dep, opencv]),
+                            dependencies: [clcam_dep, opencv, dependency('stb', include_type: 'system')]),
   include_directories: 'support',
   dependencies: [clcam_dep, opencv, zimg, threads],
 )
@@ -47,8 +47,7 @@ core_tests = files(
 )
 core = executable(
   'core-tests', core_tests,
-  dependencies: [testing_dep, opencl, opencv_cpp.find_library('opencv_imgcodecs'),
-                 opencv_cpp.find_library('opencv_calib3d')],
+  dependencies: [testing_dep, opencl, cpp.find_library('opencv_calib3d')],
   override_options: 'optimization=1',
 )
 

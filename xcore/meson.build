@@ -45,6 +45,7 @@ core_sources = files(
   'operations/filter_taps.cpp',
   'operations/geometry.cpp',
   'operations/lens.cpp',
+  'operations/light.cpp',
   'operations/lut.cpp',
   'operations/median.cpp',
   'operations/program.cpp',

@@ -1,2 +1,2 @@
 executable('bench', 'main.cpp', 'rows.cpp',
-           dependencies: [element_dep, dependency('benchmark'), opencv_cpp.find_library('yuv')])
+           dependencies: [element_dep, dependency('benchmark'), cpp.find_library('yuv')])

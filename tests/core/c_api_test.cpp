@@ -155,6 +155,25 @@ TEST(CApi, WorksInTheCallersContext) {
   clReleaseContext(context);
 }
 
+TEST(CApi, RefusesToWorkInPlace) {
+  const CChain c(camera());
+  const int step = c.add(CLCAM_INPUT, "median", camera());
+  const HostFrame both(camera());
+  EXPECT_TRUE(refuses([&] { c.process(c_buffer(both), {{step, c_buffer(both)}}); }, "same memory"));
+}
+
+TEST(CApi, KeepsTheColourOfTheWholeFrameInASmallCrop) {
+  const Picture picture = Picture::flat(info_of("NV12", 64, 600), {100, 90, 200});
+  const CChain c(picture.info);
+  const int step = c.add(CLCAM_INPUT, "convertscale", preview());
+  const HostFrame in(picture);
+  const HostFrame out(preview());
+  const clcam_rect crop{0, 0, 48, 32};
+  c.process(c_buffer(in), {{step, c_buffer(out), -1, &crop}});
+  EXPECT_EQ(out.picture().c[1](5, 5),
+            run("convertscale", {}, picture, info_of("RGBA", 64, 600)).c[1](5, 5));
+}
+
 TEST(CApi, NamesEachMistakeAndStaysUsable) {
   const CChain c(camera());
   const int step = c.add(CLCAM_INPUT, "convertscale", preview());

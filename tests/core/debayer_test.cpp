@@ -1,5 +1,4 @@
 // Demosaicing and development.
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "testing.hpp"
@@ -101,7 +100,7 @@ TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
   for (const auto& [method, target] : {std::pair{"fast", 34.7}, {"best", 38.0}}) {
     double mean = 0;
     for (const auto& file : files)
-      mean += quality(method, Picture::from_mat(cv::imread(file), "RGB")) /
+      mean += quality(method, Picture::from_mat(read_bgr(file), "RGB")) /
               static_cast<double>(files.size());
     std::cout << "  " << method << ": " << mean << '\n';
     EXPECT_GE(mean, target);

@@ -1,5 +1,4 @@
 // The denoiser, on synthetic scenes and, where they are at hand, on real pictures.
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "testing.hpp"
@@ -136,9 +135,7 @@ TEST(Denoise, WorksInSixteenTimesTheFrame) {
 std::vector<Picture> greys(const char* folder) {
   std::vector<Picture> pictures;
   for (const auto& file : data_files(folder, ".png")) {
-    cv::Mat grey;
-    cv::cvtColor(cv::imread(file), grey, cv::COLOR_BGR2GRAY);
-    pictures.push_back(Picture::from_mat(grey, "GRAY8"));
+    pictures.push_back(Picture::from_mat(read_grey(file), "GRAY8"));
   }
   return pictures;
 }
@@ -181,8 +178,8 @@ TEST(DenoiseData, RemovesRealCameraNoise) {
   if (noisy.empty()) GTEST_SKIP();
   double mean = 0;
   for (std::size_t i = 0; i < noisy.size(); ++i) {
-    mean += psnr(run("denoise", {}, Picture::from_mat(cv::imread(noisy[i]), "RGBA")),
-                 Picture::from_mat(cv::imread(clean[i]), "RGBA"));
+    mean += psnr(run("denoise", {}, Picture::from_mat(read_bgr(noisy[i]), "RGBA")),
+                 Picture::from_mat(read_bgr(clean[i]), "RGBA"));
   }
   EXPECT_GE(shown("polyu", mean / static_cast<double>(noisy.size())), 36.8);
 }

@@ -125,7 +125,7 @@ TEST_P(Faults, InEachCallGiveANamedErrorOrTheRightPicture) {
       c.process(c_buffer(in), {{step, c_buffer(out)}});
       EXPECT_EQ(max_difference(out.picture(), reference), 0) << shim::failed_call();
     } catch (const Error& error) {
-      EXPECT_NE(std::string(error.what()).find(shim::failed_call() + " failed"), std::string::npos)
+      EXPECT_NE(strcasestr(error.what(), (shim::failed_call() + " failed").c_str()), nullptr)
           << shim::failed_call() << ": " << error.what();
     }
     check(clcam_chain_flush(c.chain.get()));

@@ -1,5 +1,4 @@
 // Convolution, median, Sobel and Canny, against OpenCV with replicated borders.
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "testing.hpp"
@@ -173,7 +172,7 @@ TEST(Canny, MatchesOpenCv) {
     EXPECT_GE(agreement(noise, 40, 200, 1), 0.99);
   }
   for (const auto& file : data_files("kodak", ".png"))
-    EXPECT_GE(agreement(cv::imread(file, cv::IMREAD_GRAYSCALE), 50, 150), 0.999) << file;
+    EXPECT_GE(agreement(read_grey(file), 50, 150), 0.999) << file;
 }
 
 TEST(Canny, FollowsAWeakSpiralFromOneStrongPixel) {

@@ -1,6 +1,5 @@
 // Warps and lenses, against OpenCV.
 #include <opencv2/calib3d.hpp>
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "testing.hpp"
@@ -92,13 +91,12 @@ TEST(Warp, CorrectsLensesLikeOpenCv) {
 TEST(Warp, StraightensARealChessboard) {
   const auto files = data_files("lens", "left01.jpg");
   if (files.empty()) GTEST_SKIP();
-  const cv::Mat1b board =
-      run("warp",
-          {{"lens", "pinhole"},
-           {"intrinsics", "535.9157 535.9157 342.2832 235.5708"},
-           {"distortion", "-0.266373 -0.038589 0.001783 -0.000281 0.238392"}},
-          Picture::from_mat(cv::imread(files[0], cv::IMREAD_GRAYSCALE), "GRAY8"))
-          .c[0];
+  const cv::Mat1b board = run("warp",
+                              {{"lens", "pinhole"},
+                               {"intrinsics", "535.9157 535.9157 342.2832 235.5708"},
+                               {"distortion", "-0.266373 -0.038589 0.001783 -0.000281 0.238392"}},
+                              Picture::from_mat(read_grey(files[0]), "GRAY8"))
+                              .c[0];
   std::vector<cv::Point2f> corners;
   ASSERT_TRUE(cv::findChessboardCorners(board, {9, 6}, corners));
   cv::cornerSubPix(board, corners, {5, 5}, {-1, -1}, {cv::TermCriteria::COUNT, 30, 0});

@@ -59,6 +59,14 @@ TEST(Negotiation, StatesColourThatDefaultsWouldChange) {
             "bt709 mpeg2");
 }
 
+TEST(Negotiation, PicksWhatSilentCapsMeanFromDownstreamsChoices) {
+  EXPECT_EQ(chosen("clmedian", info_of("NV12", 64, 48), "",
+                   "video/x-raw,colorimetry={bt709,bt601},pixel-aspect-ratio=[1/9,9/"
+                   "1],interlace-mode={interleaved,progressive}",
+                   {"colorimetry", "pixel-aspect-ratio", "interlace-mode"}),
+            "bt601 1/1 progressive");
+}
+
 TEST(Negotiation, KeepsTheShadowsOfFullRangeWithoutAMatrix) {
   const FrameInfo in = info_of("NV12", 64, 48, "1:0:0:0");
   Harness h("clconvertscale", caps_of(in), "video/x-raw,format=RGBA");

@@ -134,6 +134,30 @@ TEST(Properties, StopTheStartIfBadAndAreSkippedWhilePlaying) {
   EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), before), 0);
 }
 
+TEST(Properties, MayContradictEachOtherForAMoment) {
+  Harness h("clconvertscale crop-right=60", caps_of(frame()));
+  const Buffer in = to_buffer(Picture::random(frame()));
+  ASSERT_TRUE(h.process(in));
+  g_object_set(h.element(), "crop-left", 50, nullptr);
+  EXPECT_TRUE(h.process(in));
+  EXPECT_NE(h.message(GST_MESSAGE_WARNING).find("leaves nothing"), std::string::npos);
+  g_object_set(h.element(), "crop-right", 0, nullptr);
+  EXPECT_TRUE(h.process(in));
+  EXPECT_EQ(h.output_field("width"), "46");
+}
+
+TEST(Streaming, AnswersQueriesAfterItHasStopped) {
+  Harness h("clmedian", caps_of(frame()));
+  ASSERT_TRUE(h.process(to_buffer(Picture::random(frame()))));
+  gst_element_set_state(h.element(), GST_STATE_READY);
+  GstCaps* caps = gst_caps_from_string(caps_of(frame()).c_str());
+  GstQuery* query = gst_query_new_allocation(caps, TRUE);
+  EXPECT_FALSE(gst_pad_peer_query(h.get()->srcpad, query));
+  gst_query_unref(query);
+  gst_caps_unref(caps);
+  gst_element_set_state(h.element(), GST_STATE_PLAYING);
+}
+
 TEST(Properties, ReportKernelTimeWhileProfiling) {
   Pipeline p("videotestsrc num-buffers=3 ! " + caps_of(frame()) +
              " ! clmedian name=on profile=true ! clmedian name=off ! fakesink");

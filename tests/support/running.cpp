@@ -1,11 +1,13 @@
 #include "running.hpp"
 
+#include <stb/stb_image.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <opencv2/imgproc.hpp>
 
 namespace clcam::test {
 
@@ -112,6 +114,22 @@ std::string temporary_file(const std::string& contents, const std::string& endin
   std::string path = text(folder.path, '/', ++folder.files, ending);
   std::ofstream(path, std::ios::binary) << contents;
   return path;
+}
+
+cv::Mat read_bgr(const std::string& path) {
+  cv::Size size;
+  const std::shared_ptr<stbi_uc> rgb(stbi_load(path.c_str(), &size.width, &size.height, nullptr, 3),
+                                     stbi_image_free);
+  if (!rgb) throw std::runtime_error("cannot read " + path);
+  cv::Mat bgr;
+  cv::cvtColor(cv::Mat(size, CV_8UC3, rgb.get()), bgr, cv::COLOR_RGB2BGR);
+  return bgr;
+}
+
+cv::Mat read_grey(const std::string& path) {
+  cv::Mat grey;
+  cv::cvtColor(read_bgr(path), grey, cv::COLOR_BGR2GRAY);
+  return grey;
 }
 
 std::vector<Picture> read_y4m(const std::string& path) {

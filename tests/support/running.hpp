@@ -37,6 +37,8 @@ std::vector<std::string> data_files(const std::string& folder, const std::string
 /// A file that lasts until the program ends.
 std::string temporary_file(const std::string& contents, const std::string& ending = "");
 
+cv::Mat read_bgr(const std::string& path);
+cv::Mat read_grey(const std::string& path);
 /// The frames of an 8-bit 4:2:0 Y4M file.
 std::vector<Picture> read_y4m(const std::string& path);
 

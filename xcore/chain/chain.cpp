@@ -138,8 +138,9 @@ void Chain::prepare() {
   const bool was_prepared = state_->prepared;
   state_->fix_steps();
   try {
-    for (Step& step : state_->graph.steps)
+    for (Step& step : state_->graph.steps) {
       step.handler.configure(state_->info(step.parent), step.info);
+    }
   } catch (const Error&) {
     // The caller may mend a parameter, and with it a step's size.
     state_->prepared = was_prepared;
@@ -156,6 +157,12 @@ void Chain::submit(Request request) {
   for (const auto& output : request.outputs) {
     const Step& step = graph.step(output.step);
     check_port(output.port, step.info, *graph.device, output.step);
+    const auto* source = std::get_if<ExternalFrame>(&request.input.buffer);
+    const auto* target = std::get_if<ExternalFrame>(&output.port.buffer);
+    if (source != nullptr && target != nullptr && same_memory(*source, *target)) {
+      fail(Errc::invalid_argument, "the input and the output of step ", output.step,
+           " are the same memory");
+    }
     const bool of_input = step.handler.type().abilities.crops;
     if (output.crop) state_->info(of_input ? step.parent : output.step).validate_area(*output.crop);
   }

@@ -99,9 +99,9 @@ class Run {
 
   static Verdict apply(Handler& handler, const Result& source, const std::optional<Rect>& crop,
                        const Frame& target) {
-    const FrameInfo& info = source.frame.info;
-    const Rect area = crop.value_or(Rect{0, 0, info.width, info.height});
-    handler.process(source.frame, area, area.size(), target);
+    Frame in = source.frame;
+    in.info.window = crop.value_or(Rect());
+    handler.process(in, target);
     auto verdict = std::make_shared<std::exception_ptr>();
     handler.when_done([verdict, earlier = source.verdict](const std::exception_ptr& error) {
       *verdict = *earlier ? *earlier : error;

@@ -31,20 +31,23 @@ class MirroredBlock final : public Block {
     if (write) on_device_ = false;
     lock.unlock();
     runtime().waiter.wait(pending);
+    if (write) ++writers_;
     return host_;
   } catch (const cl::Error& error) {
     throw to_error(error);
   }
 
   void unmap(Access access) noexcept override {
-    // A decoder keeps its reference frames mapped while others upload them.
+    if (access == Access::read) return;
     const std::lock_guard lock(mutex_);
-    if (access == Access::write && on_host_) on_device_ = false;
+    --writers_;
+    if (on_host_) on_device_ = false;
   }
 
   Use prepare(Access access) override {
     if (buffer_() == nullptr) buffer_ = new_buffer(0);
-    const bool upload = on_host_ && !on_device_;
+    // What stays mapped for writing may have changed at any time.
+    const bool upload = on_host_ && (!on_device_ || writers_ > 0);
     if (upload) {
       const Events readers = existing({used_});
       runtime().to_device.enqueueWriteBuffer(buffer_, CL_FALSE, 0, size(), host_, &readers,
@@ -91,6 +94,7 @@ class MirroredBlock final : public Block {
   cl::Buffer buffer_;
   cl::Buffer pinned_;
   std::uint8_t* host_ = nullptr;
+  std::atomic<int> writers_ = 0;
   bool on_host_ = false;
   bool on_device_ = false;
   cl::Event upload_;
@@ -105,7 +109,11 @@ class SharedBlock final : public Block {
     if (buffer_() == nullptr) buffer_ = new_buffer(CL_MEM_ALLOC_HOST_PTR);
   }
 
-  ~SharedBlock() override { try_to_release_mapping(); }
+  ~SharedBlock() override {
+    // A mapped buffer is never freed, which is worth a second try.
+    try_to_release_mapping();
+    try_to_release_mapping();
+  }
 
   std::uint8_t* map(Access access) override try {
     std::unique_lock lock(mutex_);
@@ -145,6 +153,13 @@ class SharedBlock final : public Block {
   void prefetch() override {
     const std::lock_guard lock(mutex_);
     start_mapping(Access::read);
+  }
+
+  cl::Event write_back() override {
+    const std::lock_guard lock(mutex_);
+    start_mapping(Access::read);
+    release_mapping();
+    return handover_;
   }
 
   void discard() override {
@@ -198,13 +213,16 @@ Block::Block(std::shared_ptr<Device> device, std::size_t size)
 
 std::unique_ptr<Block> Block::allocate(std::shared_ptr<Device> device, std::size_t size) {
   device->runtime().check_size(size);
-  if (device->info().shares_host_memory) return wrap(std::move(device), {}, size);
+  if (device->info().shares_host_memory)
+    return std::make_unique<SharedBlock>(std::move(device), cl::Buffer(), size);
   return std::make_unique<MirroredBlock>(std::move(device), size);
 }
 
 std::unique_ptr<Block> Block::wrap(std::shared_ptr<Device> device, cl::Buffer buffer,
                                    std::size_t size) {
-  return std::make_unique<SharedBlock>(std::move(device), std::move(buffer), size);
+  auto block = std::make_unique<SharedBlock>(std::move(device), std::move(buffer), size);
+  block->lent = true;
+  return block;
 }
 
 cl::Buffer Block::new_buffer(cl_mem_flags flags) {

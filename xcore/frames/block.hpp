@@ -36,10 +36,15 @@ class Block : public Storage {
 
   /// Starts bringing the contents to the host, ahead of a map.
   virtual void prefetch() = 0;
+  /// For a wrapped buffer over host memory: makes the driver bring that memory up to date.
+  virtual cl::Event write_back() { return {}; }
   /// Declares the contents unwanted, so that nothing is transferred for the next owner.
   virtual void discard();
   /// The last command that used it, if any.
   [[nodiscard]] cl::Event last_use();
+
+  /// It stands for the caller's memory, so nobody will map it.
+  bool lent = false;
 
  protected:
   Block(std::shared_ptr<Device> device, std::size_t size);

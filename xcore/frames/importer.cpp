@@ -62,6 +62,18 @@ void validate(const ExternalFrame& external) try {
   throw to_error(error);
 }
 
+bool same_memory(const ExternalFrame& a, const ExternalFrame& b) {
+  const auto start = [](const ExternalPlane& plane) -> std::pair<std::uintptr_t, std::size_t> {
+    if (const auto* host = std::get_if<HostMemory>(&plane.memory)) {
+      return {reinterpret_cast<std::uintptr_t>(host->data) + plane.offset, 0};
+    }
+    if (const auto* dma_buf = std::get_if<DmaBuf>(&plane.memory))
+      return {dma_buf->fd, plane.offset};
+    return {reinterpret_cast<std::uintptr_t>(std::get<cl_mem>(plane.memory)), plane.offset};
+  };
+  return start(a.planes[0]) == start(b.planes[0]);
+}
+
 std::shared_ptr<const void> retain(ExternalFrame& external) try {
   validate(external);
   const auto held = std::make_shared<std::vector<std::variant<UniqueFd, cl::Buffer>>>();

@@ -60,17 +60,8 @@ class InPlaceLoan final : public BasicLoan {
 
   ~InPlaceLoan() override { settle(); }
 
-  /// Only a map obliges the driver to have the result at the caller's address.
   void deliver() override try {
-    for (int p = 0; p < planes(); ++p) {
-      const cl::Buffer buffer = block(p).begin(Access::read).buffer;
-      void* data =
-          runtime().compute.enqueueMapBuffer(buffer, CL_FALSE, CL_MAP_READ, 0, block(p).size());
-      cl::Event unmapped;
-      runtime().compute.enqueueUnmapMemObject(buffer, data, nullptr, &unmapped);
-      pending_.push_back(unmapped);
-    }
-    runtime().compute.flush();
+    for (int p = 0; p < planes(); ++p) pending_.push_back(block(p).write_back());
   } catch (const cl::Error& error) {
     throw to_error(error);
   }
@@ -79,6 +70,7 @@ class InPlaceLoan final : public BasicLoan {
 class CopyLoan final : public BasicLoan {
  public:
   CopyLoan(LoanTerms terms, Frame twin) : BasicLoan(std::move(terms), std::move(twin)) {
+    block(0).lent = true;
     if (terms_.access == Access::write) return;
     transfer(runtime().to_device, Access::write);
     ++terms_.statistics->uploads;

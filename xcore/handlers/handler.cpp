@@ -1,12 +1,10 @@
 #include "clcam/handler.hpp"
 
-#include <deque>
 #include <map>
 #include <mutex>
 
-#include "clcam/pool.hpp"
 #include "frames/block.hpp"
-#include "handlers/runner.hpp"
+#include "handlers/work.hpp"
 
 namespace clcam {
 namespace {
@@ -21,75 +19,6 @@ struct Settings {
   std::unique_ptr<Operation> operation;
   std::map<std::string, Value> values;
   std::uint64_t version = 1;
-};
-
-/// Cuts out a part that no view can express, such as one at an odd offset in 4:2:0.
-class Cropper {
- public:
-  explicit Cropper(const std::shared_ptr<Device>& device)
-      : runner_(handler_type("convertscale"), device), pool_(device) {
-    const HandlerType& type = handler_type("convertscale");
-    const auto stretch = type.create();
-    type.parameter("add-borders").parse(0.0)(*stretch);
-    runner_.update(*stretch);
-  }
-
-  Frame crop(Batch& batch, Frame in, const Rect& area, Size size) {
-    in.info = in.info.with_defaults();
-    FrameInfo info = in.info;
-    info.width = size.width;
-    info.height = size.height;
-    in.info.window = area;
-    Frame out = pool_.acquire(info);
-    runner_.run(batch, in, out);
-    return out;
-  }
-
- private:
-  Runner runner_;
-  Pool pool_;
-};
-
-/// Everything that lives on a device.
-struct Work {
-  struct Flight {
-    Events kernels;
-    std::uint64_t profiled_pixels;
-    bool watched = false;  ///< Whether someone else reports its failure.
-  };
-
-  std::shared_ptr<Device> device;
-  Runner runner;
-  std::uint64_t version = 0;
-  std::optional<Cropper> cropper{};
-  std::deque<Flight> flights{};
-
-  /// Retires finished frames, waiting while more than `allowed` are in flight.
-  void land(std::size_t allowed, Statistics& statistics) {
-    try {
-      while (flights.size() > allowed ||
-             (!flights.empty() && is_complete(flights.front().kernels.back()))) {
-        device->runtime().waiter.wait(flights.front().kernels);
-        record_time(flights.front(), statistics);
-        flights.pop_front();
-      }
-    } catch (...) {
-      // The history may come from the failed frame, and one failure is reported once.
-      const bool watched = flights.front().watched;
-      flights.clear();
-      runner.reset();
-      if (!watched) throw;
-    }
-  }
-
-  static void record_time(const Flight& flight, Statistics& statistics) {
-    if (flight.profiled_pixels == 0) return;
-    for (const auto& kernel : flight.kernels) {
-      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                              kernel.getProfilingInfo<CL_PROFILING_COMMAND_START>();
-    }
-    statistics.profiled_pixels += flight.profiled_pixels;
-  }
 };
 
 void check_frames(const Device& device, const Frame& in, const Frame& out) {
@@ -113,6 +42,7 @@ struct Handler::State {
   const HandlerType& type;
   std::shared_ptr<Statistics> statistics = std::make_shared<Statistics>();
   std::atomic<bool> profiling = false;
+  std::atomic<bool> forgiving = false;
   Settings settings{};
   /// Guards `work`. Take it before `settings.mutex`.
   std::mutex mutex{};
@@ -124,6 +54,8 @@ struct Handler::State {
     const std::lock_guard lock(settings.mutex);
     if (std::exchange(work->version, settings.version) != settings.version) {
       work->runner.update(*settings.operation);
+      work->untried = type.create();
+      work->untried->copy_params(*settings.operation);
     }
     return *work;
   }
@@ -152,6 +84,7 @@ std::shared_ptr<Device> Handler::device() const {
 
 const HandlerType& Handler::type() const { return state_->type; }
 const std::shared_ptr<Statistics>& Handler::statistics() const { return state_->statistics; }
+void Handler::set_forgiving(bool enabled) { state_->forgiving = enabled; }
 void Handler::set_profiling(bool enabled) { state_->profiling = enabled; }
 
 void Handler::set(std::string_view name, const Value& value) { stage(name, value)(); }
@@ -218,6 +151,8 @@ bool Handler::is_idle(const FrameInfo& in, const FrameInfo& out) const {
 
 void Handler::configure(const FrameInfo& in, const FrameInfo& out) try {
   const std::lock_guard lock(state_->mutex);
+  // Parameters that did not suit the old frames may suit these.
+  if (state_->work) state_->work->version = 0;
   state_->current_work().runner.prepare(in, out);
 } catch (const cl::Error& error) {
   throw to_error(error);
@@ -237,27 +172,15 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
 
   const bool timed = state_->profiling;
   Batch batch(work.device->runtime(), state_->statistics, timed);
-  const bool viewable = in.can_view(visible) && visible.size() == size;
-  const bool whole = visible.size() == in.info.size();
-  if (type().abilities.crops && !whole && !(viewable && size == out.info.size())) {
-    Frame windowed = in;
-    windowed.info.window = visible;
-    work.runner.run(batch, windowed, out);
-  } else if (viewable) {
-    work.runner.run(batch, in.view(visible), out);
-  } else {
-    if (!work.cropper) work.cropper.emplace(work.device);
-    work.runner.run(batch, work.cropper->crop(batch, in, visible, size), out);
-  }
+  work.run_forgivingly(state_->forgiving, [&] { work.run(batch, type(), in, visible, size, out); });
   const auto pixels = static_cast<std::uint64_t>(size.width) * size.height;
   work.flights.push_back({batch.events(), timed ? pixels : 0});
   batch.runtime().compute.flush();
 
   const std::uint64_t frames = ++statistics.frames;
   const std::uint64_t mapped = statistics.last_mapped;
-  if (mapped != 0 && frames <= mapped + prefetch_memory) {
-    Block::of(*out.planes[0].storage).prefetch();
-  }
+  Block& result = Block::of(*out.planes[0].storage);
+  if (mapped != 0 && frames <= mapped + prefetch_memory && !result.lent) result.prefetch();
 } catch (const cl::Error& error) {
   throw to_error(error);
 }
@@ -292,7 +215,10 @@ std::optional<Rect> Handler::map_region(const Rect& region) const {
 
 std::vector<std::string> Handler::take_warnings() {
   const std::lock_guard lock(state_->mutex);
-  return state_->work ? state_->work->runner.take_warnings() : std::vector<std::string>();
+  if (!state_->work) return {};
+  auto all = state_->work->runner.take_warnings();
+  for (auto& warning : std::exchange(state_->work->warnings, {})) all.push_back(std::move(warning));
+  return all;
 }
 
 }  // namespace clcam

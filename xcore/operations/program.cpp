@@ -136,18 +136,28 @@ class Program final : public OperationWith<ProgramParams> {
 
   /// Once a kernel runs, a change that fails leaves it running.
   void update_kernel(const Setup& setup) {
-    try {
-      if (!kernel_ || kernel_->source() != wanted()) {
-        UserKernel next(setup.runtime(), wanted());
-        next.set_values(params.args);
-        check_images(setup, next);
-        kernel_ = std::move(next);
+    const auto attempt = [this](const auto& change) {
+      try {
+        change();
+      } catch (const Error& error) {
+        if (!kernel_) throw;
+        warnings.push_back(text("the previous kernel keeps running: ", error.what()));
       }
-      kernel_->set_values(params.args);
-    } catch (const Error& error) {
-      if (!kernel_) throw;
-      warnings.push_back(text("the previous kernel keeps running: ", error.what()));
+    };
+    if (!kernel_ || tried_ != wanted()) {
+      tried_ = wanted();
+      next_.reset();
+      attempt([&] {
+        UserKernel next(setup.runtime(), tried_);
+        check_images(setup, next);
+        next_ = std::move(next);
+      });
     }
+    attempt([&] {
+      // A new kernel takes over once `args` suits it.
+      (next_ ? next_ : kernel_)->set_values(params.args);
+      if (next_) kernel_ = std::exchange(next_, std::nullopt);
+    });
     check_images(setup, *kernel_);
   }
 
@@ -165,6 +175,8 @@ class Program final : public OperationWith<ProgramParams> {
     batch.enqueue(kernel_->handle(), {cl::NDRange(size.width, size.height), cl::NullRange});
   }
 
+  UserSource tried_;
+  std::optional<UserKernel> next_;
   std::optional<UserKernel> kernel_;
   bool luma_only_ = false;
   Converter splitter_;

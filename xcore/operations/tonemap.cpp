@@ -4,6 +4,8 @@
 #include "arithmetic.hpp"
 #include "handlers/colour.hpp"
 #include "handlers/painter.hpp"
+#include "handlers/spline.hpp"
+#include "operations/light.hpp"
 
 namespace clcam {
 namespace {
@@ -26,47 +28,10 @@ struct ToneMapParams {
 /// Shared with tonemap.cl, which explains it.
 struct Tone {
   cl_float16 to_rgb, to_target_primaries, to_codes;
-  cl_float in_gamma, out_exponent, nits_scale, target_scale, source_signal, target_signal;
-  cl_float defog, gain, knee, knee_f;
+  Spline decode, roll_off, encode;
+  cl_float in_gamma, source_peak;
+  cl_float defog, gain, knee, knee_f, knee_exponent;
 };
-
-constexpr double pq_peak = 10000;
-constexpr Colorimetry sdr{.transfer = Transfer::bt709, .primaries = Primaries::bt709};
-
-/// SMPTE ST 2084
-double pq_signal(double nits) {
-  const double p = std::pow(nits / pq_peak, 2610 / 16384.0);
-  return std::pow((3424 / 4096.0 + 2413 / 128.0 * p) / (1 + 2392 / 128.0 * p), 2523 / 32.0);
-}
-
-/// The exponent that a display applies. For BT.709 and its kin it is BT.1886's.
-double display_gamma(Transfer transfer) {
-  if (Colorimetry{.transfer = transfer}.same_light(sdr)) return 2.4;
-  if (transfer == Transfer::linear) return 1;
-  if (transfer == Transfer::gamma18) return 1.8;
-  if (transfer == Transfer::gamma20) return 2;
-  if (transfer == Transfer::adobe_rgb) return 563 / 256.0;
-  fail(Errc::unsupported, "tonemap cannot read logarithmic transfers, or write those, PQ or HLG");
-}
-
-/// From the chromaticities of red, green and blue, with a D65 white.
-Affine rgb_to_xyz(Primaries primaries) {
-  std::array xy{0.64, 0.33, 0.30, 0.60, 0.15, 0.06};
-  if (primaries == Primaries::bt2020) {
-    xy = {0.708, 0.292, 0.170, 0.797, 0.131, 0.046};
-  } else if (primaries == Primaries::display_p3 || primaries == Primaries::dci_p3) {
-    xy = {0.680, 0.320, 0.265, 0.690, 0.150, 0.060};
-  } else if (primaries == Primaries::adobe_rgb) {
-    xy = {0.64, 0.33, 0.21, 0.71, 0.15, 0.06};
-  } else if (!Colorimetry{.primaries = primaries}.same_light(sdr)) {
-    fail(Errc::unsupported, "tonemap does not know the film or XYZ primaries");
-  }
-  const Affine corners =
-      Affine::linear(std::array{xy[0], xy[2], xy[4], xy[1], xy[3], xy[5], 1 - xy[0] - xy[1],
-                                1 - xy[2] - xy[3], 1 - xy[4] - xy[5]});
-  const Vector3 white{0.3127 / 0.3290, 1, (1 - 0.3127 - 0.3290) / 0.3290};
-  return corners * Affine::diagonal(corners.inverse()(white));
-}
 
 class ToneMap final : public OperationWith<ToneMapParams> {
  public:
@@ -135,24 +100,24 @@ class ToneMap final : public OperationWith<ToneMapParams> {
     const Transfer transfer = in.colorimetry.transfer;
     double peak = params.source_peak > 0 ? params.source_peak : in.peak_nits;
     if (peak <= 0) peak = usual_peak;
-    double gamma = 1;
-    double white = params.target_peak;
+    const double target = params.target_peak;
+    peak = std::max(peak, target);
     if (transfer == Transfer::pq) {
-      white = pq_peak;
+      tone.decode = Spline::fit([=](double signal) { return std::sqrt(pq_nits(signal) / target); });
     } else if (transfer == Transfer::hlg) {
-      gamma = 1.2 + 0.42 * std::log10(peak / usual_peak);
-      white = peak;
+      tone.decode = Spline::fit([](double signal) { return std::sqrt(hlg_scene_light(signal)); });
+      tone.in_gamma = static_cast<float>(1.2 + 0.42 * std::log10(peak / usual_peak));
     } else {
-      gamma = display_gamma(transfer);
+      tone.in_gamma = static_cast<float>(display_gamma(transfer));
     }
     tone.to_target_primaries =
         (rgb_to_xyz(out.primaries).inverse() * rgb_to_xyz(in.colorimetry.primaries)).argument();
-    tone.in_gamma = static_cast<float>(gamma);
-    tone.out_exponent = static_cast<float>(1 / display_gamma(out.transfer));
-    tone.nits_scale = static_cast<float>(white / params.target_peak);
-    tone.target_scale = static_cast<float>(params.target_peak / pq_peak);
-    tone.source_signal = static_cast<float>(pq_signal(peak));
-    tone.target_signal = static_cast<float>(pq_signal(params.target_peak) / pq_signal(peak));
+    tone.source_peak = static_cast<float>(peak / target);
+    tone.roll_off = Spline::fit([=](double root) {
+      return std::pow(rolled_off(std::pow(root, 4) * peak, peak, target) / target, 0.25);
+    });
+    tone.encode = Spline::fit(
+        [gamma = display_gamma(out.transfer)](double root) { return std::pow(root, 4 / gamma); });
   }
 
   void plan_knee(Tone& tone) const {
@@ -163,7 +128,7 @@ class ToneMap final : public OperationWith<ToneMapParams> {
     tone.knee = static_cast<float>(knee);
     tone.defog = static_cast<float>(params.defog);
     tone.gain = static_cast<float>(std::exp2(params.exposure + 2.47393));
-    tone.out_exponent = static_cast<float>(1 / params.gamma);
+    tone.knee_exponent = static_cast<float>(1 / params.gamma);
   }
 
   Scratch tone_;

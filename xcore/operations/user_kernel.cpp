@@ -63,8 +63,7 @@ NamedValues parse_named_values(std::string_view written) {
 }
 
 UserKernel::UserKernel(Runtime& runtime, const UserSource& source)
-    : source_(source),
-      kernel_(pick_kernel(
+    : kernel_(pick_kernel(
           runtime.programs.compile(source.code, source.options + " -cl-kernel-arg-info"),
           source.kernel_name)) {
   read_signature(runtime);

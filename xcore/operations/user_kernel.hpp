@@ -26,7 +26,6 @@ class UserKernel {
   /// Throws with the build log, or with what is wrong with the signature.
   UserKernel(Runtime& runtime, const UserSource& source);
 
-  [[nodiscard]] const UserSource& source() const { return source_; }
   [[nodiscard]] bool takes_images() const { return takes_images_; }
   [[nodiscard]] const cl::Kernel& handle() const { return kernel_; }
 
@@ -44,7 +43,6 @@ class UserKernel {
 
   void read_signature(Runtime& runtime);
 
-  UserSource source_;
   cl::Kernel kernel_;
   bool takes_images_ = false;
   cl_uint in_image_ = 0;

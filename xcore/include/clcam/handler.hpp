@@ -87,6 +87,9 @@ class CLCAM_EXPORT Handler {
   std::vector<std::string> take_warnings();
 
   [[nodiscard]] const std::shared_ptr<Statistics>& statistics() const;
+  /// Whether parameters that contradict each other, as they may between two calls of set(), give a
+  /// warning and leave the last ones that worked in force. Otherwise process() throws.
+  void set_forgiving(bool enabled);
   /// Whether kernel time is added to the statistics.
   void set_profiling(bool enabled);
 

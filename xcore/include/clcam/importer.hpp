@@ -71,6 +71,9 @@ class CLCAM_EXPORT Importer {
 /// Throws unless the planes are of one kind, exist and are large enough.
 CLCAM_EXPORT void validate(const ExternalFrame& external);
 
+/// Whether two valid frames begin at the same byte.
+bool same_memory(const ExternalFrame& a, const ExternalFrame& b);
+
 /// Validates, and gives the frame descriptors and cl_mem references of its own, which last as long
 /// as the result.
 CLCAM_EXPORT std::shared_ptr<const void> retain(ExternalFrame& external);

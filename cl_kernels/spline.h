@@ -1,0 +1,25 @@
+// Any smooth function from 0 to 1, as 32 cubic pieces that the host fits (spline.hpp). One costs a
+// third of a power, however long its formula is.
+#include "lanes.h"
+
+#define PIECES 32
+
+typedef struct {
+  float coefficients[4][PIECES];
+} Spline;
+
+INLINE floatv evaluate(global const Spline* spline, floatv t) {
+  const floatv position = clampv(t * PIECES, 0, PIECES - 1e-5f);
+  const intv piece = CONVERT(int, position);
+  const floatv fraction = position - to_float(piece);
+  floatv k[4];
+  UNROLLED(n, 4) {
+    global const float* row = spline->coefficients[n];
+#if AVX512
+    k[n] = permute(AT(global const, floatv, row), AT(global const, floatv, row + LANES), piece);
+#else
+    UNROLLED(i, LANES) LANE(float, k[n], i) = row[LANE(int, piece, i)];
+#endif
+  }
+  return k[0] + fraction * (k[1] + fraction * (k[2] + fraction * k[3]));
+}

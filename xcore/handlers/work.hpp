@@ -1,0 +1,113 @@
+// The part of a Handler that lives on a device.
+#pragma once
+
+#include <deque>
+
+#include "clcam/pool.hpp"
+#include "handlers/runner.hpp"
+
+namespace clcam {
+
+/// Cuts out a part that no view can express, such as one at an odd offset in 4:2:0.
+class Cropper {
+ public:
+  explicit Cropper(const std::shared_ptr<Device>& device)
+      : runner_(handler_type("convertscale"), device), pool_(device) {
+    const HandlerType& type = handler_type("convertscale");
+    const auto stretch = type.create();
+    type.parameter("add-borders").parse(0.0)(*stretch);
+    runner_.update(*stretch);
+  }
+
+  Frame crop(Batch& batch, Frame in, const Rect& area, Size size) {
+    FrameInfo info = in.info;
+    if (info.format->sample == Sample::le40) info.format = &format_named("P010_10LE");
+    info.width = size.width;
+    info.height = size.height;
+    in.info.window = area;
+    Frame out = pool_.acquire(info);
+    runner_.run(batch, in, out);
+    return out;
+  }
+
+ private:
+  Runner runner_;
+  Pool pool_;
+};
+
+struct Work {
+  struct Flight {
+    Events kernels;
+    std::uint64_t profiled_pixels;
+    bool watched = false;  ///< Whether someone else reports its failure.
+  };
+
+  std::shared_ptr<Device> device;
+  Runner runner;
+  std::uint64_t version = 0;
+  std::optional<Cropper> cropper{};
+  std::deque<Flight> flights{};
+  /// The parameters that the runner was last given, until a frame has tried them, and the last
+  /// ones that worked.
+  std::unique_ptr<Operation> untried{};
+  std::unique_ptr<Operation> proven{};
+  std::vector<std::string> warnings{};
+
+  void run(Batch& batch, const HandlerType& type, Frame in, const Rect& visible, Size size,
+           const Frame& out) {
+    // The defaults depend on the size, which must be that of the whole frame.
+    if (visible.size() != in.info.size()) in.info = in.info.with_defaults();
+    if (in.can_view(visible) && visible.size() == size) {
+      in = in.view(visible);
+    } else if (type.abilities.crops) {
+      in.info.window = visible;
+    } else {
+      if (!cropper) cropper.emplace(device);
+      in = cropper->crop(batch, in, visible, size);
+    }
+    runner.run(batch, in, out);
+  }
+
+  template <class Step>
+  void run_forgivingly(bool forgiving, const Step& step) {
+    try {
+      step();
+      if (untried) proven = std::move(untried);
+    } catch (const Error& error) {
+      if (!forgiving || !untried || !proven || error.code() != Errc::invalid_argument) throw;
+      warnings.push_back(text(error.what(), " (keeping the last values that worked)"));
+      untried.reset();
+      runner.update(*proven);
+      step();
+    }
+  }
+
+  /// Retires finished frames, waiting while more than `allowed` are in flight.
+  void land(std::size_t allowed, Statistics& statistics) {
+    try {
+      while (flights.size() > allowed ||
+             (!flights.empty() && is_complete(flights.front().kernels.back()))) {
+        device->runtime().waiter.wait(flights.front().kernels);
+        record_time(flights.front(), statistics);
+        flights.pop_front();
+      }
+    } catch (...) {
+      // The history may come from the failed frame, and one failure is reported once.
+      const bool watched = flights.front().watched;
+      flights.clear();
+      runner.reset();
+      if (!watched) throw;
+    }
+  }
+
+  static void record_time(const Flight& flight, Statistics& statistics) {
+    if (flight.profiled_pixels == 0) return;
+    for (const auto& kernel : flight.kernels) {
+      statistics.kernel_ns += kernel.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                              kernel.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+    }
+    statistics.profiled_pixels += flight.profiled_pixels;
+  }
+};
+
+}  // namespace clcam
