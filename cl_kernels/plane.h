@@ -28,6 +28,7 @@ typedef struct {
   int columns, rows;  // Of its first component.
   int first;          // That component: a constant, which stands for all planes laid out like this.
   bool chroma;        // Whether it is a chroma plane.
+  bool is_interior;   // A constant promise that the block needs no checks along its rows.
 } Plane;
 
 typedef struct Job Job;
@@ -90,7 +91,7 @@ INLINE void load_span(Plane plane, int x, int y, Run* span) {
   const int last =
       is_aligned(plane.in, plane.in_stride) ? plane.columns * spacing(plane) - RUN : -1;
   const int halo = HALO(plane);
-  if (x >= halo * RUN && x + halo * RUN <= last) {
+  if (plane.is_interior || (x >= halo * RUN && x + halo * RUN <= last)) {
     UNROLLED(k, MOST_SPAN_RUNS)
       if (k <= 2 * halo) span[k] = runs[k - halo];
     return;
@@ -124,7 +125,8 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
       if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, span[HALO(plane)], i);
   }
   global uchar* line = plane.out + (size_t)y * plane.out_stride;
-  if (x + RUN <= plane.columns * spacing(plane) && is_aligned(plane.out, plane.out_stride)) {
+  if (plane.is_interior ||
+      (x + RUN <= plane.columns * spacing(plane) && is_aligned(plane.out, plane.out_stride))) {
     AT(global, Run, line + x * sizeof(SAMPLE)) = run;
     return;
   }
@@ -137,10 +139,15 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
 INLINE void filter_rows(const Job* job, Plane plane, int y) {
   if (y >= plane.rows) return;
   FOR_EACH_BLOCK(x, RUN, samples_in_row(plane)) {
-    // Each row's load stands behind a branch, so a GPU would wait for them one by one.
-    UNROLLED(r, SERIAL ? 0 : BLOCK_ROWS + 2 * MIN(REACH, 3)) {
-      const int line = clampi(y + r - MIN(REACH, 3), 0, plane.rows - 1);
-      fetch_soon(plane.in + (size_t)line * plane.in_stride + x * sizeof(SAMPLE));
+    // Without a branch before each row's loads, a GPU has them all in flight together.
+    const int margin = HALO(plane) * RUN;
+    if (!SERIAL && x >= margin && x + margin + RUN <= plane.columns * spacing(plane) &&
+        (!LUMA_ONLY || !plane.chroma) && is_aligned(plane.in, plane.in_stride) &&
+        is_aligned(plane.out, plane.out_stride)) {
+      Plane interior = plane;
+      interior.is_interior = true;
+      filter_block(job, interior, x, y);
+      continue;
     }
     if (!LUMA_ONLY || !plane.chroma) {
       filter_block(job, plane, x, y);

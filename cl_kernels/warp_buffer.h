@@ -44,12 +44,12 @@ INLINE floatv filter_anywhere(Image in, int c, Taps across, Taps down, float bor
     }
     floatv value = decode(in.format, bits);
     if (ADDRESS == CLAMP) value = (x == within_x & y == within_y) ? value : border;
-    floatv weight = 1;
+    floatv weight_x = 0, weight_y = 0;
     UNROLLED(t, TAPS) {
-      if (tap % TAPS == t) weight *= across.weights[t];
-      if (tap / TAPS == t) weight *= down.weights[t];
+      if (tap % TAPS == t) weight_x = across.weights[t];
+      if (tap / TAPS == t) weight_y = down.weights[t];
     }
-    sum += weight * value;
+    sum += weight_x * weight_y * value;
   }
   return sum;
 }
@@ -62,13 +62,11 @@ INLINE floatv filter_inside(Image in, int c, Taps across, Taps down) {
   const intv corner = down.first * pitch + across.first * unit;
   floatv sum = 0;
   UNROLLED(j, TAPS) {
-    floatv line = 0;
     UNROLLED(i, TAPS) {
       const int byte = i * unit + offset_bytes(in.format, c);
       const uintv bits = gather_samples(row(in, c, j), corner, byte, sample_bytes(in.format));
-      line += across.weights[i] * decode(in.format, bits);
+      sum += across.weights[i] * down.weights[j] * decode(in.format, bits);
     }
-    sum += down.weights[j] * line;
   }
   return sum;
 }
@@ -99,15 +97,15 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
       fetch_soon(p + 512);
       const floatv low = as_floatv(load_bits(p, unit, 0)),
                    high = as_floatv(load_bits(p + LANES * unit, unit, 0));
-      UNROLLED(i, TAPS)
-        UNROLLED(j, TAPS) {
+      UNROLLED(j, TAPS)
+        UNROLLED(i, TAPS) {
           units[j][i] = down.first == y - j ? permute(low, high, column + i) : units[j][i];
         }
     }
     EACH_COMPONENT(c) {
       if (plane_of(in.format, c) != plane) continue;
-      UNROLLED(i, TAPS)
-        UNROLLED(j, TAPS) {
+      UNROLLED(j, TAPS)
+        UNROLLED(i, TAPS) {
           const floatv value =
               decode(in.format, as_uintv(units[j][i]) >> 8 * offset_bytes(in.format, c));
           colour->c[c] += down.weights[j] * across.weights[i] * value;

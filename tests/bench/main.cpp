@@ -94,7 +94,7 @@ double ffmpeg_seconds(const Peer& peer, const Row& row, const HostFrame& in) {
   const std::map<std::string, std::string> formats{{"NV12", "nv12,format=yuv420p"},
                                                    {"RGBA", "rgba"},
                                                    {"P010_10LE", "p010le,format=yuv420p10le"}};
-  const std::string format = formats.at(row.in.format->name);
+  const std::string& format = formats.at(row.in.format->name);
   const std::string file = temporary_file({in.bytes.begin(), in.bytes.end()});
   const int frames = std::max(8, 60'000'000 / (row.in.width * row.in.height));
   const auto time = [&](int count) {
@@ -103,8 +103,8 @@ double ffmpeg_seconds(const Peer& peer, const Row& row, const HostFrame& in) {
         text("ffmpeg -v error -nostdin -f rawvideo -s ", row.in.width, 'x', row.in.height,
              " -pix_fmt ", format.substr(0, format.find(',')), " -i ", file, " -vf format=", format,
              ",loop=", count, ":1,", peer.line, " -f null -");
-    if (std::system(command.c_str()) != 0)
-      throw std::runtime_error("FFmpeg failed");  // NOLINT(concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    if (std::system(command.c_str()) != 0) throw std::runtime_error("FFmpeg failed");
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   time(1);

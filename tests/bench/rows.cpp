@@ -250,9 +250,10 @@ void add_raw_and_hdr(Table& t) {
                 "zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m="
                 "bt709:r=tv,format=yuv420p")});
   std::string cube = "LUT_3D_SIZE 33\n";
-  for (int i = 0; i < 33 * 33 * 33; ++i)
-    cube += text(std::sqrt(i % 33 / 32.0), ' ', i / 33 % 33 / 32.0, ' ', i / 1089 / 40.0,
-                 '\n');  // NOLINT(bugprone-integer-division)
+  for (int i = 0; i < 33 * 33 * 33; ++i) {
+    const auto [r, g, b] = std::array{i % 33, i / 33 % 33, i / 1089};
+    cube += text(std::sqrt(r / 32.0), ' ', g / 32.0, ' ', b / 40.0, '\n');
+  }
   const std::string file = test::temporary_file(cube, ".cube");
   t.filter("lut", "RGBA", {{"location", file}}, {ffmpeg("lut3d", "lut3d=" + file)});
 }

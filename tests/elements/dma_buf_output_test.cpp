@@ -63,8 +63,8 @@ TEST(Hardware, MakesDumbBuffersWhenDownstreamHasNoPool) {
 }
 
 TEST(Hardware, ReadsACamerasDmaBufs) {
-  if (std::getenv("CLCAM_TEST_CAMERA") == nullptr)
-    GTEST_SKIP() << "no test camera";  // NOLINT(concurrency-mt-unsafe)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (std::getenv("CLCAM_TEST_CAMERA") == nullptr) GTEST_SKIP() << "no test camera";
   const FrameInfo info = info_of("NV12", 320, 180);
   Pipeline p(
       "v4l2src io-mode=dmabuf num-buffers=8 ! video/x-raw,format=NV12,width=320,height=180 ! "

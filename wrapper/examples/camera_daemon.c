@@ -16,13 +16,13 @@ enum { BUFFERS = 4 };
 
 static void die(const char* what) {
   perror(what);
-  exit(1);
+  _Exit(1);
 }
 
 static void check(clcam_status status) {
   if (status == CLCAM_OK) return;
   fprintf(stderr, "%s: %s\n", clcam_status_name(status), clcam_last_error());
-  exit(1);
+  _Exit(1);
 }
 
 static void control(int camera, unsigned long request, void* argument, const char* name) {

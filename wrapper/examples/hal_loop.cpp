@@ -23,7 +23,7 @@ constexpr int in_flight = 3;
 void check(clcam_status status) {
   if (status == CLCAM_OK) return;
   std::fprintf(stderr, "%s: %s\n", clcam_status_name(status), clcam_last_error());
-  std::exit(1);
+  std::_Exit(1);
 }
 
 clcam_frame_info nv12(int columns, int rows) {

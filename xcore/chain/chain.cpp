@@ -83,9 +83,9 @@ struct Chain::State {
   }
 };
 
-Chain::Chain(std::shared_ptr<Device> device, const FrameInfo& input_info) {
+Chain::Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info) {
   input_info.validate();
-  state_.reset(new State{Graph(std::move(device), input_info)});
+  state_.reset(new State{Graph(device, input_info)});
   if (!state_->cancel) fail_with_errno("cannot create an eventfd");
   state_->worker = std::thread(&State::work, state_.get());
 }
@@ -140,6 +140,10 @@ void Chain::prepare() {
   try {
     for (Step& step : state_->graph.steps) {
       step.handler.configure(state_->info(step.parent), step.info);
+      // A step with a reader gives its own output through the copier.
+      if (step.parent == input) continue;
+      Step& parent = state_->graph.step(step.parent);
+      parent.copier.configure(parent.info, parent.info);
     }
   } catch (const Error&) {
     // The caller may mend a parameter, and with it a step's size.

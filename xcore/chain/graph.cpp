@@ -198,6 +198,7 @@ void Graph::run(Request& request, int cancel_fd) {
     auto next = outputs.begin();
     try {
       std::vector<int> fences;
+      fences.reserve(outputs.size());
       for (const auto& output : outputs) fences.push_back(output.port.fence.get());
       if (!stopped) next += static_cast<std::ptrdiff_t>(wait_for_any(fences, cancel_fd));
     } catch (...) {

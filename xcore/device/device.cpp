@@ -11,6 +11,7 @@
 namespace clcam {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
 struct Candidate {
   cl::Device device;
   DeviceInfo info;
@@ -93,6 +94,7 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
   const auto matching = selected(all, effective(selector));
   if (!all.empty() && matching.empty()) {
     std::vector<std::string> names;
+    names.reserve(all.size());
     for (const auto& each : all) names.push_back(text(names.size(), ": ", each.info.name));
     fail(Errc::no_device, "no OpenCL device matches \"", effective(selector),
          "\". The devices are ", joined(names));

@@ -57,6 +57,7 @@ class Kernel {
 };
 
 /// Device memory that only one handler uses.
+// NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
 class Scratch {
  public:
   /// Exactly this size. Returns whether the buffer is a new one.

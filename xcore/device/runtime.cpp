@@ -70,7 +70,7 @@ Runtime::Runtime(const cl::CommandQueue& queue)
 
 Runtime::~Runtime() {
   // A driver that is still working when the process exits may crash.
-  for (const auto& queue : {to_device, compute, to_host}) clFinish(queue());
+  for (auto* queue : {to_device(), compute(), to_host()}) clFinish(queue);
 }
 
 void Runtime::check_size(std::size_t bytes) const {

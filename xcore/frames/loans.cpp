@@ -26,10 +26,14 @@ class BasicLoan : public Loan {
   }
 
   /// Tells the caller once `pending_` and the frame's commands have ended.
-  void settle(const std::exception_ptr& known_error = nullptr) {
+  void settle(const std::exception_ptr& known_error = nullptr) noexcept {
     if (!terms_.done) return;
-    for (int p = 0; p < planes(); ++p) {
-      if (const cl::Event last = block(p).last_use(); last() != nullptr) pending_.push_back(last);
+    try {
+      for (int p = 0; p < planes(); ++p) {
+        if (const cl::Event last = block(p).last_use(); last() != nullptr) pending_.push_back(last);
+      }
+    } catch (...) {
+      clFinish(runtime().compute());
     }
     runtime().waiter.after(std::move(pending_),
                            [held = std::move(terms_.held), done = std::exchange(terms_.done, {}),
@@ -153,7 +157,7 @@ class BufferLoan final : public BasicLoan {
       if (!acquired_.empty()) pending_.push_back(khr::release(runtime().compute, acquired_));
       runtime().compute.flush();
       settle();
-    } catch (const cl::Error&) {
+    } catch (...) {
       settle(current_error());
     }
   }

@@ -63,15 +63,15 @@ struct Handler::State {
   [[nodiscard]] const Operation* latest() const { return work ? work->runner.latest() : nullptr; }
 };
 
-Handler::Handler(std::string_view type, std::shared_ptr<Device> device)
+Handler::Handler(std::string_view type, const std::shared_ptr<Device>& device)
     : state_(new State{handler_type(type)}) {
   state_->settings.operation = state_->type.create();
-  open(std::move(device));
+  open(device);
 }
 
 Handler::~Handler() = default;
 
-void Handler::open(std::shared_ptr<Device> device) {
+void Handler::open(const std::shared_ptr<Device>& device) {
   const std::lock_guard lock(state_->mutex);
   state_->work.reset();
   if (device) state_->work.emplace(Work{device, Runner(state_->type, device)});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clcam/pool.hpp"
+#include "frames/block.hpp"
 #include "handlers/operation.hpp"
 
 namespace clcam {
@@ -18,6 +19,8 @@ inline void fit_frame(Frame& frame, const Setup& setup, const FrameInfo& info) {
   if (frame.info == info) return;
   frame = {};
   frame = Pool(setup.device).acquire(info);
+  // A discrete device would otherwise allocate at the first use.
+  Block::of(*frame.planes[0].storage).begin(Access::write);
 }
 
 }  // namespace clcam

@@ -34,7 +34,7 @@ const std::map<std::string, Setter (*)(double)>& scalar_types() {
   return types;
 }
 
-cl::Kernel pick_kernel(cl::Program program, const std::string& wanted) {
+cl::Kernel pick_kernel(const cl::Program& program, const std::string& wanted) {
   const std::string listed = program.getInfo<CL_PROGRAM_KERNEL_NAMES>();
   const auto names = split(listed, ";");
   if (wanted.empty() && names.size() == 1) return {program, std::string(names[0]).c_str()};

@@ -21,6 +21,7 @@ using NamedValues = std::map<std::string, double>;
 /// Reads "name=value,...".
 NamedValues parse_named_values(std::string_view written);
 
+// NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
 class UserKernel {
  public:
   /// Throws with the build log, or with what is wrong with the signature.

@@ -46,7 +46,7 @@ class CLCAM_EXPORT Chain {
   static constexpr int input = 0;
   static constexpr std::size_t most_waiting_requests = 64;
 
-  Chain(std::shared_ptr<Device> device, const FrameInfo& input_info);
+  Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info);
   /// Flushes.
   ~Chain();
 

@@ -34,7 +34,7 @@ struct CLCAM_EXPORT HandlerType {
 
   [[nodiscard]] bool accepts(const Format& format) const;
   /// Letter case and '_' for '-' do not matter. Throws if there is no such parameter.
-  [[nodiscard]] const Parameter& parameter(std::string_view name) const;
+  [[nodiscard]] const Parameter& parameter(std::string_view wanted) const;
 };
 
 CLCAM_EXPORT std::span<const HandlerType> handler_types();
@@ -45,11 +45,11 @@ CLCAM_EXPORT const HandlerType& handler_type(std::string_view name);
 class CLCAM_EXPORT Handler {
  public:
   /// Without a device it holds parameters and answers questions about them, until open().
-  explicit Handler(std::string_view type, std::shared_ptr<Device> device = nullptr);
+  explicit Handler(std::string_view type, const std::shared_ptr<Device>& device = nullptr);
   ~Handler();
 
   /// Moves to another device, or with null lets go of it. Parameters stay.
-  void open(std::shared_ptr<Device> device);
+  void open(const std::shared_ptr<Device>& device);
   [[nodiscard]] std::shared_ptr<Device> device() const;
   [[nodiscard]] const HandlerType& type() const;
 
