@@ -76,6 +76,7 @@ SHAPED_KERNEL void match(int2 size, float gain, int fresh, READS(Work) frame, RE
     const bool reports = get_local_id(0) == 0;
     if (reports) vectors[block] = exact;
     const float samples = MOTION_WIDTH * MOTION_HEIGHT / ROW_STEP;
+    if (reports) atomic_inc(&noise->changes[bucket_of(cost / samples)]);
     if (reports && cost > 4 * samples * mean_of(sample_curve(noise, 0, gain)))
       atomic_inc(&noise->lost_blocks);
     sync_tile();

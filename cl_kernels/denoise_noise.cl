@@ -60,17 +60,12 @@ INLINE Part merge(Part a, Part b) {
                 (a.most == most) * a.at_most + (b.most == most) * b.at_most};
 }
 
-/// Eight buckets to the octave, from a variance of 1/16.
-INLINE int bucket_of(float energy) {
-  return clamp(8 * log2(energy / (SIDE * SIDE * UNIT * UNIT) + 1e-9f) + 32, 0.0f, BUCKETS - 1.0f);
-}
-
 INLINE void count_block(global Noise* noise, int c, Part block) {
   // Many samples at one extreme mean clipping, a black bar or graphics, which all hide the noise.
   if (MAX(block.at_least, block.at_most) > SIDE * SIDE / 4) return;
   const int bin = clamp(block.luma * (BINS / (256 * UNIT * SIDE * SIDE)), 0.0f, BINS - 1.0f);
-  atomic_inc(&noise->histogram[c][0][bin][bucket_of(block.fine)]);
-  atomic_inc(&noise->histogram[c][1][bin][bucket_of(block.coarse)]);
+  atomic_inc(&noise->histogram[c][0][bin][bucket_of(block.fine / (SIDE * SIDE))]);
+  atomic_inc(&noise->histogram[c][1][bin][bucket_of(block.coarse / (SIDE * SIDE))]);
 }
 
 /// A tile is TILE_BLOCKS blocks of one plane, and scratch has their Parts.

@@ -12,7 +12,14 @@ typedef struct {
   float variance[3][LEVELS][BINS];
   uint lost_blocks;                     // Those that motion search could not find in this frame.
   uint histogram[3][2][BINS][BUCKETS];  // Of the blocks' fine and coarse energy.
+  uint changes[BUCKETS];                // Of how much the blocks of luma differ from their history.
+  float change;  // The recent peak of its median, or 0 before anything has changed.
 } Noise;
+
+/// Eight buckets to the octave, from a variance of 1/16. `variance` is in working units.
+INLINE int bucket_of(float variance) {
+  return clamp(8 * log2(variance / (UNIT * UNIT) + 1e-9f) + 32, 0.0f, BUCKETS - 1.0f);
+}
 
 /// A variance in working units, as a function of brightness.
 typedef struct {

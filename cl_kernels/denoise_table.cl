@@ -10,6 +10,8 @@ typedef struct {
   float pooled[3][2][BINS + 1][PITCH];
   float floors[3][2][BINS + 1];  // The energy of the flattest blocks.
   float busy;                    // Luma's coarse energy, a quarter of the way up.
+  float changes[BUCKETS];
+  float change;
 } Workspace;
 
 INLINE float quantile(SCRATCH const float* counts, float share) {
@@ -30,10 +32,12 @@ INLINE float white_variance(SCRATCH const Workspace* w, int c, int bin) {
 }
 
 /// Demosaicing and compression leave noise that even the flattest blocks show mostly at the coarse
-/// level. So does texture: the estimate fades out in a busy picture, and has a limit.
+/// level. So does texture: the estimate fades out in a busy picture, and has a limit, which is
+/// lower in a video that hardly changes from frame to frame.
 INLINE float coloured_sigma(SCRATCH const Workspace* w) {
   const float excess = sqrt(fmax(w->floors[0][1][ALL_BINS] - 3 * w->floors[0][0][ALL_BINS], 0.0f));
-  return clamp(fmin(2.7f * excess, 0.7f * (22 - sqrt(w->busy))), 0.0f, 5.5f);
+  const float limit = w->change > 0 ? fmin(1.4f * sqrt(w->change), 5.5f) : 5.5f;
+  return clamp(fmin(2.7f * excess, 0.7f * (22 - sqrt(w->busy))), 0.0f, limit);
 }
 
 /// How such noise spreads over the levels of luma, and of chroma at full resolution.
@@ -69,6 +73,13 @@ INLINE void update_table(global Noise* noise, SCRATCH const Workspace* w, float 
     }
 }
 
+/// Repeated frames say nothing about the noise, so the lowest bucket is ignored, and a peak is held
+/// while the history settles on such a frame.
+INLINE float recent_change(float before, SCRATCH const float* changes) {
+  const float now = quantile(changes, 0.5f);
+  return now > 0.07f ? clamp(now, 0.95f * before, 30.0f) : before;
+}
+
 /// A `sigma` that is not negative stands for luma's noise. Also clears the counts for the next use.
 SHAPED_KERNEL void tabulate(float sigma, int fresh, global Noise* noise, SCRATCH floatv* scratch) {
   SCRATCH Workspace* w = (SCRATCH Workspace*)scratch;
@@ -90,7 +101,13 @@ SHAPED_KERNEL void tabulate(float sigma, int fresh, global Noise* noise, SCRATCH
       w->pooled[i / 2][i % 2][bin][bucket] = sum;
     }
   }
+  SHARE_BLOCKS(bucket, BUCKETS, 1, unused, 1, 1) {
+    w->changes[bucket] = noise->changes[bucket];
+    noise->changes[bucket] = 0;
+  }
   sync_tile();
+  if (get_local_id(0) == get_local_size(0) - 1)
+    w->change = noise->change = recent_change(noise->change, w->changes);
   SHARE_BLOCKS(bin, BINS + 2, 1, i, 2 * COMPONENTS, 1) {
     const float energy =
         quantile(w->pooled[i / 2][i % 2][MIN(bin, BINS)], bin > BINS ? 0.25f : 0.05f);

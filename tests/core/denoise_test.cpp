@@ -172,6 +172,16 @@ TEST(DenoiseData, LeavesCleanPicturesAlone) {
   }
 }
 
+TEST(DenoiseData, LearnsThatTextureBeforeAFixedCameraIsNoNoise) {
+  const auto files = data_files("video", "vtest_384x288.y4m");
+  if (files.empty()) GTEST_SKIP();
+  const auto handler = make("denoise");
+  double last = 0;
+  for (const Picture& frame : read_y4m(files[0]))
+    last = psnr(run(*handler, frame).c[0], frame.c[0]);
+  EXPECT_GE(shown("clean video", last), 42);
+}
+
 TEST(DenoiseData, RemovesRealCameraNoise) {
   const auto noisy = data_files("polyu", "_real.JPG");
   const auto clean = data_files("polyu", "_mean.JPG");

@@ -95,27 +95,23 @@ TEST(Hardware, WritesIntoDumbBuffers) {
   if (access("/dev/dri/card0", R_OK | W_OK) != 0) GTEST_SKIP() << "no DRM device";
   const Picture picture = Picture::random(info_of("NV12", 66, 34));
   const auto info = c_info(picture.info);
-  for (const char* card : {"/dev/dri/card0", "/dev/dri/card1"}) {
-    if (access(card, R_OK | W_OK) != 0) continue;
-    const auto pool = created(clcam_pool_release, clcam_pool_create_drm, card, &info);
-    const auto dumb = created(clcam_buffer_release, clcam_pool_acquire, pool.get());
-    const CChain c(picture.info);
-    const int step = c.add(CLCAM_INPUT, "median", picture.info);
-    const HostFrame in(picture);
-    c.process(c_buffer(in), {{step, dumb}});
+  const auto pool = created(clcam_pool_release, clcam_pool_create_drm, nullptr, &info);
+  const auto dumb = created(clcam_buffer_release, clcam_pool_acquire, pool.get());
+  const CChain c(picture.info);
+  const int step = c.add(CLCAM_INPUT, "median", picture.info);
+  const HostFrame in(picture);
+  c.process(c_buffer(in), {{step, dumb}});
 
-    auto planes = CLCAM_INIT(clcam_planes);
-    check(clcam_buffer_get_dma_buf(dumb.get(), &planes));
-    const std::size_t size = lseek(planes.plane[0].fd, 0, SEEK_END);
-    void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, planes.plane[0].fd, 0);
-    ASSERT_NE(data, MAP_FAILED);
-    ExternalFrame mapped{picture.info};
-    for (int p = 0; p < 2; ++p)
-      mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset,
-                             planes.plane[p].stride};
-    EXPECT_EQ(max_difference(unpack(mapped), run("median", {}, picture)), 0) << card;
-    munmap(data, size);
-  }
+  auto planes = CLCAM_INIT(clcam_planes);
+  check(clcam_buffer_get_dma_buf(dumb.get(), &planes));
+  const std::size_t size = lseek(planes.plane[0].fd, 0, SEEK_END);
+  void* data = mmap(nullptr, size, PROT_READ, MAP_SHARED, planes.plane[0].fd, 0);
+  ASSERT_NE(data, MAP_FAILED);
+  ExternalFrame mapped{picture.info};
+  for (int p = 0; p < 2; ++p)
+    mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset, planes.plane[p].stride};
+  EXPECT_EQ(max_difference(unpack(mapped), run("median", {}, picture)), 0);
+  munmap(data, size);
 }
 
 }  // namespace

@@ -21,21 +21,6 @@ struct DumbBuffer {
 
 #if CLCAM_HAS_DRM
 
-UniqueFd open_card(const std::string& path) {
-  UniqueFd card(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  if (!card) fail_with_errno("cannot open ", path);
-  // Whoever opens a card first becomes its master, and would lock the display out.
-  drmDropMaster(card.get());
-  std::uint64_t dumb = 0;
-  std::uint64_t prime = 0;
-  drmGetCap(card.get(), DRM_CAP_DUMB_BUFFER, &dumb);
-  drmGetCap(card.get(), DRM_CAP_PRIME, &prime);
-  if (dumb == 0 || (prime & DRM_PRIME_CAP_EXPORT) == 0) {
-    fail(Errc::unsupported, path, " cannot export dumb buffers");
-  }
-  return card;
-}
-
 DumbBuffer create_dumb(int card, std::size_t row_bytes, std::size_t rows) {
   // 32 bits per pixel is the one depth that every driver takes.
   drm_mode_create_dumb create{};
@@ -54,6 +39,20 @@ DumbBuffer create_dumb(int card, std::size_t row_bytes, std::size_t rows) {
   errno = cause;
   if (exported != 0) fail_with_errno("cannot export a dumb buffer");
   return {UniqueFd(fd), create.pitch, static_cast<std::size_t>(create.size)};
+}
+
+UniqueFd open_card(const std::string& path) {
+  UniqueFd card(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  if (!card) fail_with_errno("cannot open ", path);
+  // Whoever opens a card first becomes its master, and would lock the display out.
+  drmDropMaster(card.get());
+  // Drivers without a display do not answer DRM_CAP_DUMB_BUFFER, so only a trial tells.
+  try {
+    create_dumb(card.get(), 256, 64);
+  } catch (const Error& error) {
+    fail(error.code(), path, ": ", error.what());
+  }
+  return card;
 }
 
 #else

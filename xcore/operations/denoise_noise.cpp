@@ -11,8 +11,8 @@ constexpr int bins = 6;
 constexpr int buckets = 128;
 constexpr int block_side = 16;
 constexpr int most_blocks = 4096;
-constexpr int table_words = 3 * levels * bins + 1 + 3 * 2 * bins * buckets;
-constexpr int workspace_floats = 3 * 2 * (bins + 1) * (buckets + 2) + 1;
+constexpr int table_words = 3 * levels * bins + 1 + 3 * 2 * bins * buckets + buckets + 1;
+constexpr int workspace_floats = 3 * 2 * (bins + 1) * (buckets + 2) + buckets + 2;
 
 }  // namespace
 
