@@ -101,7 +101,9 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
   }
   for (const auto& candidate : matching) {
     try {
-      const cl::CommandQueue queue(cl::Context(candidate.device), candidate.device);
+      // On some drivers a queue does not keep its context usable.
+      const cl::Context context(candidate.device);
+      const cl::CommandQueue queue(context, candidate.device);
       return std::make_shared<Device>(std::make_unique<Runtime>(queue));
     } catch (const cl::Error& error) {
       trouble = to_error(error).what();

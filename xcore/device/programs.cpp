@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t most_programs_kept = 128;
 // Drivers print a count of warnings on the application's stderr unless told not to.
-constexpr const char* own_options = "-cl-std=CL1.2 -w";
+// The language is the default one: given -cl-std=CL1.2, PoCL 7.1 loses its image functions.
+constexpr const char* own_options = "-w";
 
 /// Appends a file with its #include lines resolved, each header once.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the headers nest.
