@@ -11,6 +11,7 @@ struct Job {
 
 /// The edge pixels of the block at x, from bit 0 on.
 INLINE uint edge_bits(EdgeMap map, int x, int y) {
+  fetch_nodes_ahead(map, x, y);
   const uint weak = hopeful_row(map, y)[x / 32];
   uint edges = strong_row(map, y)[x / 32];
   for (uint rest = weak & (~0u >> (32 - BLOCK) << x % 32); rest != 0;) {

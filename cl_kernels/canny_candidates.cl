@@ -60,7 +60,8 @@ INLINE void mark_block(Image in, EdgeMap map, float2 thresholds, int x, int y, b
     store_bits(strong_row(map, y + r - 4), x, strong);
     store_bits(weak_row(map, y + r - 4), x, weak);
     const uint node = node_at(map, x, y + r - 4);
-    if (weak != 0) AT(global, uintv, map.parents + node) = node + as_uintv(LANE_INDEX);
+    fetch_nodes_ahead(map, x, y + r - 4);
+    if (SERIAL || weak != 0) AT(global, uintv, map.parents + node) = node + as_uintv(LANE_INDEX);
   }
 }
 
@@ -94,6 +95,11 @@ INLINE uint beside(uint3 words) {
 }
 
 INLINE void link_word(EdgeMap map, int x, int y) {
+  fetch_nodes_ahead(map, 32 * x, y);
+  if (weak_row(map, y)[x] == 0) {
+    hopeful_row(map, y)[x] = 0;
+    return;
+  }
   const uint3 own = words_around(map, true, x, y);
   const uint3 above = words_around(map, true, x, y - 1);
   const uint3 upright = above | words_around(map, true, x, y + 1);

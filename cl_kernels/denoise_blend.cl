@@ -2,6 +2,10 @@
 // The history is never filtered in space, and each sample knows what share of the noise it keeps.
 #include "denoise_motion.h"
 
+/// The window reaches this far each way.
+#define WINDOW (FAST ? 1 : 2)
+#define WINDOW_SIDE (2 * WINDOW + 1)
+
 typedef struct {
   Layer frame, history, shares, new_history, new_shares;
   Layer luma, luma_shares;  // New ones, which guide chroma.
@@ -9,7 +13,7 @@ typedef struct {
   float amount;
 } Blend;
 
-/// `energy` and `drift` are the 5x5 sums of the squared and the plain difference.
+/// `energy` and `drift` are the window's sums of the squared and the plain difference.
 INLINE void blend_row(const Blend* b, bool chroma, int x, int y, int2 v, floatv history, floatv d,
                       floatv energy, floatv drift) {
   fetch_ahead(b->shares, 1, x, y + v.y);
@@ -19,7 +23,7 @@ INLINE void blend_row(const Blend* b, bool chroma, int x, int y, int2 v, floatv 
   if (chroma) fetch_ahead(b->luma_shares, 1, x << SUB_X, y << SUB_Y);
   const floatv share = load_share_at(b->shares, x + v.x, y + v.y) * (1 / 255.0f);
   const floatv brightness = chroma ? load_work_spread(b->luma, x, y << SUB_Y, SUB_X) : history;
-  const floatv scale = reciprocal(25 * look_up(b->noise, brightness));
+  const floatv scale = reciprocal(WINDOW_SIDE * WINDOW_SIDE * look_up(b->noise, brightness));
   // In a still scene both statistics are about `expected`. The drift finds faint objects.
   const floatv expected = 1 + share;
   energy *= scale;
@@ -44,7 +48,7 @@ INLINE void blend_strip(const Blend* b, bool chroma, int x, int top, int2 v) {
   const int2 from = SUBPIXEL ? 0 : v;
   const int end = MIN(top + STRIP_ROWS, b->frame.height);
   floatv energies[4] = {0}, drifts[4] = {0}, histories[2] = {0}, differences[2] = {0};
-  for (int y = top - 2; y < end + 2; ++y) {
+  for (int y = top - WINDOW; y < end + WINDOW; ++y) {
     floatv h[3], d[3];
     UNROLLED(i, 3) {
       const int at = x + (i - 1) * LANES;
@@ -54,14 +58,18 @@ INLINE void blend_strip(const Blend* b, bool chroma, int x, int top, int2 v) {
     fetch_ahead(b->frame, sizeof(Work), x, y);
     fetch_ahead(b->history, sizeof(Work), x, y + from.y);
     const Shifts s = shifts_of(d[0], d[1], d[2]);
-    floatv energy = s.at[0] * s.at[0], drift = s.at[0];
-    UNROLLED(i, 4) energy += s.at[i + 1] * s.at[i + 1], drift += s.at[i + 1];
-    energy = running_sum(energies, 5, energy);
-    drift = running_sum(drifts, 5, drift);
-    if (y >= top + 2)
-      blend_row(b, chroma, x, y - 2, v, histories[0], differences[0], energy, drift);
-    histories[0] = histories[1], histories[1] = h[1];
-    differences[0] = differences[1], differences[1] = d[1];
+    floatv energy = d[1] * d[1], drift = d[1];
+    UNROLLED(i, WINDOW) {
+      energy += s.at[1 - i] * s.at[1 - i];
+      energy += s.at[3 + i] * s.at[3 + i];
+      drift += s.at[1 - i] + s.at[3 + i];
+    }
+    energy = running_sum(energies, WINDOW_SIDE, energy);
+    drift = running_sum(drifts, WINDOW_SIDE, drift);
+    if (y >= top + WINDOW)
+      blend_row(b, chroma, x, y - WINDOW, v, histories[0], differences[0], energy, drift);
+    histories[0] = histories[1], histories[WINDOW - 1] = h[1];
+    differences[0] = differences[1], differences[WINDOW - 1] = d[1];
   }
 }
 

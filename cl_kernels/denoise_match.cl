@@ -3,7 +3,7 @@
 #include "denoise_motion.h"
 #include "tile.h"
 
-#define ROW_STEP (SUBPIXEL ? 1 : 4)
+#define ROW_STEP (SUBPIXEL ? 1 : FAST ? 16 : 4)
 #define COLUMNS (MOTION_WIDTH / LANES)
 #define MOST_MOTION 128
 

@@ -3,7 +3,6 @@
 #include "tile.h"
 
 #define SIDE 16
-#define MOST_BLOCKS 4096
 #define PARTS (SIDE / LANES * (SIDE / PART_ROWS))
 
 /// What a part of a block contributes.

@@ -87,15 +87,19 @@ INLINE Bands analyse(Layer picture, int x, int y, int step, Energies* row) {
   return bands[2];
 }
 
-/// Luma's coefficients at the same place and scale as chroma's.
+/// Luma's picture at the same place and scale as chroma's.
+INLINE floatv guide_sample(const Shrink* s, int x, int y) {
+  const int spread = (s->level.grid + SUB_X - s->level.guide_grid) & 1;
+  const int line = (y * (1 << (s->level.grid + SUB_Y))) >> s->level.guide_grid;
+  fetch_ahead(s->guide, sizeof(Work), x * (1 << spread), line);
+  return load_work_spread(s->guide, x, line, spread);
+}
+
 INLINE Bands guide_bands(const Shrink* s, int x, int y, int step) {
-  const int spread = s->level.grid + SUB_X - s->level.guide_grid;
   floatv left[2], right[2];
   UNROLLED(r, 2) {
-    const int line = ((y + r * step) * (1 << (s->level.grid + SUB_Y))) >> s->level.guide_grid;
-    if (r == 1) fetch_ahead(s->guide, sizeof(Work), x * (1 << spread), line);
-    left[r] = load_work_spread(s->guide, x, line, spread & 1);
-    right[r] = slide(left[r], load_work_spread(s->guide, x + LANES, line, spread & 1), step);
+    left[r] = guide_sample(s, x, y + r * step);
+    right[r] = slide(left[r], guide_sample(s, x + LANES, y + r * step), step);
   }
   return (Bands){left[0] + left[1] + right[0] + right[1], left[0] + left[1] - right[0] - right[1],
                  left[0] - left[1] + right[0] - right[1], 0};
@@ -119,12 +123,13 @@ INLINE floatv noise_in(floatv coefficient, floatv energy_over_threshold) {
 INLINE Bands noise_bands(const Shrink* s, bool chroma, int x, int y, int step, Bands bands,
                          Energies e) {
   floatv brightness = bands.low;
-  if (chroma) {
+  if (chroma && FAST) brightness = 4 * guide_sample(s, x, y);
+  if (chroma && !FAST) {
     // An edge in luma protects the same edge in chroma, which can then be cleaned harder.
     const Bands guide = guide_bands(s, x, y, step);
     brightness = guide.low;
-    if (!FAST) e.h *= minv(1 + s->guide_unit * guide.h * guide.h, 4);
-    if (!FAST) e.v *= minv(1 + s->guide_unit * guide.v * guide.v, 4);
+    e.h *= minv(1 + s->guide_unit * guide.h * guide.h, 4);
+    e.v *= minv(1 + s->guide_unit * guide.v * guide.v, 4);
   }
   const int grid = s->level.grid;
   const int halving = s->level.coarser_grid > grid;
@@ -193,6 +198,7 @@ SHAPED_KERNEL void shrink(int2 size, int tiles, constant Level* levels, int leve
   // What is known of the level beforehand saves branches.
   if (STEP == 1 && !FAST)
     l.level = l.grid = l.guide_grid = 0, l.coarser_grid = MIN(l.coarser_grid, 0);
+  if (FAST) l.guide_grid = l.grid + SUB_X;
   if (STEP == 2) l.level = 1, l.guide_grid = l.grid + SUB_X;
   SCRATCH float2* handover = (SCRATCH float2*)own_scratch(scratch, 2 * TILE_ROWS * TILE_COLUMNS);
   const int width = (TILE_COLUMNS - 1) * LANES;

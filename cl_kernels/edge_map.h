@@ -26,6 +26,11 @@ INLINE global uint* hopeful_row(EdgeMap map, int y) { return weak_row(map, y) + 
 /// Numbering starts at 16, which keeps 0 free and vectors of nodes aligned.
 INLINE uint node_at(EdgeMap map, int x, int y) { return 16 + 16 * y * map.words + x / 2; }
 
+/// A CPU goes along a row, and would otherwise wait for memory at every run.
+INLINE void fetch_nodes_ahead(EdgeMap map, int x, int y) {
+  if (SERIAL) fetch_soon((global const uchar*)(map.parents + node_at(map, x + 512, y)));
+}
+
 /// The lowest run of set bits.
 INLINE uint first_run(uint bits) { return bits & ~(bits + (bits & -bits)); }
 

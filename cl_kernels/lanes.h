@@ -34,7 +34,7 @@ typedef WIDE(uchar) ucharv;
 #define ALIGNMENT
 #endif
 
-#if CLANG_VECTORS && defined(__AVX512BW__)
+#if CLANG_VECTORS && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__BMI2__)
 #define AVX512 1
 #else
 #define AVX512 0
@@ -62,6 +62,10 @@ typedef ucharv ALIGNMENT stored_ucharv;
 #endif
 
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+/// For a count that becomes a constant only by inlining. UNROLLED would be spent on it too early.
+#define UNROLLED_UP_TO(i, most, count) \
+  UNROLLED(i, most)                    \
+    if (i < (count))
 
 // EACH_LANE is for rare paths: a CPU keeps the loop, to compile faster, and a GPU keeps the lanes
 // in registers. TAP_LOOP marks a short loop of loads, which a GPU wants in flight together.
@@ -70,9 +74,7 @@ typedef ucharv ALIGNMENT stored_ucharv;
 #define TAP_LOOP _Pragma("nounroll")
 #define SHAPED_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 #else
-#define LANES_UP_TO(i, lanes, end) \
-  UNROLLED(i, lanes)               \
-    if (i < (end))
+#define LANES_UP_TO UNROLLED_UP_TO
 #define TAP_LOOP _Pragma("unroll 4")
 #define SHAPED_KERNEL kernel
 #endif
@@ -235,6 +237,10 @@ INLINE float lane_at(floatv v, int i) { return sum_lanes(LANE_INDEX == i ? v : 0
 
 /// Bit 2i is lane i of `even`, and bit 2i + 1 that of `odd`. Both are results of comparisons.
 INLINE uint interleaved_bits(intv even, intv odd) {
+#if AVX512
+  return __builtin_ia32_pdep_si(__builtin_ia32_cvtd2mask512(even), 0x55555555) |
+         __builtin_ia32_pdep_si(__builtin_ia32_cvtd2mask512(odd), 0xaaaaaaaa);
+#endif
   const uintv bits = (as_uintv(even) & (uintv)1 << as_uintv(2 * LANE_INDEX)) |
                      (as_uintv(odd) & (uintv)2 << as_uintv(2 * LANE_INDEX));
   return FOLD(PLUS, bits);

@@ -89,18 +89,18 @@ INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, 
     fetch_soon(row(in, leading_component(p), y) + 4 * stride(in, leading_component(p)) +
                x * unit_bytes(in.format, leading_component(p)));
   Colour sums[4];
-  UNROLLED(k, count)
+  UNROLLED_UP_TO(k, 4, count)
     UNROLLED(c, 4) {
       if (needs_component(p, c)) sums[k].c[c] = weight[0] * load(in, c, x + k * LANES, y, inside);
     }
   TAP_LOOP for (int t = 1; t < down.taps; ++t) {
-    UNROLLED(k, count)
+    UNROLLED_UP_TO(k, 4, count)
       UNROLLED(c, 4) {
         if (!needs_component(p, c)) continue;
         sums[k].c[c] += weight[t * LANES] * load(in, c, x + k * LANES, y + t, inside);
       }
   }
-  UNROLLED(k, count)
+  UNROLLED_UP_TO(k, 4, count)
     UNROLLED(c, 4) {
       if (!needs_component(p, c)) continue;
       AT(SCRATCH, floatv, line(strip, p, c, index) + x - strip.start + k * LANES) = sums[k].c[c];
@@ -134,7 +134,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
   if (needs(p) == 0) return;
   const Axis along = strip.pass.along;
 #if TURNED
-  UNROLLED(r, count) {
+  UNROLLED_UP_TO(r, 2, count) {
     const int first = firsts(plan, along)[y + r] - strip.start;
     global const float* weight = weights(plan, along, y + r);
     TAP_LOOP for (int t = 0; t < along.taps; ++t) UNROLLED(c, 4) {
@@ -150,7 +150,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
   int from = MIN(first[0], first[LANES - 1]);
   do {
     Window windows[2][4];
-    UNROLLED(r, count)
+    UNROLLED_UP_TO(r, 2, count)
       UNROLLED(c, 4) {
         if (!needs_component(p, c)) continue;
         windows[r][c] = open_window(line(strip, p, c, y - strip.y + r) + from - strip.start);
@@ -159,7 +159,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
     int t = 0;
     TAP_LOOP do {
       const floatv w = AT(global const, floatv, weight + t * LANES);
-      UNROLLED(r, count)
+      UNROLLED_UP_TO(r, 2, count)
         UNROLLED(c, 4) {
           if (!needs_component(p, c)) continue;
           const floatv sum = sums[r].c[c];
@@ -177,7 +177,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
 /// The finished output for a vector at (x, y) of an output grid, and `count` rows.
 INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank, int x, int y,
                      int count, Colour* result) {
-  UNROLLED(r, count) result[r] = (Colour){{0, 0, 0, 0}};
+  UNROLLED_UP_TO(r, 2, count) result[r] = (Colour){{0, 0, 0, 0}};
   if (!blank) {
     UNROLLED(from, 2) {
       filter_lines(plan, 2 * grid + from, strips[2 * grid + from], x, y, count, result);
@@ -185,7 +185,7 @@ INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank
   }
   const intv column = (x + LANE_INDEX) << grid;
   const int shift_y = grid ? OUT_FORMAT.sub_y : 0;
-  UNROLLED(r, count) {
+  UNROLLED_UP_TO(r, 2, count) {
     result[r] = transform(result[r], plan->matrix, FACTORS);
     if (!BORDERS) continue;
     const int line_y = (y + r) << shift_y;

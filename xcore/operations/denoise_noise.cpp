@@ -10,7 +10,6 @@ constexpr int levels = 6;
 constexpr int bins = 6;
 constexpr int buckets = 128;
 constexpr int block_side = 16;
-constexpr int most_blocks = 4096;
 constexpr int table_words = 3 * levels * bins + 1 + 3 * 2 * bins * buckets + buckets + 1;
 constexpr int workspace_floats = 3 * 2 * (bins + 1) * (buckets + 2) + buckets + 2;
 
@@ -21,10 +20,14 @@ void NoiseMeter::plan(Runtime& runtime, const Shape& shape) {
   shape_ = shape;
   table_.resize(runtime, table_words * sizeof(cl_uint));
 
+  const int most_blocks = shape.quality == Quality::fast ? 1024 : 4096;
   const int part_rows = runtime.info.serial ? block_side : 4;
   const int tile_blocks = runtime.info.serial ? 64 : 8;
   const int parts = block_side / runtime.info.lanes * (block_side / part_rows);
-  Defines defines = shape.defines().add("PART_ROWS", part_rows).add("TILE_BLOCKS", tile_blocks);
+  Defines defines = shape.defines()
+                        .add("PART_ROWS", part_rows)
+                        .add("TILE_BLOCKS", tile_blocks)
+                        .add("MOST_BLOCKS", most_blocks);
   survey_memory_.plan(runtime, 8 * parts * tile_blocks,
                       shape.components * most_blocks / tile_blocks, defines);
   survey_.build(runtime, "denoise_noise.cl", "survey", defines);
