@@ -51,8 +51,10 @@ INLINE Colour apply_cube(global const float4* entries, int size, Colour at) {
   const floatv most = maxv(maxv(r, g), b), least = minv(minv(r, g), b);
   const floatv middle = r + g + b - most - least;
   const intv far = corner + step.x + step.y + step.z;
-  const intv first_step = r == most ? (intv)step.x : g == most ? (intv)step.y : (intv)step.z;
-  const intv last_step = b == least ? (intv)step.z : r < g ? (intv)step.x : (intv)step.y;
+  // The steps are chosen as floats because Oclgrind evaluates a choice of the integer 1 as 255.
+  const floatv along_r = step.x, along_g = step.y, along_b = step.z;
+  const intv first_step = CONVERT(int, r == most ? along_r : g == most ? along_g : along_b);
+  const intv last_step = CONVERT(int, b == least ? along_b : r < g ? along_r : along_g);
   add_entries(sum.c, entries, corner, 1 - most);
   add_entries(sum.c, entries, corner + first_step, most - middle);
   add_entries(sum.c, entries, far - last_step, middle - least);
