@@ -1,9 +1,9 @@
-// Block matching between the frame's luma and its history. With SUBPIXEL it uses every row, and
+// Block matching between the frame's luma and its history. With SUBPIXEL it uses more rows, and
 // ends with a parabola through the neighbouring costs. With FAST it only looks for a scene cut.
 #include "denoise_motion.h"
 #include "tile.h"
 
-#define ROW_STEP (SUBPIXEL ? 1 : FAST ? 16 : 4)
+#define ROW_STEP (SUBPIXEL ? 2 : FAST ? 16 : 4)
 #define COLUMNS (MOTION_WIDTH / LANES)
 #define MOST_MOTION 128
 
@@ -18,14 +18,14 @@ INLINE int2 candidate(int2 centre, int step, bool pair, int i) {
   return pair ? centre * i : centre + step * (int2)(i % 3 - 1, i / 3 - 1);
 }
 
-INLINE void find_costs(Search s, int2 centre, int step, bool pair) {
+INLINE void find_costs(Search s, int2 centre, int step, bool pair, int row_step) {
   const int count = FAST ? 1 : pair ? 2 : 9;
   sync_tile();
   SHARE_BLOCKS(column, COLUMNS, 1, i, count, 1) {
     const int2 v = candidate(centre, step, pair, i);
     const int x = s.x + column * LANES;
     floatv sum = 0;
-    _Pragma("unroll 8") for (int y = s.y; y < s.y + MOTION_HEIGHT; y += ROW_STEP) {
+    _Pragma("unroll 8") for (int y = s.y; y < s.y + MOTION_HEIGHT; y += row_step) {
       const floatv d = load_work(s.frame, x, y) - load_work_at(s.history, x + v.x, y + v.y);
       sum += d * d;
     }
@@ -53,12 +53,12 @@ SHAPED_KERNEL void match(int2 size, float gain, int fresh, READS(Work) frame, RE
                       block % blocks.x * MOTION_WIDTH, block / blocks.x * MOTION_HEIGHT,
                       own_scratch(scratch, 16 * (COLUMNS + 1))};
     int2 v = fresh ? 0 : clamp(floor2(vectors[block] + 0.5f), -MOST_MOTION, MOST_MOTION);
-    find_costs(s, v, 0, true);
+    find_costs(s, v, 0, true, ROW_STEP);
     const float still = s.costs[0];
     float cost = FAST ? still : MIN(still, s.costs[1]);
     if (cost == still) v = 0;
     _Pragma("nounroll") for (int step = FAST ? 0 : 4; step > 0; step /= 2) {
-      find_costs(s, v, step, false);
+      find_costs(s, v, step, false, ROW_STEP);
       int best = 4;
       UNROLLED(i, 9)
         if (s.costs[i] < s.costs[best]) best = i;
@@ -70,8 +70,9 @@ SHAPED_KERNEL void match(int2 size, float gain, int fresh, READS(Work) frame, RE
 
     float2 exact = {v.x, v.y};
     if (SUBPIXEL) {
-      find_costs(s, v, 1, false);
-      exact += (float2)(vertex(s.costs[3], cost, s.costs[5]), vertex(s.costs[1], cost, s.costs[7]));
+      find_costs(s, v, 1, false, 1);
+      exact += (float2)(vertex(s.costs[3], s.costs[4], s.costs[5]),
+                        vertex(s.costs[1], s.costs[4], s.costs[7]));
     }
     const bool reports = get_local_id(0) == 0;
     if (reports) vectors[block] = exact;

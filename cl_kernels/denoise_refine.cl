@@ -32,12 +32,24 @@ DEFINE_LOOK_UP(look_up_real, float, saturated_real)
 #define TILE_WIDTH ((8 * ACROSS - 8) & -LANES)
 #define TILE_HEIGHT (8 * DOWN - 6)
 
+// A GPU runs as many tiles at once as its local memory holds, so there the samples stay narrow.
+#if SERIAL
+typedef float Sample;
+#else
+typedef Work Sample;
+#endif
+
 typedef struct {
-  float noisy[ROWS][PITCH], guide[ROWS][PITCH], sums[ROWS][PITCH], weights[ROWS / 2][PITCH];
+  float sums[ROWS][PITCH], weights[ROWS / 2][PITCH];
+  Sample noisy[ROWS][PITCH], guide[ROWS][PITCH];
 } Tile;
 
 INLINE int sorted(int column) { return (column & 7) * (ACROSS + 1) + (column >> 3); }
+#if CLANG_VECTORS
 #define REAL_AT(plane, column, line) (*(SCRATCH Real*)&tile->plane[line][sorted(column)])
+#else
+#define REAL_AT(plane, column, line) tile->plane[line][sorted(column)]
+#endif
 
 // The orthonormal DCT-II: Cn is cos(n pi / 16) / 2.
 #define C1 0.49039264f

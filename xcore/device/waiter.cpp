@@ -19,7 +19,7 @@ void wait_for(const cl::Event& event, bool poll) {
     // Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little
     // delay.
     const auto waited = std::chrono::steady_clock::now() - start;
-    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 16, 20us, 1ms));
+    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
   }
 }
 

@@ -74,7 +74,8 @@ void Shrinkage::plan(Runtime& runtime, const Shape& shape, int levels, Gains gai
 void Shrinkage::plan_refinement(Runtime& runtime) {
   // In blocks. The sizes that follow from it are those of denoise_refine.cl.
   const Size tile = runtime.info.serial ? Size{32, 8} : Size{8, 4};
-  const int floats = (8 * (tile.width + 1) + 1) * (8 * tile.height + 6) * 7 / 2;
+  const int half_planes = runtime.info.serial || shape_.floats ? 7 : 5;
+  const int floats = (8 * (tile.width + 1) + 1) * (8 * tile.height + 6) / 2 * half_planes;
   const int width = (8 * tile.width - 8) / runtime.info.lanes * runtime.info.lanes;
   const int count =
       divide_up(shape_.size.width, width) * divide_up(shape_.size.height, 8 * tile.height - 6);
