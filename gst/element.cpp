@@ -292,6 +292,7 @@ gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
 }
 
 void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
+  if (element->segment.format != GST_FORMAT_TIME) return;  // As from filesrc.
   const GstClockTime time =
       gst_segment_to_stream_time(&element->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element), time);

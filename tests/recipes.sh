@@ -19,6 +19,11 @@ cp "$work/recording.mp4" "$work/a clip ! with \"odd\" letters.mp4"
 "$demo" "$work/demo.png" "$work/a clip ! with \"odd\" letters.mp4" | grep 'frames per second'
 [ "$(ffprobe -v error -show_entries stream=width -of csv=p=0 "$work/demo.png")" = 2560 ]
 
+head -c 6144 /dev/zero > "$work/two-frames.raw"
+G_DEBUG=fatal-criticals gst-launch-1.0 filesrc location="$work/two-frames.raw" blocksize=3072 \
+  ! video/x-bayer,format=rggb,width=64,height=48,framerate=1/1 ! cldebayer ! filesink location="$work/rgba"
+[ "$(stat -c %s "$work/rgba")" = 24576 ]
+
 "$info" --reference | diff docs/reference.md -
 CLCAM_CACHE_DIR=$work/cache "$info" --warm GRAY8:64x48 median window=cross | grep '^1 programs'
 CLCAM_CACHE_DIR=$work/cache "$info" --warm GRAY8:64x48 median window=cross | grep '^0 programs'
