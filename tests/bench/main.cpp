@@ -1,233 +1,127 @@
 // Times each row through each of our interfaces and through its peers, and prints the ratios.
 //
-//   bench [--size=WxH] [--peers=FILE] [--benchmark_filter=REGEX] [other Google Benchmark flags]
+//   bench [--size=WxH]... [--only=REGEX] [--peers=FILE] [--benchmark_filter=REGEX] [other flags]
 //
-// FILE has further peers' times, as lines of "row<TAB>peer<TAB>milliseconds".
+// --only picks among the columns and peers. FILE has further peers' times at 3840x2160, as lines of
+// "row<TAB>peer<TAB>milliseconds". The other flags are Google Benchmark's.
 #include <benchmark/benchmark.h>
 
 #include <chrono>
-#include <cstring>
 #include <fstream>
-#include <iomanip>
 #include <iostream>
-#include <map>
+#include <regex>
 
-#include "c_chain.hpp"
-#include "clcam/pool.hpp"
-#include "element.hpp"
-#include "rows.hpp"
+#include "contenders.hpp"
+#include "limits.hpp"
+#include "report.hpp"
 
 namespace clcam::bench {
 namespace {
 
-using namespace test;
+using Seconds = std::chrono::duration<double>;
+using Clock = std::chrono::steady_clock;
 
-bool on_gpu() { return device()->info().kind == DeviceKind::gpu; }
+struct Options {
+  std::vector<Size> sizes;
+  std::regex only{""};
+  std::map<std::string, Times> given;  ///< By row.
+};
 
-/// Frames stay on the device. On a CPU each result is mapped; a GPU is waited for after a batch.
-constexpr int gpu_batch = 100;
-
-Work through_cpp(const Row& row, const HostFrame& in) {
-  std::vector<std::shared_ptr<Handler>> handlers;
-  std::vector<Frame> frames{Pool(device()).acquire(row.in)};
-  {
-    const MappedFrame mapped(frames[0], Access::write);
-    for (int p = 0; p < row.in.format->planes(); ++p) {
-      const ExternalPlane& from = in.external.planes.at(p);
-      for (int y = 0; y < row.in.rows(p); ++y)
-        std::memcpy(mapped.row(p, y), &in.bytes[from.offset + y * from.stride],
-                    row.in.row_bytes(p));
+Options parse(const std::vector<std::string>& flags) {
+  Options options;
+  for (const auto& flag : flags) {
+    std::smatch parts;
+    if (std::regex_match(flag, parts, std::regex(R"(--size=(\d+)x(\d+))"))) {
+      options.sizes.push_back({std::stoi(parts[1]), std::stoi(parts[2])});
+    } else if (flag.starts_with("--only=")) {
+      options.only = flag.substr(7);
+    } else if (flag.starts_with("--peers=")) {
+      std::ifstream file(flag.substr(8));
+      for (std::string row, peer;
+           std::getline(file >> std::ws, row, '\t') && std::getline(file, peer, '\t');)
+        file >> options.given[row][peer];
+    } else {
+      throw std::runtime_error("unknown flag " + flag);
     }
   }
-  for (const Step& step : row.steps) {
-    handlers.push_back(make(step.handler, step.settings));
-    frames.push_back(Pool(device()).acquire(step.out));
-  }
-  return [=, gpu = on_gpu()] {
-    for (int n = 0; n < (gpu ? gpu_batch : 1); ++n) {
-      for (std::size_t i = 0; i < handlers.size(); ++i)
-        handlers[i]->process(frames[i], frames[i + 1]);
-    }
-    gpu ? handlers.back()->finish() : void(MappedFrame(frames.back(), Access::read));
+  if (options.sizes.empty()) options.sizes = {{320, 240}, {1366, 770}, {1920, 1080}, {3840, 2160}};
+  return options;
+}
+
+/// Milliseconds for each call, over a short while.
+double time_round(const Work& work) {
+  const auto start = Clock::now();
+  int calls = 0;
+  do {
+    work();
+    ++calls;
+  } while (Clock::now() - start < std::chrono::milliseconds(8));
+  return 1e3 * Seconds(Clock::now() - start).count() / calls;
+}
+
+/// The contenders take turns, so that a busy spell of the machine hits them all alike.
+Times race(const Row& row, const std::regex& only) {
+  // A width that suits no vector comes with padded rows, as from a decoder.
+  const int padding = row.in.width % 16 == 0 ? 0 : 128 - static_cast<int>(row.in.row_bytes(0) % 64);
+  Material material(row, {.padding = static_cast<std::size_t>(padding)});
+  std::map<std::string, Work> works;
+  const auto enter = [&](const std::string& name, const std::function<Work()>& prepare) {
+    if (std::regex_search(name, only)) works[name] = prepare();
   };
-}
-
-Work through_c(const Row& row, const HostFrame& in, const HostFrame& out) {
-  static const auto shared = created(clcam_device_release, clcam_device_open, nullptr);
-  const CChain chain(row.in, shared);
-  int last = CLCAM_INPUT;
-  for (const Step& step : row.steps)
-    last = chain.add(last, step.handler.c_str(), step.out, step.settings);
-  return [=, source = c_buffer(in), target = c_buffer(out)] {
-    chain.process(source, {{last, target}});
-  };
-}
-
-/// From host memory, in the pool that the element proposes, to a mapped output.
-Work through_elements(const std::string& line, const Row& row, const Picture& picture) {
-  const auto harness =
-      std::make_shared<Harness>(line, caps_of(row.in), caps_of(row.steps.back().out));
-  const Buffer filled = to_buffer(picture);
-  const Buffer in =
-      own(gst_harness_create_buffer(harness->get(), gst_buffer_get_size(filled.get())));
-  GstMapInfo map;
-  gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
-  gst_buffer_extract(filled.get(), 0, map.data, map.size);
-  gst_buffer_unmap(in.get(), &map);
-  return [harness, in] {
-    const auto touch = [](GstBuffer* buffer, GstMapFlags flags) {
-      GstMapInfo mapped;
-      for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
-        GstMemory* memory = gst_buffer_peek_memory(buffer, i);
-        if (gst_memory_map(memory, &mapped, flags) != FALSE) gst_memory_unmap(memory, &mapped);
-      }
-    };
-    touch(in.get(), GST_MAP_WRITE);
-    const Buffer out = harness->process(in);
-    if (!out) throw std::runtime_error("no output: " + harness->message());
-    touch(out.get(), GST_MAP_READ);
-  };
-}
-
-/// FFmpeg is timed as a whole, less the time of a run that only loops the frame.
-double ffmpeg_seconds(const Peer& peer, const Row& row, const HostFrame& in) {
-  const std::map<std::string, std::string> formats{{"NV12", "nv12,format=yuv420p"},
-                                                   {"RGBA", "rgba"},
-                                                   {"P010_10LE", "p010le,format=yuv420p10le"}};
-  const std::string& format = formats.at(row.in.format->name);
-  const std::string file = temporary_file({in.bytes.begin(), in.bytes.end()});
-  const int frames = std::max(8, 60'000'000 / (row.in.width * row.in.height));
-  const auto time = [&](int count) {
-    const auto start = std::chrono::steady_clock::now();
-    const std::string command =
-        text("ffmpeg -v error -nostdin -f rawvideo -s ", row.in.width, 'x', row.in.height,
-             " -pix_fmt ", format.substr(0, format.find(',')), " -i ", file, " -vf format=", format,
-             ",loop=", count, ":1,", peer.line, " -f null -");
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
-    if (std::system(command.c_str()) != 0) throw std::runtime_error("FFmpeg failed");
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  time(1);
-  return (time(frames + 1) - time(1)) / frames;
-}
-
-Work prepare(const Row& row, const std::string& who, const Peer* peer, const Picture& picture,
-             HostFrame& in, HostFrame& out) {
-  if (peer != nullptr)
-    return peer->prepare ? peer->prepare(in, out) : through_elements(peer->line, row, picture);
-  if (who == "C++") return through_cpp(row, in);
-  if (who == "C") return through_c(row, in, out);
-  std::string line;
-  for (const Step& step : row.steps) {
-    line += launch_line(step.handler, step.settings) +
-            (&step == &row.steps.back() ? "" : " ! " + caps_of(step.out) + " ! ");
-  }
-  return through_elements(line, row, picture);
-}
-
-/// The best milliseconds per frame, by row and then by who did the work.
-using Times = std::map<std::string, std::map<std::string, double>>;
-
-/// Setting up is slow, so each benchmark runs once, and times several rounds by itself.
-void measure(benchmark::State& state, const Row& row, const std::string& who, const Peer* peer,
-             Times& times) try {
-  static Picture picture;
-  if (picture.info != row.in) picture = scene(row.in);
-  HostFrame in(picture);
-  HostFrame out(row.steps.back().out);
-  double best = INFINITY;
-  if (peer != nullptr && peer->kind == Peer::Kind::ffmpeg) {
-    best = ffmpeg_seconds(*peer, row, in);
-  } else {
-    const Work work = prepare(row, who, peer, picture, in, out);
-    for (int i = 0; i < 3; ++i) work();
-    for (int round = 0; round < 5; ++round) {
-      const auto start = std::chrono::steady_clock::now();
-      std::chrono::duration<double> elapsed{};
-      int frames = 0;
-      for (; elapsed.count() < (on_gpu() ? 0.015 : 0.05);
-           elapsed = std::chrono::steady_clock::now() - start) {
-        work();
-        frames += who == "C++" && on_gpu() ? gpu_batch : 1;
-      }
-      best = std::min(best, elapsed.count() / frames);
+  enter(cpp, [&] { return through_cpp(row, material); });
+  enter(c, [&] { return through_c(row, material); });
+  if (!row.steps.back().out.format->is_float())
+    enter(element, [&] { return through_elements(row, material); });
+  enter(copy, [&] { return copy_limit(row, frames_per_call()); });
+  if (on_gpu()) enter(bus, [&] { return bus_limit(row); });
+  Times times;
+  for (const Peer& peer : row.peers) {
+    if (peer.kind == Peer::Kind::library) {
+      enter(peer.name, [&] { return peer.prepare(material.in, material.out); });
+    } else if (peer.kind == Peer::Kind::element) {
+      enter(peer.name, [&] { return through_elements(row, material, peer.line); });
+    } else if (std::regex_search(peer.name, only)) {
+      times[peer.name] = 1e3 * ffmpeg_seconds(row, material, peer.line);
     }
   }
-  for ([[maybe_unused]] const auto once : state) state.SetIterationTime(best);
-  times[row.name][who] = 1e3 * best;
+
+  for (const auto& [name, work] : works) work(), work();
+  const auto end = Clock::now() + std::chrono::milliseconds(on_gpu() ? 200 : 800);
+  for (int round = 0; round < 3 || Clock::now() < end; ++round) {
+    for (const auto& [name, work] : works) {
+      const double time = time_round(work) / (name == cpp || name == copy ? frames_per_call() : 1);
+      times[name] = round == 0 ? time : std::min(times[name], time);
+    }
+  }
+  return times;
+}
+
+void measure(benchmark::State& state, const Row& row, const Options& options, Report& report) try {
+  Times times = race(row, options.only);
+  if (row.in.size() == Size{3840, 2160} && options.given.contains(row.name))
+    times.merge(Times(options.given.at(row.name)));
+  for ([[maybe_unused]] const auto once : state)
+    state.SetIterationTime(times.contains(cpp) ? times[cpp] / 1e3 : 0);
+  for (const auto& [name, time] : times) state.counters[name] = time;
+  report.add(row, times);
 } catch (const std::exception& error) {
   state.SkipWithError(error.what());
 }
 
-std::string describe(const Row& row, std::map<std::string, double> times, double& worst) {
-  std::ostringstream line;
-  line << std::fixed << std::setprecision(3) << "| " << row.name;
-  const std::map<std::string, double> all = times;
-  for (const char* who : {"C++", "C", "element"}) {
-    all.contains(who) ? line << " | " << all.at(who) : line << " | ";
-    times.erase(who);
-  }
-  line << " |";
-  const char* separator = " ";
-  for (const auto& [name, time] : times) {
-    const auto peer = std::ranges::find(row.peers, name, &Peer::name);
-    const char* ours =
-        peer == row.peers.end() || peer->kind == Peer::Kind::library ? "C++" : "element";
-    const double ratio = all.contains(ours) ? time / all.at(ours) : INFINITY;
-    worst = std::min(worst, ratio);
-    line << std::exchange(separator, "; ") << name << ' ' << std::setprecision(3) << time << " ("
-         << std::setprecision(1) << ratio << "x)";
-  }
-  return line.str() + " |";
-}
-
-void print_table(const std::vector<Row>& all, Times& times, Size size) {
-  std::multimap<double, std::string> lines;
-  for (const Row& row : all) {
-    double worst = INFINITY;
-    if (!times.contains(row.name)) continue;
-    const std::string line = describe(row, times[row.name], worst);
-    lines.emplace(worst, line);
-  }
-  std::cout << '\n'
-            << device()->info().name << ", " << size.width << 'x' << size.height
-            << ", ms per frame, worst ratio first\n\n"
-            << "| Work | C++ | C | Element | Peers, and how many times as fast we are "
-               "|\n|---|---|---|---|---|\n";
-  for (const auto& [ratio, line] : lines) std::cout << line << '\n';
-}
-
-int run_all(const std::vector<std::string>& flags) {
-  Size size = on_gpu() ? Size{3840, 2160} : Size{1920, 1080};
-  Times times;
-  for (const auto& flag : flags) {
-    char by = 0;
-    if (flag.starts_with("--size=") &&
-        std::istringstream(flag.substr(7)) >> size.width >> by >> size.height)
-      continue;
-    if (!flag.starts_with("--peers=")) throw std::runtime_error("unknown flag " + flag);
-    std::ifstream file(flag.substr(8));
-    for (std::string row, peer;
-         std::getline(file >> std::ws, row, '\t') && std::getline(file, peer, '\t');)
-      file >> times[row][peer];
-  }
-  const std::vector<Row> all = rows(size, on_gpu());
-  for (const Row& row : all) {
-    const auto add = [&](const std::string& who, const Peer* peer) {
-      benchmark::RegisterBenchmark((row.name + '/' + who).c_str(), measure, std::cref(row), who,
-                                   peer, std::ref(times))
+void run_all(const Options& options) {
+  Report report;
+  for (const Size size : options.sizes) {
+    for (const Row& row : rows(size, on_gpu())) {
+      // Setting up is slow, so each benchmark runs once, and times its own rounds.
+      benchmark::RegisterBenchmark(text(row.name, '/', size.width, 'x', size.height).c_str(),
+                                   measure, row, std::cref(options), std::ref(report))
           ->Iterations(1)
           ->UseManualTime()
           ->Unit(benchmark::kMillisecond);
-    };
-    add("C++", nullptr);
-    add("C", nullptr);
-    if (!row.steps.back().out.format->is_float()) add("element", nullptr);
-    for (const Peer& peer : row.peers) add(peer.name, &peer);
+    }
   }
   benchmark::RunSpecifiedBenchmarks();
-  print_table(all, times, size);
-  return 0;
+  report.print(std::cout, test::device()->info().name);
 }
 
 }  // namespace
@@ -235,7 +129,8 @@ int run_all(const std::vector<std::string>& flags) {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  return clcam::bench::run_all({argv + 1, argv + argc});
+  clcam::bench::run_all(clcam::bench::parse({argv + 1, argv + argc}));
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,2 +1,3 @@
-executable('bench', 'main.cpp', 'rows.cpp',
-           dependencies: [element_dep, dependency('benchmark'), cpp.find_library('yuv')])
+executable('bench', 'contenders.cpp', 'limits.cpp', 'main.cpp', 'report.cpp', 'rows.cpp',
+           include_directories: '../../xcore',
+           dependencies: [element_dep, opencl, dependency('benchmark'), cpp.find_library('yuv')])

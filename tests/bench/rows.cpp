@@ -12,13 +12,17 @@ namespace {
 using test::info_of;
 using Mat = cv::Mat;
 
-/// A plane as 8-bit pixels of some channels. With `all`, the later planes follow as further rows.
-Mat plane(HostFrame& frame, int p = 0, int channels = 0, bool all = false) {
+constexpr std::array camera_formats{"NV12", "YUY2", "RGBA", "P010_10LE"};
+
+/// A plane as pixels of its channels. With `all`, the later planes follow as further rows.
+Mat plane(HostFrame& frame, int p = 0, bool all = false) {
   const FrameInfo& info = frame.external.info;
-  if (channels == 0) channels = static_cast<int>(info.row_bytes(p)) / info.samples(p).width;
+  const int columns = info.samples(p).width;
+  const int channels =
+      static_cast<int>(info.row_bytes(p)) * 8 / info.format->sample_bits() / columns;
   const ExternalPlane& memory = frame.external.planes.at(p);
-  const int rows = all ? static_cast<int>(frame.bytes.size() / memory.stride) : info.rows(p);
-  return {rows, static_cast<int>(info.row_bytes(p)) / channels, CV_8UC(channels),
+  const int rows = all ? info.height * (info.format->chroma_shift_y + 2) / 2 : info.rows(p);
+  return {rows, columns, CV_MAKETYPE(info.format->depth > 8 ? CV_16U : CV_8U, channels),
           &frame.bytes[memory.offset], memory.stride};
 }
 
@@ -26,8 +30,10 @@ Peer library(std::string name, std::function<Work(HostFrame&, HostFrame&)> prepa
   return {std::move(name), Peer::Kind::library, "", std::move(prepare)};
 }
 
-/// OpenCV on each plane in turn.
-Peer opencv(const std::function<void(const Mat&, Mat&)>& call) {
+using Call = std::function<void(const Mat&, Mat&)>;
+
+/// OpenCV on each plane in turn. It takes YUY2 as two channels, and so mixes Cb with Cr.
+Peer opencv(const Call& call) {
   return library("OpenCV", [call](HostFrame& in, HostFrame& out) {
     return [&, call] {
       for (int p = 0; p < in.external.info.format->planes(); ++p) {
@@ -38,14 +44,41 @@ Peer opencv(const std::function<void(const Mat&, Mat&)>& call) {
   });
 }
 
-Peer cvt_color(int code) {
-  return library("OpenCV (nearest chroma)", [code](HostFrame& in, HostFrame& out) {
-    return [&, code] { cv::cvtColor(plane(in, 0, 0, true), plane(out, 0, 0, true), code); };
+/// OpenCV on 8-bit luma, with a grey picture of the frame's format as the result.
+Peer opencv_on_luma(const Call& call) {
+  return library("OpenCV", [call](HostFrame& in, HostFrame& out) {
+    const Mat neutral(plane(in).size(), CV_8U, 128);
+    return [&, call, neutral, luma = Mat(), result = Mat()]() mutable {
+      const Mat from = plane(in);
+      Mat to = plane(out);
+      if (from.channels() == 4) {
+        cv::cvtColor(from, luma, cv::COLOR_RGBA2GRAY);
+        call(luma, result);
+        cv::cvtColor(result, to, cv::COLOR_GRAY2RGBA);
+      } else if (from.channels() == 2) {
+        cv::extractChannel(from, luma, 0);
+        call(luma, result);
+        cv::merge(std::vector{result, neutral}, to);
+      } else if (from.depth() == CV_16U) {
+        from.convertTo(luma, CV_8U, 1 / 256.0);
+        call(luma, result);
+        result.convertTo(to, CV_16U, 256);
+      } else {
+        call(from, to);
+      }
+      if (out.external.info.format->planes() > 1) plane(out, 1) = cv::Scalar::all(128);
+    };
   });
 }
 
-template <class Call>
-Peer libyuv(Call call) {
+Peer cvt_color(int code, const char* name = "OpenCV (nearest chroma)") {
+  return library(name, [code](HostFrame& in, HostFrame& out) {
+    return [&, code] { cv::cvtColor(plane(in, 0, true), plane(out, 0, true), code); };
+  });
+}
+
+template <class Function>
+Peer libyuv(Function call) {
   return library("libyuv (one thread, simpler filter)",
                  [call](HostFrame& in, HostFrame& out) { return [&, call] { call(in, out); }; });
 }
@@ -134,8 +167,15 @@ void add_conversions(Table& t) {
   t.convert("YUY2", "I420");
   t.convert("I420", "NV12");
   t.convert("P010_10LE", "NV12");
-  t.convert("RGB", "RGBA", {cvt_color(cv::COLOR_RGB2RGBA)});
-  t.convert("RGBA", "BGRx", {cvt_color(cv::COLOR_RGBA2BGRA)});
+  t.convert("RGB", "RGBA", {cvt_color(cv::COLOR_RGB2RGBA, "OpenCV")});
+  t.convert("RGBA", "BGRx", {cvt_color(cv::COLOR_RGBA2BGRA, "OpenCV")});
+}
+
+/// Frames so small that only the overhead counts.
+void add_overheads(Table& t) {
+  const FrameInfo tiny = info_of("NV12", 64, 4);
+  for (const int count : {1, 5})
+    t.add(text("overhead of ", count), tiny, std::vector<Step>(count, {"median", {}, tiny}));
 }
 
 void add_scaling(Table& t) {
@@ -157,6 +197,8 @@ void add_scaling(Table& t) {
   t.scale("NV12", "NV12", "lanczos", {stock("lanczos"), zimg(ZIMG_RESIZE_LANCZOS, 3, 0)});
   t.scale("RGBA", "RGBA", "bilinear", {stock("bilinear"), resize(cv::INTER_LINEAR)});
   t.scale("RGBA", "RGBA", "mitchell", {stock("mitchell")});
+  for (const char* format : {"YUY2", "RGBA", "P010_10LE"})
+    t.scale(format, format, "bilinear2", {stock()});
   t.add("tensor NV12", t.full("NV12"),
         {{"convertscale", {{"mean", "0.5"}, {"scale", "2"}}, info_of("RGBP_F32", 640, 640)}});
   t.add("tensor bilinear NV12", t.full("NV12"),
@@ -192,13 +234,13 @@ void add_warps(Table& t) {
       {"lens", "pinhole"},
       {"intrinsics", text(width, ' ', width, ' ', width / 2, ' ', height / 2)},
       {"distortion", "-0.25 0 0 0"}};
-  for (const char* format : {"NV12", "RGBA"}) t.filter("warp lens", format, lens, {remap});
+  for (const char* format : camera_formats) t.filter("warp lens", format, lens, {remap});
 }
 
-void add_filters(Table& t) {
+void add_filters(Table& t, const char* format) {
   for (const int side : {3, 5}) {
     const auto median = opencv([side](const Mat& in, Mat& out) { cv::medianBlur(in, out, side); });
-    t.filter(text("median ", side, 'x', side), "GRAY8", {{"window", text(side, 'x', side)}},
+    t.filter(text("median ", side, 'x', side), format, {{"window", text(side, 'x', side)}},
              {median});
   }
   cv::Mat1f kernel(5, 5);
@@ -209,28 +251,28 @@ void add_filters(Table& t) {
   const auto blur = opencv([](const Mat& in, Mat& out) {
     cv::GaussianBlur(in, out, {7, 7}, 1, 1, cv::BORDER_REPLICATE);
   });
-  t.filter("convolve 5x5", "GRAY8", {{"kernel", text(kernel)}, {"divisor", 1.0}}, {filter});
-  t.filter("convolve gaussian", "GRAY8", {}, {blur});
-  t.filter("sobel x", "GRAY8", {{"output", "x"}},
-           {opencv([wide = Mat()](const Mat& in, Mat& out) mutable {
+  t.filter("convolve 5x5", format, {{"kernel", text(kernel)}, {"divisor", 1.0}}, {filter});
+  t.filter("convolve gaussian", format, {}, {blur});
+  t.filter("sobel x", format, {{"output", "x"}},
+           {opencv_on_luma([wide = Mat()](const Mat& in, Mat& out) mutable {
              cv::Sobel(in, wide, CV_16S, 1, 0, 3, 1, 0, cv::BORDER_REPLICATE);
              cv::convertScaleAbs(wide, out);
            })});
-  t.filter("canny", "GRAY8", {},
-           {opencv([](const Mat& in, Mat& out) { cv::Canny(in, out, 50, 150, 3, true); })});
-  for (const char* format : {"NV12", "YUY2", "RGBA", "P010_10LE"}) {
-    t.filter("median 3x3", format, {});
-    t.filter("convolve gaussian", format, {},
-             format == std::string("RGBA") ? std::vector{blur} : std::vector<Peer>());
-  }
-  t.filter("program", "NV12", test::busy_settings(handler_type("program")));
+  t.filter("canny", format, {},
+           {opencv_on_luma([](const Mat& in, Mat& out) { cv::Canny(in, out, 50, 150, 3, true); })});
+  t.filter("program", format, test::busy_settings(handler_type("program")));
+}
+
+void add_all_filters(Table& t) {
+  add_filters(t, "GRAY8");
+  for (const char* format : camera_formats) add_filters(t, format);
 }
 
 void add_denoising(Table& t) {
-  t.filter("denoise", "NV12", {}, {ffmpeg("vaguedenoiser", "vaguedenoiser")});
+  for (const char* format : camera_formats)
+    t.filter("denoise", format, {}, {ffmpeg("vaguedenoiser", "vaguedenoiser")});
   t.filter("denoise fast", "NV12", {{"quality", "fast"}}, {ffmpeg("hqdn3d", "hqdn3d")});
-  t.filter("denoise best", "NV12", {{"quality", "best"}});
-  for (const char* format : {"YUY2", "RGBA", "P010_10LE"}) t.filter("denoise", format, {});
+  t.filter("denoise best", "NV12", {{"quality", "best"}}, {ffmpeg("nlmeans", "nlmeans")});
   t.add("main job", t.full("NV12"),
         {{"denoise", {}, t.full("NV12")}, {"convertscale", {}, t.reduced("RGBA")}});
 }
@@ -238,32 +280,42 @@ void add_denoising(Table& t) {
 void add_raw_and_hdr(Table& t) {
   t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}},
         {element("bayer2rgb")});
-  t.add("debayer best", t.full("rggb"), {{"debayer", {}, t.full("RGBA")}});
+  for (const char* format : camera_formats)
+    t.add(text("debayer best to ", format), t.full("rggb"), {{"debayer", {}, t.full(format)}});
+  t.add("debayer, then convert", t.full("rggb12le"),
+        {{"debayer", {{"method", "fast"}}, t.full("RGBA64_LE")},
+         {"convertscale", {}, t.full("NV12")}});
   t.add("raw job", t.full("rggb12le"),
         {{"debayer", {{"transfer", "bt709"}}, t.full("NV12")},
          {"denoise", {}, t.full("NV12")},
          {"convertscale", {}, t.reduced("NV12")}});
-  t.add("tonemap P010_10LE", t.full("P010_10LE", "bt2100-pq"),
-        {{"tonemap", {}, t.full("NV12", "bt709")}},
-        {ffmpeg("zscale and tonemap",
-                "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,"
-                "zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m="
-                "bt709:r=tv,format=yuv420p")});
+  const Peer zscale =
+      ffmpeg("zscale and tonemap",
+             "setparams=range=tv:color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc,"
+             "zscale=t=linear,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m="
+             "bt709:r=tv,format=yuv420p");
+  for (const char* format : camera_formats) {
+    const bool rgb = format_named(format).model == Model::rgb;
+    t.add(text("tonemap ", format), t.full(format, rgb ? "1:1:14:7" : "bt2100-pq"),
+          {{"tonemap", {}, t.full("NV12", "bt709")}},
+          rgb ? std::vector<Peer>() : std::vector{zscale});
+  }
   std::string cube = "LUT_3D_SIZE 33\n";
   for (int i = 0; i < 33 * 33 * 33; ++i) {
     const auto [r, g, b] = std::array{i % 33, i / 33 % 33, i / 1089};
     cube += text(std::sqrt(r / 32.0), ' ', g / 32.0, ' ', b / 40.0, '\n');
   }
   const std::string file = test::temporary_file(cube, ".cube");
-  t.filter("lut", "RGBA", {{"location", file}}, {ffmpeg("lut3d", "lut3d=" + file)});
+  for (const char* format : camera_formats)
+    t.filter("lut", format, {{"location", file}}, {ffmpeg("lut3d", "lut3d=" + file)});
 }
 
 }  // namespace
 
 std::vector<Row> rows(Size size, bool gpu) {
   Table table(size);
-  for (const auto add :
-       {add_conversions, add_scaling, add_warps, add_filters, add_denoising, add_raw_and_hdr})
+  for (const auto add : {add_conversions, add_scaling, add_warps, add_overheads, add_all_filters,
+                         add_denoising, add_raw_and_hdr})
     add(table);
   if (!gpu) return table.rows;
   for (Row& row : table.rows) row.peers.clear();

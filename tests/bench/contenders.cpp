@@ -1,0 +1,131 @@
+#include "contenders.hpp"
+
+#include <chrono>
+#include <cstring>
+#include <map>
+
+#include "c_chain.hpp"
+#include "clcam/pool.hpp"
+#include "element.hpp"
+
+namespace clcam::bench {
+namespace {
+
+using namespace test;
+
+const Picture& remembered_scene(const FrameInfo& info) {
+  static std::map<std::string, Picture> scenes;
+  Picture& picture = scenes[info.format->name];
+  if (picture.info != info) picture = scene(info);
+  return picture;
+}
+
+/// A frame on the device, with the layout of the host's.
+Frame like(const HostFrame& host) {
+  const auto storage = Pool(device()).acquire(host.bytes.size());
+  std::memcpy(storage->map(Access::write), host.bytes.data(), host.bytes.size());
+  storage->unmap(Access::write);
+  Frame frame{host.external.info};
+  std::ranges::transform(host.external.planes, frame.planes.begin(), [&](const auto& plane) {
+    return Plane{storage, plane.offset, plane.stride};
+  });
+  return frame;
+}
+
+std::string our_elements(const Row& row) {
+  std::string line;
+  for (const Step& step : row.steps) {
+    line += launch_line(step.handler, step.settings) +
+            (&step == &row.steps.back() ? "" : " ! " + caps_of(step.out) + " ! ");
+  }
+  return line;
+}
+
+}  // namespace
+
+bool on_gpu() { return device()->info().kind == DeviceKind::gpu; }
+int frames_per_call() { return on_gpu() ? 50 : 1; }
+
+Material::Material(const Row& row, Layout layout)
+    : layout(layout),
+      picture(remembered_scene(row.in)),
+      in(picture, layout),
+      out(row.steps.back().out, layout) {}
+
+Work through_cpp(const Row& row, const Material& material) {
+  std::vector<std::shared_ptr<Handler>> handlers;
+  std::vector<Frame> frames{like(material.in)};
+  for (const Step& step : row.steps) {
+    handlers.push_back(make(step.handler, step.settings));
+    frames.push_back(Pool(device()).acquire(step.out));
+  }
+  return [=] {
+    for (int n = 0; n < frames_per_call(); ++n) {
+      for (std::size_t i = 0; i < handlers.size(); ++i)
+        handlers[i]->process(frames[i], frames[i + 1]);
+    }
+    on_gpu() ? handlers.back()->finish() : void(MappedFrame(frames.back(), Access::read));
+  };
+}
+
+Work through_c(const Row& row, const Material& material) {
+  static const auto shared = created(clcam_device_release, clcam_device_open, nullptr);
+  const CChain chain(row.in, shared);
+  int last = CLCAM_INPUT;
+  for (const Step& step : row.steps)
+    last = chain.add(last, step.handler.c_str(), step.out, step.settings);
+  return [=, source = c_buffer(material.in), target = c_buffer(material.out)] {
+    chain.process(source, {{last, target}});
+  };
+}
+
+Work through_elements(const Row& row, const Material& material, std::string line) {
+  if (line.empty()) line = our_elements(row);
+  const auto harness =
+      std::make_shared<Harness>(line, caps_of(row.in), caps_of(row.steps.back().out));
+  const Buffer filled = to_buffer(material.picture);
+  Buffer in = own(gst_harness_create_buffer(harness->get(), gst_buffer_get_size(filled.get())));
+  GstMapInfo map;
+  gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
+  gst_buffer_extract(filled.get(), 0, map.data, map.size);
+  gst_buffer_unmap(in.get(), &map);
+  if (material.layout.padding > 0) in = to_buffer(material.in);
+  return [harness, in] {
+    const auto touch = [](GstBuffer* buffer, GstMapFlags flags) {
+      GstMapInfo mapped;
+      for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
+        GstMemory* memory = gst_buffer_peek_memory(buffer, i);
+        if (gst_memory_map(memory, &mapped, flags) != FALSE) gst_memory_unmap(memory, &mapped);
+      }
+    };
+    touch(in.get(), GST_MAP_WRITE);
+    const Buffer out = harness->process(in);
+    if (!out) throw std::runtime_error("no output: " + harness->message());
+    touch(out.get(), GST_MAP_READ);
+  };
+}
+
+double ffmpeg_seconds(const Row& row, const Material& material, const std::string& graph) {
+  const HostFrame in(material.picture);
+  const std::map<std::string, std::string> formats{{"NV12", "nv12,format=yuv420p"},
+                                                   {"YUY2", "yuyv422,format=yuv422p"},
+                                                   {"RGBA", "rgba"},
+                                                   {"P010_10LE", "p010le,format=yuv420p10le"}};
+  const std::string& format = formats.at(row.in.format->name);
+  const std::string file = temporary_file({in.bytes.begin(), in.bytes.end()});
+  const int frames = std::max(6, 30'000'000 / (row.in.width * row.in.height));
+  const auto time = [&](int count) {
+    const auto start = std::chrono::steady_clock::now();
+    const std::string command =
+        text("ffmpeg -v error -nostdin -f rawvideo -s ", row.in.width, 'x', row.in.height,
+             " -pix_fmt ", format.substr(0, format.find(',')), " -i ", file, " -vf format=", format,
+             ",loop=", count, ":1,", graph, " -f null -");
+    // NOLINTNEXTLINE(concurrency-mt-unsafe)
+    if (std::system(command.c_str()) != 0) throw std::runtime_error("FFmpeg failed");
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  time(1);
+  return (time(frames + 1) - time(1)) / frames;
+}
+
+}  // namespace clcam::bench

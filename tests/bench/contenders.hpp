@@ -1,0 +1,31 @@
+// The ways of doing a row's work: our three interfaces, the peers and the device's limits.
+#pragma once
+
+#include "rows.hpp"
+
+namespace clcam::bench {
+
+bool on_gpu();
+
+/// What a row's contenders read and write.
+struct Material {
+  explicit Material(const Row& row, test::Layout layout);
+
+  test::Layout layout;
+  test::Picture picture;
+  HostFrame in;
+  HostFrame out;
+};
+
+/// A GPU's frames stay on the device, and are waited for after so many.
+int frames_per_call();
+
+Work through_cpp(const Row& row, const Material& material);
+Work through_c(const Row& row, const Material& material);
+/// From host memory, in the pool that the element proposes, to a mapped output. An empty line means
+/// our elements.
+Work through_elements(const Row& row, const Material& material, std::string line = {});
+/// FFmpeg is timed as a whole, less the time of a run that only loops the frame.
+double ffmpeg_seconds(const Row& row, const Material& material, const std::string& graph);
+
+}  // namespace clcam::bench
