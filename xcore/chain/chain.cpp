@@ -2,6 +2,7 @@
 
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -31,6 +32,23 @@ void check_port(const Port& port, const FrameInfo& wanted, const Device& device,
   }
 }
 
+/// The steps and crops that a request asks for.
+using Route = std::vector<std::pair<int, std::optional<Rect>>>;
+
+Route route_of(const Request& request) {
+  Route route;
+  for (const auto& output : request.outputs) route.emplace_back(output.step, output.crop);
+  return route;
+}
+
+/// Whether the device can take the buffer with no wait for a fence or a copy.
+bool is_at_hand(const Port& port, const Device& device) {
+  const auto* external = std::get_if<ExternalFrame>(&port.buffer);
+  return !port.fence &&
+         (external == nullptr || (device.info().shares_host_memory &&
+                                  std::holds_alternative<HostMemory>(external->planes[0].memory)));
+}
+
 }  // namespace
 
 struct Chain::State {
@@ -42,6 +60,7 @@ struct Chain::State {
   /// Serialises the callers. The worker never takes it, and the graph is fixed once it has work.
   std::mutex api{};
   bool prepared = false;
+  Route planned{};  ///< That of the last request, unless a setting has changed since.
 
   std::mutex mutex{};  ///< Guards what follows. Take it after `api`.
   std::condition_variable changed{};
@@ -65,8 +84,19 @@ struct Chain::State {
   }
 
   void in_order(const std::function<void()>& change) {
+    planned.clear();
     const std::lock_guard lock(mutex);
     tasks.empty() ? change() : void(tasks.emplace_back(change));
+  }
+
+  /// A request that cannot wait for anything, the compiler included, is quicker to run than to
+  /// hand to the worker.
+  bool runs_at_once(const Request& request) {
+    const auto at_hand = [this](const Port& port) { return is_at_hand(port, *graph.device); };
+    const std::lock_guard lock(mutex);
+    return tasks.empty() && route_of(request) == planned && at_hand(request.input) &&
+           std::ranges::all_of(request.outputs, at_hand, &Request::Output::port) &&
+           graph.device->runtime().waiter.is_idle();
   }
 
   void fix_steps() {
@@ -113,7 +143,9 @@ int Chain::add(int parent, std::string_view handler, const FrameInfo& output) {
 }
 
 void Chain::set(int step, std::string_view name, const Value& value) {
-  state_->in_order(handler(step).stage(name, value));
+  const auto change = handler(step).stage(name, value);
+  const std::lock_guard lock(state_->api);
+  state_->in_order(change);
 }
 
 Handler& Chain::handler(int step) const {
@@ -170,11 +202,13 @@ void Chain::submit(Request request) {
     const bool of_input = step.handler.type().abilities.crops;
     if (output.crop) state_->info(of_input ? step.parent : output.step).validate_area(*output.crop);
   }
+  if (state_->runs_at_once(request)) return graph.run(request, -1);
   const std::lock_guard lock(state_->mutex);
   if (state_->requests >= most_waiting_requests) {
     fail(Errc::limit, most_waiting_requests, " requests are waiting already, which is the limit");
   }
   ++state_->requests;
+  state_->planned = route_of(request);
   state_->tasks.emplace_back(std::move(request));
   state_->changed.notify_all();
 }

@@ -93,4 +93,9 @@ void Waiter::after(Events events, Completion done) {
   queue_->changed.notify_one();
 }
 
+bool Waiter::is_idle() const {
+  const std::lock_guard lock(queue_->mutex);
+  return queue_->due.empty();
+}
+
 }  // namespace clcam

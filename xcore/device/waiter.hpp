@@ -21,6 +21,8 @@ class Waiter {
   void wait(const Events& events) const;
   /// Calls `done` on the completion thread once all have ended. Callbacks run in order.
   void after(Events events, Completion done);
+  /// Whether no callback is waiting for its turn.
+  [[nodiscard]] bool is_idle() const;
 
  private:
   struct Queue;
