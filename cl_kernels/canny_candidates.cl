@@ -82,32 +82,39 @@ SHAPED_KERNEL void mark(float2 thresholds, global uint* restrict bits,
   }
 }
 
-/// A word of a row with the words to its left and right, which are 0 outside the map.
-INLINE uint3 words_around(EdgeMap map, bool weak, int x, int y) {
-  if (y < 0 || y >= map.rows) return 0;
-  global const uint* row = weak ? weak_row(map, y) : strong_row(map, y);
-  return (uint3)(x > 0 ? row[x - 1] : 0, row[x], x + 1 < map.words ? row[x + 1] : 0);
+// Few words have anything to link. A CPU sifts a vector of them at once, and so spares itself a
+// branch for each that it could not predict.
+#if CLANG_VECTORS
+#define WORDS LANES
+typedef stored_uintv Words;
+INLINE uint occupied(Words words) { return interleaved_bits(words != 0, 0); }
+#define WORD(words, i) (words)[i]
+#else
+#define WORDS 1
+typedef uint Words;
+INLINE uint occupied(Words words) { return words != 0; }
+#define WORD(words, i) (words)
+#endif
+
+INLINE Words words_at(global const uint* row, int x) { return *(global const Words*)(row + x); }
+
+/// The pixels that have one of the row's to their left or right.
+INLINE Words beside(global const uint* row, int x) {
+  return words_at(row, x) << 1 | words_at(row, x) >> 1 | words_at(row, x - 1) >> 31 |
+         words_at(row, x + 1) << 31;
 }
 
-/// The pixels of the middle word that have one of these to their left or right.
-INLINE uint beside(uint3 words) {
-  return words.y << 1 | words.y >> 1 | words.x >> 31 | words.z << 31;
+/// The pixels that have one of the map's among their eight neighbours.
+INLINE Words near(EdgeMap map, global const uint* row, int x) {
+  global const uint *above = row - 3 * map.pitch, *below = row + 3 * map.pitch;
+  return words_at(above, x) | beside(above, x) | beside(row, x) | words_at(below, x) |
+         beside(below, x);
 }
 
-INLINE void link_word(EdgeMap map, int x, int y) {
-  fetch_nodes_ahead(map, 32 * x, y);
-  if (weak_row(map, y)[x] == 0) {
-    hopeful_row(map, y)[x] = 0;
-    return;
-  }
-  const uint3 own = words_around(map, true, x, y);
-  const uint3 above = words_around(map, true, x, y - 1);
-  const uint3 upright = above | words_around(map, true, x, y + 1);
-  uint3 strong = 0;
-  UNROLLED(r, 3) strong |= words_around(map, false, x, y + r - 1);
-  const uint near_strong = strong.y | beside(strong);
-  const uint hopeful = own.y & (near_strong | upright.y | beside(upright | own));
-  hopeful_row(map, y)[x] = hopeful;
+INLINE void link_word(EdgeMap map, int x, int y, uint hopeful, uint near_strong) {
+  global const uint *line = weak_row(map, y) + x, *upper = weak_row(map, y - 1) + x;
+  const uint2 own = {line[-1], line[0]};
+  const uint3 above = {upper[-1], upper[0], upper[1]};
   const uint top_bit = 1u << 31;
 
   for (uint rest = hopeful; rest != 0;) {
@@ -128,6 +135,19 @@ INLINE void link_word(EdgeMap map, int x, int y) {
 SHAPED_KERNEL void link_runs(global uint* bits, global uint* parents, int width, int height) {
   const EdgeMap map = edge_map(bits, parents, width, height);
   const int y = get_global_id(1);
-  if (y < height)
-    FOR_EACH_BLOCK(x, 1, map.words) link_word(map, x, y);
+  if (y >= height) return;
+  FOR_EACH_BLOCK(x, WORDS, map.words) {
+    const Words weak = words_at(weak_row(map, y), x);
+    Words near_strong = 0, hopeful = 0;
+    if (occupied(weak)) {
+      near_strong = near(map, strong_row(map, y), x);
+      hopeful = weak & (near_strong | near(map, weak_row(map, y), x));
+    }
+    *(global Words*)(hopeful_row(map, y) + x) = hopeful;
+    for (uint rest = occupied(hopeful); rest != 0; rest &= rest - 1) {
+      const int i = (31 - leading_zeros(rest & -rest)) / 2;
+      fetch_nodes_ahead(map, 32 * (x + i), y);
+      link_word(map, x + i, y, WORD(hopeful, i), WORD(near_strong, i));
+    }
+  }
 }

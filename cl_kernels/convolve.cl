@@ -17,6 +17,8 @@ typedef struct {
 
 struct Job {
   constant Weights* weights;
+  /// For a separable kernel: each row's span, filtered downwards. A CPU carries it along the row.
+  floatv columns[BLOCK_ROWS][MOST_SPAN_RUNS];
 };
 
 DEFINE_NEIGHBOURS(mixed_neighbours, floatv, float)
@@ -28,13 +30,7 @@ INLINE floatv neighbours(Plane plane, const floatv* span, int dx) {
                          : slide(span[at / LANES], span[at / LANES + 1], at % LANES);
 }
 
-INLINE void load_values(Plane plane, int x, int y, floatv* values) {
-  Run span[MOST_SPAN_RUNS];
-  load_span(plane, x, y, span);
-  UNROLLED(k, MOST_SPAN_RUNS) {
-    if (k <= 2 * HALO(plane)) values[k] = decode(FORMAT, CONVERT(uint, span[k]));
-  }
-}
+INLINE floatv value_of(Run run) { return decode(FORMAT, CONVERT(uint, run)); }
 
 /// Adds a row of samples, weighted, to `sum`.
 INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant float* weights,
@@ -48,56 +44,89 @@ INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant fl
   return sum;
 }
 
-/// Adds input row y + i to the sums that it counts for. The reaches are constants.
-INLINE void add_input_row(constant Weights* w, bool separable, int2 reach, Plane plane, int x,
-                          int y, int i, floatv* sums) {
-  floatv values[MOST_SPAN_RUNS];
-  load_values(plane, x, y + i, values);
-  const floatv filtered = separable ? add_row(0, plane, values, w->weights, reach.x) : 0;
+/// Runs `step` for the input rows i that a block needs. A small reach is unrolled whole. A large
+/// one would take too long to compile.
+#define FOR_EACH_INPUT_ROW(i, reach, small, step)                                   \
+  if ((reach) <= (small)) {                                                         \
+    UNROLLED_UP_TO(n, BLOCK_ROWS + 2 * (small), BLOCK_ROWS + 2 * (reach)) {         \
+      const int i = n - (reach);                                                    \
+      step;                                                                         \
+    }                                                                               \
+  } else {                                                                          \
+    _Pragma("nounroll") for (int i = -(reach); i < BLOCK_ROWS + (reach); ++i) step; \
+  }
+
+/// Adds a run of input row i to the end of the columns that it counts for.
+INLINE void add_to_columns(Job* job, Plane plane, int reach, int i, Run run) {
   UNROLLED(r, BLOCK_ROWS) {
-    const int dy = i - r;
-    if (dy < -reach.y || dy > reach.y) continue;
-    if (separable) {
-      sums[r] += w->weights[15 + REACH_Y + dy] * filtered;
-      if (dy == 0) sums[r] += w->centre * values[HALO(plane)];
-    } else {
-      sums[r] = add_row(sums[r], plane, values, w->weights + (REACH_Y + dy) * WIDTH, reach.x);
-    }
+    if (i - r < -reach || i - r > reach) continue;
+    job->columns[r][2 * HALO(plane)] += job->weights->weights[15 + REACH_Y + i - r] * value_of(run);
   }
 }
 
-/// A small kernel is unrolled whole. A large one would take too long to compile.
-INLINE void add_rows(constant Weights* w, bool separable, int2 reach, Plane plane, int x, int y,
-                     floatv* sums) {
-  if (reach.y <= (separable ? SMALL_REACH : 2)) {
-    UNROLLED(i, BLOCK_ROWS + 2 * SMALL_REACH) {
-      if (i < BLOCK_ROWS + 2 * reach.y)
-        add_input_row(w, separable, reach, plane, x, y, i - reach.y, sums);
-    }
-    return;
+/// Moves the columns on by a run, and filters the new one, at x.
+INLINE void advance_columns(Job* job, Plane plane, int reach, int x, int y) {
+  UNROLLED(r, BLOCK_ROWS) {
+    UNROLLED_UP_TO(k, MOST_SPAN_RUNS - 1, 2 * HALO(plane))
+      job->columns[r][k] = job->columns[r][k + 1];
+    job->columns[r][2 * HALO(plane)] = -0.0f;
   }
-  _Pragma("nounroll") for (int i = -reach.y; i < BLOCK_ROWS + reach.y; ++i) {
-    add_input_row(w, separable, reach, plane, x, y, i, sums);
+  if (are_inside(plane, x, x)) {
+    FOR_EACH_INPUT_ROW(i, reach, SMALL_REACH,
+                       add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, true)))
+  } else {
+    FOR_EACH_INPUT_ROW(i, reach, -1,
+                       add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, false)))
   }
 }
 
-INLINE void filter_block(const Job* job, Plane plane, int x, int y) {
+/// `reach` is a constant.
+INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums) {
+  const int halo = HALO(plane);
+  plane.reach = reach.x;
+  if (!plane.is_interior) {
+    _Pragma("nounroll") for (int k = SERIAL && x > 0 ? halo : -halo; k <= halo; ++k)
+        advance_columns(job, plane, reach.y, x + k * RUN, y);
+  } else {
+    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1)
+      if (!SERIAL || k == 2 * halo) advance_columns(job, plane, reach.y, x + (k - halo) * RUN, y);
+  }
+  constant Weights* w = job->weights;
+  UNROLLED(r, BLOCK_ROWS) sums[r] = add_row(sums[r], plane, job->columns[r], w->weights, reach.x);
+  if (w->centre == 0) return;
+  UNROLLED(r, BLOCK_ROWS)
+    sums[r] += w->centre * value_of(load_run(plane, x, y + r, are_inside(plane, x, x)));
+}
+
+/// Adds input row i to the sums that it counts for, by a kernel that is not separable.
+INLINE void add_input_row(constant Weights* w, Plane plane, int x, int y, int i, floatv* sums) {
+  Run span[MOST_SPAN_RUNS];
+  floatv values[MOST_SPAN_RUNS];
+  load_span(plane, x, y + i, span);
+  UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * HALO(plane) + 1) values[k] = value_of(span[k]);
+  UNROLLED(r, BLOCK_ROWS) {
+    if (i - r < -REACH_Y || i - r > REACH_Y) continue;
+    sums[r] = add_row(sums[r], plane, values, w->weights + (REACH_Y + i - r) * WIDTH, REACH);
+  }
+}
+
+INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   constant Weights* w = job->weights;
   floatv bias;
   UNROLLED(i, LANES) LANE(float, bias, i) = w->bias[plane.chroma || is_packed_chroma(i)];
   floatv sums[BLOCK_ROWS];
   UNROLLED(r, BLOCK_ROWS) sums[r] = bias;
   if (VARIABLE_REACH && w->reach <= SMALL_REACH) {
-    add_rows(w, true, SMALL_REACH, plane, x, y, sums);
+    add_separable(job, SMALL_REACH, plane, x, y, sums);
   } else if (VARIABLE_REACH || w->separable) {
-    add_rows(w, true, (int2)(REACH, REACH_Y), plane, x, y, sums);
+    add_separable(job, (int2)(REACH, REACH_Y), plane, x, y, sums);
   } else {
-    add_rows(w, false, (int2)(REACH, REACH_Y), plane, x, y, sums);
+    FOR_EACH_INPUT_ROW(i, REACH_Y, 2, add_input_row(w, plane, x, y, i, sums))
   }
   UNROLLED(r, BLOCK_ROWS) store_run(plane, x, y + r, CONVERT(SAMPLE, encode(FORMAT, sums[r])));
 }
 
-SHAPED_KERNEL void convolve(constant Weights* weights, INPUT(in), OUTPUT(out)) {
-  const Job job = {weights};
+SHAPED_KERNEL void convolve(constant Weights* restrict weights, INPUT(in), OUTPUT(out)) {
+  Job job = {weights};
   filter_planes(&job, IMAGE(in, FORMAT), IMAGE(out, FORMAT));
 }

@@ -8,20 +8,23 @@
 
 #define STRONG 0u
 
+/// The bit maps have a margin of words that stay 0: a row above and below, and LANES words between
+/// rows. canny.cpp sizes them to match.
 typedef struct {
   global uint* bits;  // Each row has its strong words, its weak ones and its hopeful ones.
   global uint* parents;
-  int words, rows;
+  int words, pitch, rows;
 } EdgeMap;
 
 INLINE EdgeMap edge_map(global uint* bits, global uint* parents, int width, int height) {
-  return (EdgeMap){bits, parents, (width + 31) / 32, height};
+  const int words = (width + 31) / 32, pitch = words + LANES;
+  return (EdgeMap){bits + 3 * pitch + LANES, parents, words, pitch, height};
 }
 
-INLINE global uint* strong_row(EdgeMap map, int y) { return map.bits + 3 * y * map.words; }
-INLINE global uint* weak_row(EdgeMap map, int y) { return strong_row(map, y) + map.words; }
+INLINE global uint* strong_row(EdgeMap map, int y) { return map.bits + 3 * y * map.pitch; }
+INLINE global uint* weak_row(EdgeMap map, int y) { return strong_row(map, y) + map.pitch; }
 /// The weak pixels that have a candidate next to them. Most of what noise leaves has none.
-INLINE global uint* hopeful_row(EdgeMap map, int y) { return weak_row(map, y) + map.words; }
+INLINE global uint* hopeful_row(EdgeMap map, int y) { return weak_row(map, y) + map.pitch; }
 
 /// Numbering starts at 16, which keeps 0 free and vectors of nodes aligned.
 INLINE uint node_at(EdgeMap map, int x, int y) { return 16 + 16 * y * map.words + x / 2; }

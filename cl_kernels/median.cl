@@ -34,7 +34,7 @@ INLINE void store_median(Plane plane, int x, int y, Run v) {
 
 #if defined(CROSS)
 
-INLINE void filter_block(const Job* job, Plane plane, int x, int y) {
+INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   Run v[BLOCK_ROWS + 2][3];
   UNROLLED(r, BLOCK_ROWS + 2) load_row(plane, x, y + r - 1, v[r]);
   UNROLLED(r, BLOCK_ROWS) {
@@ -48,7 +48,7 @@ INLINE void filter_block(const Job* job, Plane plane, int x, int y) {
 
 #elif REACH == 1
 
-INLINE void filter_block(const Job* job, Plane plane, int x, int y) {
+INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   Run v[BLOCK_ROWS + 2][3];
   UNROLLED(r, BLOCK_ROWS + 2) {
     load_row(plane, x, y + r - 1, v[r]);
@@ -96,7 +96,7 @@ INLINE Run median_of_eleven(const Run* six, const Run* five) {
   return median;
 }
 
-INLINE void filter_block(const Job* job, Plane plane, int x, int y) {
+INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   Run v[BLOCK_ROWS + 4][5];
   Run tens[BLOCK_ROWS / 2 + 1][10];
   UNROLLED(r, 4) load_sorted(plane, x, y + r - 2, v[r]);

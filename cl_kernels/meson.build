@@ -31,6 +31,7 @@ embedded_kernels = custom_target(
     'pixel.h',
     'plane.h',
     'program_result.cl',
+    'reorder.cl',
     'scale.cl',
     'sobel.cl',
     'spline.h',

@@ -28,13 +28,14 @@ typedef struct {
   int columns, rows;  // Of its first component.
   int first;          // That component: a constant, which stands for all planes laid out like this.
   bool chroma;        // Whether it is a chroma plane.
-  bool is_interior;   // A constant promise that the block needs no checks along its rows.
+  int reach;          // REACH, unless the filter knows that less will do.
+  bool is_interior;   // A constant promise that the block needs no checks, except for rows to read.
 } Plane;
 
 typedef struct Job Job;
 
 /// Filters RUN samples from x on, in BLOCK_ROWS rows from y on.
-INLINE void filter_block(const Job* job, Plane plane, int x, int y);
+INLINE void filter_block(Job* job, Plane plane, int x, int y);
 
 INLINE bool is_packed_422(void) { return FORMAT.sub_x && plane_of(FORMAT, 1) == 0; }
 /// Samples from a pixel to the next. Chroma in packed 4:2:2 has twice that.
@@ -72,7 +73,7 @@ INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
   Run run = 0;
 #if SERIAL
   // No filter looks at the other samples.
-  const int reach = REACH * widest_spacing(plane);
+  const int reach = plane.reach * widest_spacing(plane);
   const int end = MIN(samples_in_row(plane) + reach - x, RUN);
   _Pragma("nounroll") for (int i = MAX(-reach - x, 0); i < end; ++i)
 #else
@@ -84,22 +85,30 @@ INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
   return run;
 }
 
+/// Whether the runs from `first` to `last` can be read whole.
+INLINE bool are_inside(Plane plane, int first, int last) {
+  return plane.is_interior || (first >= 0 && last + RUN <= plane.columns * spacing(plane) &&
+                               is_aligned(plane.in, plane.in_stride));
+}
+
+/// The run at x in the row nearest to y.
+INLINE Run load_run(Plane plane, int x, int y, bool inside) {
+  global const uchar* line = plane.in + (size_t)clampi(y, 0, plane.rows - 1) * plane.in_stride;
+  if (inside) return AT(global const, Run, line + x * (int)sizeof(SAMPLE));
+  return load_edge_run(plane, line, x);
+}
+
 /// The runs around x in the row nearest to y. The one at x is span[HALO(plane)].
 INLINE void load_span(Plane plane, int x, int y, Run* span) {
-  global const uchar* line = plane.in + (size_t)clampi(y, 0, plane.rows - 1) * plane.in_stride;
-  global const stored_Run* runs = (global const stored_Run*)(line + x * sizeof(SAMPLE));
-  const int last =
-      is_aligned(plane.in, plane.in_stride) ? plane.columns * spacing(plane) - RUN : -1;
   const int halo = HALO(plane);
-  if (plane.is_interior || (x >= halo * RUN && x + halo * RUN <= last)) {
-    UNROLLED(k, MOST_SPAN_RUNS)
-      if (k <= 2 * halo) span[k] = runs[k - halo];
+  if (are_inside(plane, x - halo * RUN, x + halo * RUN)) {
+    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1)
+      span[k] = load_run(plane, x + (k - halo) * RUN, y, true);
     return;
   }
-  UNROLLED(k, MOST_SPAN_RUNS) {
+  UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1) {
     const int at = x + (k - halo) * RUN;
-    if (k > 2 * halo) continue;
-    span[k] = at >= 0 && at <= last ? runs[k - halo] : load_edge_run(plane, line, at);
+    span[k] = load_run(plane, at, y, are_inside(plane, at, at));
   }
 }
 
@@ -117,12 +126,11 @@ INLINE void load_span(Plane plane, int x, int y, Run* span) {
 
 /// Stores a run of row y, if there is such a row. Copied samples come from the input.
 INLINE void store_run(Plane plane, int x, int y, Run run) {
-  if (y >= plane.rows) return;
+  if (!plane.is_interior && y >= plane.rows) return;
   if (FORMAT.alpha != NO_ALPHA || (LUMA_ONLY && is_packed_422())) {
-    Run span[MOST_SPAN_RUNS];
-    load_span(plane, x, y, span);
+    const Run given = load_run(plane, x, y, are_inside(plane, x, x));
     UNROLLED(i, RUN)
-      if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, span[HALO(plane)], i);
+      if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, given, i);
   }
   global uchar* line = plane.out + (size_t)y * plane.out_stride;
   if (plane.is_interior ||
@@ -136,33 +144,33 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
   }
 }
 
-INLINE void filter_rows(const Job* job, Plane plane, int y) {
-  if (y >= plane.rows) return;
+INLINE void copy_rows(Plane plane, int y) {
   FOR_EACH_BLOCK(x, RUN, samples_in_row(plane)) {
-    // Without a branch before each row's loads, a GPU has them all in flight together.
-    const int margin = HALO(plane) * RUN;
-    if (!SERIAL && x >= margin && x + margin + RUN <= plane.columns * spacing(plane) &&
-        (!LUMA_ONLY || !plane.chroma) && is_aligned(plane.in, plane.in_stride) &&
-        is_aligned(plane.out, plane.out_stride)) {
-      Plane interior = plane;
-      interior.is_interior = true;
-      filter_block(job, interior, x, y);
-      continue;
-    }
-    if (!LUMA_ONLY || !plane.chroma) {
-      filter_block(job, plane, x, y);
-      continue;
-    }
-    for (int r = 0; r < BLOCK_ROWS; ++r) {
-      Run span[MOST_SPAN_RUNS];
-      load_span(plane, x, y + r, span);
-      store_run(plane, x, y + r, span[HALO(plane)]);
-    }
+    for (int r = 0; r < BLOCK_ROWS; ++r)
+      store_run(plane, x, y + r, load_run(plane, x, y + r, are_inside(plane, x, x)));
+  }
+}
+
+INLINE void filter_rows(Job* job, Plane plane, int y) {
+  if (y >= plane.rows) return;
+  if (LUMA_ONLY && plane.chroma) return copy_rows(plane, y);
+  const int margin = HALO(plane) * RUN;
+  const bool plain = is_aligned(plane.in, plane.in_stride) &&
+                     is_aligned(plane.out, plane.out_stride) && y + BLOCK_ROWS <= plane.rows;
+  const int end = end_column(RUN, samples_in_row(plane));
+  const int interior_end = MIN(end, plane.columns * spacing(plane) - margin - RUN + 1);
+  Plane interior = plane;
+  interior.is_interior = true;
+  for (int x = first_column(RUN); x < end; x += RUN) {
+    // Without a branch before each row's loads, they are all in flight together.
+    if (plain && x >= margin)
+      for (; x < interior_end; x += RUN) filter_block(job, interior, x, y);
+    if (x < end) filter_block(job, plane, x, y);
   }
 }
 
 /// The grid has the blocks of the first plane, and below them those of the others.
-INLINE void filter_planes(const Job* job, Image in, Image out) {
+INLINE void filter_planes(Job* job, Image in, Image out) {
   const int planes = MAX(MAX(plane_of(FORMAT, 0), plane_of(FORMAT, 1)), plane_of(FORMAT, 2)) + 1;
   const int first_rows = (in.height + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
   const int other_rows = (rows(in, 1) + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
@@ -177,7 +185,8 @@ INLINE void filter_planes(const Job* job, Image in, Image out) {
                  columns(in, p),
                  rows(in, p),
                  0,
-                 HAS_CHROMA && p > 0};
+                 HAS_CHROMA && p > 0,
+                 REACH};
   if (planes == 2 && p == 1) {
     plane.first = 1;
     filter_rows(job, plane, y);

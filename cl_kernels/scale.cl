@@ -93,7 +93,7 @@ INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, 
     UNROLLED(c, 4) {
       if (needs_component(p, c)) sums[k].c[c] = weight[0] * load(in, c, x + k * LANES, y, inside);
     }
-  TAP_LOOP for (int t = 1; t < down.taps; ++t) {
+  TAP_LOOP for (int t = 1; t < MIN(down.taps, MOST_TAPS); ++t) {
     UNROLLED_UP_TO(k, 4, count)
       UNROLLED(c, 4) {
         if (!needs_component(p, c)) continue;
@@ -128,6 +128,14 @@ INLINE void filter_columns(PlanPointer plan, int p, Image in, Strip strip) {
   }
 }
 
+/// Transposes each square of the lines in its place, so that a vector holds a piece of a column.
+INLINE void turn_squares(int p, Strip strip) {
+  SHARE_BLOCKS(i, strip.length, LANES, index, strip.lines, LANES) {
+    UNROLLED(c, 4)
+      if (needs_component(p, c)) transpose(line(strip, p, c, index) + i, strip.pass.pitch);
+  }
+}
+
 /// Adds the pass's components to `sums`, for a vector at (x, y) of its grid and `count` rows.
 INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int count,
                          Colour* sums) {
@@ -139,8 +147,9 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
     global const float* weight = weights(plan, along, y + r);
     TAP_LOOP for (int t = 0; t < along.taps; ++t) UNROLLED(c, 4) {
       if (!needs_component(p, c)) continue;
-      sums[r].c[c] += weight[t * LANES] *
-                      load_column(line(strip, p, c, x - strip.x) + first + t, strip.pass.pitch);
+      const int column = first + t, within = column & (LANES - 1);
+      SCRATCH const float* piece = line(strip, p, c, x - strip.x + within) + column - within;
+      sums[r].c[c] += weight[t * LANES] * AT(SCRATCH const, floatv, piece);
     }
   }
 #else
@@ -167,7 +176,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
         }
       index += 1;
     }
-    while (++t < along.taps)
+    while (++t < MIN(along.taps, MOST_TAPS))
       ;
     from += WINDOW_SIZE;
   } while (from < end);
@@ -237,6 +246,11 @@ SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_s
       if (!blank) filter_columns(plan, p, in, strips[p]);
     }
     sync_tile();
+    if (TURNED) {
+      UNROLLED(p, 4)
+        if (needs(p) != 0 && !blank) turn_squares(p, strips[p]);
+      sync_tile();
+    }
     SHARE_BLOCKS(u, width, BLOCK, v, height, 2) {
       if (TURNED && SERIAL)
         UNROLLED(r, 2) fetch_soon(row(out, 0, y + v + 4 + r) + (x + u) * unit_bytes(out.format, 0));

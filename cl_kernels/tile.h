@@ -37,10 +37,19 @@ INLINE void sync_tile(void) {
        block_ += get_local_size(0))
 #endif
 
-INLINE floatv load_column(SCRATCH const float* p, int pitch) {
-  floatv v;
-  UNROLLED(i, LANES) LANE(float, v, i) = p[i * pitch];
-  return v;
+/// Mirrors a square of LANES vectors about its diagonal, by as many perfect shuffles as it has
+/// bits.
+INLINE void transpose(SCRATCH float* p, int pitch) {
+  uintv v[LANES], next[LANES];
+  UNROLLED(i, LANES) v[i] = AT(SCRATCH, uintv, p + i * pitch);
+  UNROLLED(round, LANES == 16 ? 4 : 2) {
+    UNROLLED(i, LANES / 2) {
+      next[2 * i] = zip_low(v[i], v[i + LANES / 2]);
+      next[2 * i + 1] = zip_high(v[i], v[i + LANES / 2]);
+    }
+    UNROLLED(i, LANES) v[i] = next[i];
+  }
+  UNROLLED(i, LANES) AT(SCRATCH, uintv, p + i * pitch) = v[i];
 }
 
 // A window on scratch memory, from which each lane picks its own element. With AVX-512 that is one

@@ -14,6 +14,10 @@ bool only_moves_samples(const Format& in, const Format& out, const cl_float16& m
          std::equal(matrix.s, matrix.s + 4L * in.colours(), identity.s);
 }
 
+bool is_packed_rgb8(const Format& format) {
+  return format.model == Model::rgb && format.sample == Sample::u8 && format.planes() == 1;
+}
+
 }  // namespace
 
 bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
@@ -29,12 +33,24 @@ bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
 
 void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) {
   matrix_ = matrix.argument();
-  if (only_moves_samples(*setup.in.format, *setup.out.format, matrix_)) {
-    // No sample needs rounding, so none needs a dither.
-    defines = Defines().add("VERBATIM", 1);
+  const Format& from = *setup.in.format;
+  const Format& to = *setup.out.format;
+  const bool verbatim = only_moves_samples(from, to, matrix_);
+  reorders_ = verbatim && is_packed_rgb8(from) && is_packed_rgb8(to);
+  if (reorders_) {
+    return reorderer_.build(setup.runtime(), "reorder.cl", "reorder",
+                            Defines().add("IN_FORMAT", from).add("OUT_FORMAT", to));
   }
+  // No sample needs rounding, so none needs a dither.
+  if (verbatim) defines = Defines().add("VERBATIM", 1);
   painter_.build(setup, "convert", defines.add("FACTORS", matrix.used_factors()),
                  {.chroma = Chroma::keep, .rows = 1 << setup.in.format->chroma_shift_y});
+}
+
+void Converter::enqueue(Batch& batch, const Frame& in, const Frame& out) {
+  if (!reorders_) return painter_.launch(batch, out, matrix_, reads(in));
+  const Grid grid = reorderer_.blocks(out.info.samples(), {batch.runtime().info.lanes, 1});
+  batch.launch(reorderer_, grid, reads(in), writes(out));
 }
 
 }  // namespace clcam

@@ -12,11 +12,11 @@ class Converter {
   static bool can_convert(const FrameInfo& in, const FrameInfo& out);
 
   void plan(const Setup& setup, const Affine& matrix, Defines defines = {});
-  void enqueue(Batch& batch, const Frame& in, const Frame& out) {
-    painter_.launch(batch, out, matrix_, reads(in));
-  }
+  void enqueue(Batch& batch, const Frame& in, const Frame& out);
 
  private:
+  bool reorders_ = false;
+  Kernel reorderer_;
   Painter painter_;
   cl_float16 matrix_{};
 };

@@ -26,10 +26,7 @@ class Canny final : public OperationWith<CannyParams> {
     blur_.plan({setup.device, luma_info_, luma_info_},
                {.kernel = Convolution::outer_product(gaussian(params.sigma, 0)), .any_size = true});
 
-    words_ = {divide_up(luma_info_.width, 32), luma_info_.height};
-    const auto words = static_cast<std::size_t>(words_.width) * words_.height;
-    bits_.resize(runtime, 3 * words * sizeof(cl_uint));
-    parents_.resize(runtime, 16 * (words + 1) * sizeof(cl_uint));
+    plan_map(runtime);
     block_ = {2 * runtime.info.lanes, runtime.info.serial ? 6 : 4};
     const auto defines =
         Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
@@ -57,6 +54,18 @@ class Canny final : public OperationWith<CannyParams> {
   }
 
  private:
+  /// The buffers of cl_kernels/edge_map.h.
+  void plan_map(Runtime& runtime) {
+    const Size words{divide_up(luma_info_.width, 32), luma_info_.height};
+    if (words == words_) return;
+    words_ = {};
+    const std::size_t rows = words.height;
+    bits_.resize(runtime, 3 * (rows + 2) * (words.width + runtime.info.lanes) * sizeof(cl_uint));
+    bits_.clear(runtime);
+    parents_.resize(runtime, 16 * (rows * words.width + 1) * sizeof(cl_uint));
+    words_ = words;
+  }
+
   /// Luma is the first plane as it is, or a grey copy. Returns its codes for each 8-bit code.
   double plan_luma(const Setup& setup) {
     const Format& format = *setup.in.format;

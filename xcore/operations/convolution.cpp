@@ -101,10 +101,9 @@ void Convolution::plan(const Setup& setup, const Job& job) {
   weights_.upload(setup.runtime(), std::vector{weights});
 
   const DeviceInfo& device = setup.device->info();
-  filter_.build(
-      setup, "convolve",
-      Defines().add("REACH_Y", reach_y).add("VARIABLE_REACH", job.any_size ? 1 : 0),
-      {.reach = reach, .luma_only = job.luma_only, .block = {device.lanes, device.serial ? 8 : 4}});
+  filter_.build(setup, "convolve",
+                Defines().add("REACH_Y", reach_y).add("VARIABLE_REACH", job.any_size ? 1 : 0),
+                {.reach = reach, .luma_only = job.luma_only, .block = {device.lanes, 4}});
 }
 
 }  // namespace clcam

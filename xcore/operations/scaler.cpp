@@ -78,6 +78,12 @@ int needed_components(const Format& in, const Format& out, const Affine& matrix)
   return needs;
 }
 
+/// What is known of a filter's taps at any ratio. The kernel's loops over them get cheaper.
+int most_taps(ScaleMethod method) {
+  if (method == ScaleMethod::nearest) return 1;
+  return method == ScaleMethod::bilinear ? 2 : std::numeric_limits<int>::max();
+}
+
 /// Collects the words that the kernel reads: the plan, and then the tables.
 class PlanBuilder {
  public:
@@ -202,6 +208,7 @@ void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
   defines.add("IN_FORMAT", *setup.in.format)
       .add("OUT_FORMAT", *setup.out.format)
       .add("FACTORS", job.matrix.used_factors())
+      .add("MOST_TAPS", most_taps(job.method))
       .add("NEEDS", builder.needs())
       .add("TURNED", job.geometry.turned() ? 1 : 0)
       .add("BORDERS", job.border ? 1 : 0);
