@@ -44,17 +44,41 @@ INLINE Estimates gradient_corrected(const Around* m, int i) {
       shared + 0.5f * upright(m, i, 1) - 0.125f * far_y + 0.0625f * far_x};
 }
 
-/// The neighbours' mean colour, with green's detail as far as that is to be trusted.
-INLINE floatv with_detail(floatv colour, floatv green_there, floatv green_here) {
-  const floatv doubt = colour < green_there ? (floatv)0.7f : 0.3f;
-  return colour + (1 - doubt * saturation(colour, green_there)) * (green_here - green_there);
+/// The neighbours of a sample that have one colour.
+typedef struct {
+  floatv colour, green;  // Their means.
+  floatv change;         // In the difference of the two, from one side to the other.
+} Neighbours;
+
+/// The two that lie `down` rows and `right` columns away, to either side.
+INLINE Neighbours opposite(const Around* m, const Around* g, int i, int down, int right) {
+  const floatv a = m[2 - down].at[i - right], b = m[2 + down].at[i + right];
+  const floatv green_a = g[2 - down].at[i - right], green_b = g[2 + down].at[i + right];
+  return (Neighbours){0.5f * (a + b), 0.5f * (green_a + green_b),
+                      absv((a - green_a) - (b - green_b))};
+}
+
+/// Their colour, with green's detail as far as that is to be trusted: little in a saturated colour,
+/// and where the hue changes. A weak green leaves more to `unguided`, which also draws on the third
+/// colour.
+INLINE floatv with_detail(Neighbours n, floatv green, floatv unguided) {
+  const floatv unrest = minv(5 * n.change, 1);
+  const floatv doubt = maxv(saturation(n.colour, n.green), unrest * unrest);
+  const intv weak_green = n.green < n.colour;
+  const floatv colour =
+      n.colour + (1 - (weak_green ? (floatv)0.6f : 0.8f) * doubt) * (green - n.green);
+  return weak_green ? colour + 0.7f * doubt * (unguided - colour) : colour;
 }
 
 INLINE Estimates guided(const Around* m, const Around* g, int i) {
   const floatv green = g[2].at[i];
-  return (Estimates){green, with_detail(0.25f * diagonal(m, i), 0.25f * diagonal(g, i), green),
-                     with_detail(0.5f * sideways(m, i, 1), 0.5f * sideways(g, i, 1), green),
-                     with_detail(0.5f * upright(m, i, 1), 0.5f * upright(g, i, 1), green)};
+  const Estimates e = gradient_corrected(m, i);
+  const Neighbours a = opposite(m, g, i, 1, 1), b = opposite(m, g, i, 1, -1);
+  const Neighbours corners = {0.5f * (a.colour + b.colour), 0.5f * (a.green + b.green),
+                              0.5f * (a.change + b.change)};
+  return (Estimates){green, with_detail(corners, green, e.diagonal),
+                     with_detail(opposite(m, g, i, 0, 1), green, e.sideways),
+                     with_detail(opposite(m, g, i, 1, 0), green, e.upright)};
 }
 
 INLINE floatv encode_transfer(floatv v) {

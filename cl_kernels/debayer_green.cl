@@ -58,7 +58,7 @@ INLINE floatv green_at(const Around* rows, int i) {
   const floatv own = rows[4].at[i];
   const floatv sharp = own + BLEND(difference);
   // In a saturated red or blue, that channel's detail would swamp green's.
-  const floatv cautious = own + BLEND(plain) - (sharp < own ? (floatv)0.5f : 0.2f) * BLEND(bend);
+  const floatv cautious = own + BLEND(plain) - (sharp < own ? (floatv)0.6f : 0.4f) * BLEND(bend);
   return sharp + saturation(sharp, own) * (cautious - sharp);
 }
 

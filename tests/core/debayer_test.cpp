@@ -1,4 +1,5 @@
 // Demosaicing and development.
+#include <map>
 #include <opencv2/imgproc.hpp>
 
 #include "testing.hpp"
@@ -80,18 +81,40 @@ double quality(const char* method, const Picture& rgb) {
               rgb.cropped(inner));
 }
 
-TEST(Debayer, BestKeepsUpWithFastOnSaturatedColours) {
-  cv::Mat3b discs(256, 256, cv::Vec3b());
+/// Pictures in which the channels have little in common.
+std::map<std::string, cv::Mat> saturated_pictures() {
   cv::RNG generator(1);
-  const auto level = [&] { return 10 + 235 * generator.uniform(0, 2); };
-  for (int i = 0; i < 80; ++i) {
-    const cv::Point centre{generator.uniform(0, 256), generator.uniform(0, 256)};
-    cv::circle(discs, centre, 5 + i % 30, cv::Scalar{1.0 * level(), 1.0 * level(), 1.0 * level()},
-               cv::FILLED, cv::LINE_AA);
+  std::map<std::string, cv::Mat> all;
+  for (const int black : {0, 10}) {
+    const auto level = [&] { return black + (255.0 - 2 * black) * generator.uniform(0, 2); };
+    cv::Mat3b discs(256, 256, cv::Vec3b());
+    for (int i = 0; i < 80; ++i) {
+      const cv::Point centre{generator.uniform(0, 256), generator.uniform(0, 256)};
+      cv::circle(discs, centre, 5 + i % 30, {level(), level(), level()}, cv::FILLED, cv::LINE_AA);
+    }
+    all[text("sharp discs over ", black)] = discs;
+    cv::GaussianBlur(discs, all[text("soft discs over ", black)], {}, 0.7);
   }
-  cv::GaussianBlur(discs, discs, {}, 0.7);
-  EXPECT_GE(quality("best", Picture::from_mat(discs, "RGB")),
-            quality("fast", Picture::from_mat(discs, "RGB")));
+  for (const int blur : {1, 2, 3}) {
+    cv::Mat3f clouds(256, 256);
+    generator.fill(clouds, cv::RNG::NORMAL, 128, 230 * blur);
+    cv::GaussianBlur(clouds, clouds, {}, blur);
+    clouds.convertTo(all[text("clouds of ", blur)], CV_8U);
+  }
+  cv::Mat grey;
+  cv::cvtColor(all["soft discs over 10"] / 2 + all["clouds of 1"] / 2, grey, cv::COLOR_BGR2GRAY);
+  for (int light = 1; light < 7; ++light) {
+    const auto lit = [&](int bit) -> cv::Mat { return grey * ((light & bit) != 0 ? 1 : 0.05); };
+    cv::merge(std::vector{lit(1), lit(2), lit(4)}, all[text("light ", light)]);
+  }
+  return all;
+}
+
+TEST(Debayer, BestKeepsUpWithFastOnSaturatedColours) {
+  for (const auto& [name, mat] : saturated_pictures()) {
+    const Picture picture = Picture::from_mat(mat, "RGB");
+    EXPECT_GE(quality("best", picture), quality("fast", picture)) << name;
+  }
 }
 
 TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
