@@ -25,10 +25,11 @@ typedef struct {
   int width, height, chroma_width, chroma_height;
 } Image;
 
-/// Declares a kernel's arguments for one frame, and gathers them into an Image.
+/// Declares a kernel's arguments for one frame, and gathers them into an Image. They take 64
+/// bytes with no padding, of the 256 that an embedded device allows.
 #define IMAGE_ARGUMENTS(name, qualifier)                                              \
   global qualifier uchar *restrict name##0, global qualifier uchar *restrict name##1, \
-      global qualifier uchar *restrict name##2, uint8 name##_layout, int4 name##_size
+      global qualifier uchar *restrict name##2, ushort4 name##_size, uint8 name##_layout
 #define INPUT(name) IMAGE_ARGUMENTS(name, const)
 #define OUTPUT(name) IMAGE_ARGUMENTS(name, )
 #define IMAGE(name, format)                                                                  \
@@ -36,7 +37,7 @@ typedef struct {
              name##_layout, name##_size)
 
 INLINE Image make_image(Format format, global uchar* a, global uchar* b, global uchar* c,
-                        uint8 layout, int4 size) {
+                        uint8 layout, ushort4 size) {
   return (Image){format,    a + layout.s0, b + layout.s1, c + layout.s2, layout.s4, layout.s5,
                  layout.s6, size.s0,       size.s1,       size.s2,       size.s3};
 }

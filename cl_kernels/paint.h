@@ -56,7 +56,7 @@ INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
   if (y >= out.height || begin >= end) return;
   const int inside_end = vectors && takes_vectors(out) ? out.width - BLOCK + 1 : 0;
   Colour left[PAINT_ROWS];
-  UNROLLED(r, PAINT_ROWS) left[r] = (Colour){{0, 0, 0, 0}};
+  UNROLLED(r, PAINT_ROWS) left[r] = no_colour();
 
   int x = LOOKS_LEFT ? MAX(begin - BLOCK, 0) : begin;
   for (; specialising && x < MIN(end, inside_end); x += BLOCK) {

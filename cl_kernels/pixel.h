@@ -20,6 +20,13 @@ typedef struct {
   Colour even, odd;
 } Pixels;
 
+/// All zeros. Mesa 22's compiler crashes on the same as a compound literal.
+INLINE Colour no_colour(void) {
+  Colour colour;
+  UNROLLED(c, 4) colour.c[c] = 0;
+  return colour;
+}
+
 /// From each of LANES units in memory, the bits from byte `offset` on.
 INLINE uintv load_bits(global const uchar* p, int unit, int offset) {
   if (unit == 1) return CONVERT(uint, AT(global const, ucharv, p));

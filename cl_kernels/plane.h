@@ -165,7 +165,8 @@ INLINE void filter_rows(Job* job, Plane plane, int y) {
     // Without a branch before each row's loads, they are all in flight together.
     if (plain && x >= margin)
       for (; x < interior_end; x += RUN) filter_block(job, interior, x, y);
-    if (x < end) filter_block(job, plane, x, y);
+    // The mask changes nothing, but shows the compiler which component each lane has.
+    if (x < end) filter_block(job, plane, x & -RUN, y);
   }
 }
 

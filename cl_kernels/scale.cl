@@ -165,8 +165,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
         windows[r][c] = open_window(line(strip, p, c, y - strip.y + r) + from - strip.start);
       }
     intv index = AT(global const, intv, first) - from;
-    int t = 0;
-    TAP_LOOP do {
+    TAP_LOOP for (int t = 0; t < clampi(along.taps, 1, MOST_TAPS); ++t, index += 1) {
       const floatv w = AT(global const, floatv, weight + t * LANES);
       UNROLLED_UP_TO(r, 2, count)
         UNROLLED(c, 4) {
@@ -174,10 +173,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
           const floatv sum = sums[r].c[c];
           sums[r].c[c] = in_window(index) ? sum + w * pick(windows[r][c], index) : sum;
         }
-      index += 1;
     }
-    while (++t < MIN(along.taps, MOST_TAPS))
-      ;
     from += WINDOW_SIZE;
   } while (from < end);
 #endif
@@ -186,7 +182,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
 /// The finished output for a vector at (x, y) of an output grid, and `count` rows.
 INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank, int x, int y,
                      int count, Colour* result) {
-  UNROLLED_UP_TO(r, 2, count) result[r] = (Colour){{0, 0, 0, 0}};
+  UNROLLED_UP_TO(r, 2, count) result[r] = no_colour();
   if (!blank) {
     UNROLLED(from, 2) {
       filter_lines(plan, 2 * grid + from, strips[2 * grid + from], x, y, count, result);

@@ -141,7 +141,7 @@ auto lock_stream(GstBaseTransform* element) {
       GST_PAD_GET_STREAM_LOCK(element->sinkpad), g_rec_mutex_unlock);
 }
 
-gboolean start(GstBaseTransform* element) {
+gboolean open_session(GstBaseTransform* element) {
   return attempt(element, [element, &state = state_of(element)] {
     std::unique_lock lock(state.mutex);
     if (!state.refused.empty()) throw Error(state.refused.begin()->second);
@@ -156,22 +156,31 @@ gboolean start(GstBaseTransform* element) {
   });
 }
 
-gboolean stop(GstBaseTransform* element) {
+void close_session(GstBaseTransform* element) {
   State& state = state_of(element);
   const auto stream = lock_stream(element);
   state.session.reset();
   const std::lock_guard lock(state.mutex);
   state.started = false;
-  return TRUE;
 }
 
+/// The session outlasts the pads' activity. The base class would call start() only once a running
+/// upstream can already send events.
 GstStateChangeReturn change_state(GstElement* element, GstStateChange transition) {
+  const bool starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
+  if (starting && open_session(GST_BASE_TRANSFORM(element)) == FALSE)
+    return GST_STATE_CHANGE_FAILURE;
+  const auto result = GST_ELEMENT_CLASS(&base_class())->change_state(element, transition);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+      (starting && result == GST_STATE_CHANGE_FAILURE)) {
+    close_session(GST_BASE_TRANSFORM(element));
+  }
   std::shared_ptr<Device> released;
   if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
     const std::lock_guard lock(state_of(element).mutex);
     released.swap(state_of(element).device);
   }
-  return GST_ELEMENT_CLASS(&base_class())->change_state(element, transition);
+  return result;
 }
 
 // Negotiation
@@ -196,7 +205,7 @@ GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection direction, GstCa
     } catch (const Error&) {
       // The properties contradict each other for now. The handler goes on with the last good ones.
       if (!session.input() || session.input()->info != in.info) throw;
-      result.reset(gst_pad_get_current_caps(element->srcpad));
+      if (GstCaps* current = gst_pad_get_current_caps(element->srcpad)) result.reset(current);
     }
   });
   return result.release();
@@ -221,10 +230,14 @@ gboolean propose_allocation(GstBaseTransform* element, GstQuery* /*decided*/, Gs
   if (!state_of(element).session || caps == nullptr || gst_caps_is_fixed(caps) == FALSE)
     return FALSE;
   session_of(element).drain();
-  if (gst_base_transform_is_passthrough(element) != FALSE &&
-      gst_pad_peer_query(element->srcpad, query) != FALSE) {
-    session_of(element).note_downstream(query);
-    return TRUE;
+  if (gst_base_transform_is_passthrough(element) != FALSE) {
+    // Downstream is asked only about the caps that it has agreed to.
+    const Owned<GstCaps> agreed(gst_pad_get_current_caps(element->srcpad));
+    const bool answered = agreed &&
+                          has_dma_buf_feature(agreed.get(), 0) == has_dma_buf_feature(caps, 0) &&
+                          gst_pad_peer_query(element->srcpad, query) != FALSE;
+    session_of(element).note_downstream(answered ? query : nullptr);
+    if (answered) return TRUE;
   }
   if (!has_dma_buf_feature(caps, 0)) offer_pool(query, device_of(element));
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
@@ -298,25 +311,35 @@ void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element), time);
 }
 
+/// In passthrough, upstream has had downstream's pool, and we have not asked for one.
+bool leave_passthrough(GstBaseTransform* element) {
+  gst_base_transform_set_passthrough(element, FALSE);
+  gst_base_transform_reconfigure_sink(element);
+  gst_base_transform_reconfigure_src(element);
+  return gst_base_transform_reconfigure(element) != FALSE;
+}
+
+GstFlowReturn choose_buffer(GstBaseTransform* element, GstBuffer* in, GstBuffer** out) {
+  Session& session = session_of(element);
+  if (gst_base_transform_is_passthrough(element) != FALSE && !session.is_idle() &&
+      !leave_passthrough(element)) {
+    return GST_PAD_IS_FLUSHING(element->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+  }
+  const bool pass = session.can_pass(in);
+  gst_base_transform_set_passthrough(element, pass ? TRUE : FALSE);
+  if (pass) ++state_of(element).handler.statistics()->frames;
+  if (pass || Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))) {
+    const GstFlowReturn flow = base_class().prepare_output_buffer(element, in, out);
+    if (pass || flow != GST_FLOW_OK || session.outputs().suits(*out)) return flow;
+    gst_clear_buffer(out);
+  }
+  *out = session.outputs().acquire().release();
+  return GST_FLOW_OK;
+}
+
 GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* in, GstBuffer** out) {
   GstFlowReturn flow = GST_FLOW_ERROR;
-  attempt(element, [&] {
-    const bool pass = session_of(element).can_pass(in);
-    const bool passed = gst_base_transform_is_passthrough(element) != FALSE;
-    gst_base_transform_set_passthrough(element, pass ? TRUE : FALSE);
-    // In passthrough, nobody has asked downstream about its pool.
-    if (passed && !session_of(element).is_idle()) {
-      gst_base_transform_reconfigure_src(element);
-      gst_base_transform_reconfigure(element);
-    }
-    if (pass || Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))) {
-      flow = base_class().prepare_output_buffer(element, in, out);
-    } else {
-      *out = session_of(element).outputs().acquire().release();
-      flow = GST_FLOW_OK;
-    }
-    if (pass) ++state_of(element).handler.statistics()->frames;
-  });
+  attempt(element, [&] { flow = choose_buffer(element, in, out); });
   return flow;
 }
 
@@ -378,8 +401,6 @@ void class_init(gpointer pointer, gpointer data) {
   }
 
   GstBaseTransformClass* base = GST_BASE_TRANSFORM_CLASS(pointer);
-  base->start = start;
-  base->stop = stop;
   base->transform_caps = transform_caps;
   base->fixate_caps = fixate_caps;
   base->set_caps = set_caps;

@@ -6,6 +6,8 @@ namespace clcam::gst {
 namespace {
 
 constexpr const char* memory_type = "ClcamMemory";
+/// OpenCL aligns every buffer to at least its largest type, of 64 bytes.
+constexpr gsize alignment_mask = 63;
 
 struct Memory : GstMemory {
   std::shared_ptr<Storage> storage;
@@ -32,14 +34,16 @@ GstMemory* new_memory(GstAllocator* allocator, gsize size, const GstAllocationPa
   const gsize capacity = params.prefix + size + params.padding;
   auto* memory =
       new Memory{{}, reinterpret_cast<ClcamAllocator*>(allocator)->pool->acquire(capacity)};
-  // OpenCL aligns every buffer to at least its largest type, of 64 bytes.
-  constexpr gsize alignment_mask = 63;
   gst_memory_init(memory, GstMemoryFlags{}, allocator, nullptr, capacity, alignment_mask,
                   params.prefix, size);
   return memory;
 }
 
 GstMemory* alloc(GstAllocator* allocator, gsize size, GstAllocationParams* params) try {
+  // Recycled storage can promise neither zeros nor a coarser alignment.
+  const bool zeros = ((params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED) != 0 && params->prefix > 0) ||
+                     ((params->flags & GST_MEMORY_FLAG_ZERO_PADDED) != 0 && params->padding > 0);
+  if (zeros || params->align > alignment_mask) return gst_allocator_alloc(nullptr, size, params);
   return new_memory(allocator, size, *params);
 } catch (const std::exception& error) {
   GST_ERROR_OBJECT(allocator, "%s", error.what());

@@ -59,6 +59,7 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
   gst_buffer_copy_into(
       out, in, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS),
       0, -1);
+  GST_BUFFER_FLAG_UNSET(out, GST_BUFFER_FLAG_GAP);
   if (from.info.interlaced && !to.info.interlaced) {
     GST_BUFFER_FLAG_UNSET(out, GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF |
                                    GST_VIDEO_BUFFER_FLAG_RFF | GST_VIDEO_BUFFER_FLAG_ONEFIELD);
@@ -67,7 +68,8 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
   while (GstMeta* meta = gst_buffer_iterate_meta(in, &state)) {
     const GType api = meta->info->api;
     if (meta->info->transform_func == nullptr || api == GST_VIDEO_CROP_META_API_TYPE ||
-        api == GST_PARENT_BUFFER_META_API_TYPE || has_tag(meta, GST_META_TAG_MEMORY_STR) ||
+        has_tag(meta, GST_META_TAG_MEMORY_REFERENCE_STR) ||
+        has_tag(meta, GST_META_TAG_MEMORY_STR) ||
         (has_tag(meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && from.info.format != to.info.format)) {
       continue;
     }

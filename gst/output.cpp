@@ -79,6 +79,10 @@ bool OutputBuffers::decide(GstQuery* allocation) {
   return false;
 }
 
+bool OutputBuffers::suits(GstBuffer* buffer) const {
+  return !stream_.dma_buf || gst_is_dmabuf_memory(gst_buffer_peek_memory(buffer, 0)) != FALSE;
+}
+
 Owned<GstBuffer> OutputBuffers::acquire() {
   if (wants_dma_buf_) return acquire_dma_buf();
   return new_buffer(allocate(allocator_.get(), stream_.size), stream_);

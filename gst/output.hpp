@@ -18,6 +18,8 @@ class OutputBuffers {
   /// Reads downstream's answer. Returns true if its pool of dma-bufs is to be used, and otherwise
   /// empties the answer of pools.
   bool decide(GstQuery* allocation);
+  /// Whether a buffer from that pool is what the caps promise. Some sinks offer any pool they have.
+  [[nodiscard]] bool suits(GstBuffer* buffer) const;
   /// A buffer of our own.
   Owned<GstBuffer> acquire();
 

@@ -40,6 +40,7 @@ void Session::set_caps(const GstCaps* in, const GstCaps* out) {
 
 void Session::note_downstream(GstQuery* allocation) {
   downstream_reads_video_meta_ =
+      allocation != nullptr &&
       gst_query_find_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
 }
 

@@ -22,7 +22,7 @@ class Session {
   [[nodiscard]] FrameInfo input_info(const Stream& stream) const;
   [[nodiscard]] const std::optional<Stream>& input() const { return in_; }
 
-  /// Reads downstream's answer to an allocation query.
+  /// Reads downstream's answer to an allocation query, or null if it gave none.
   void note_downstream(GstQuery* allocation);
   /// Whether the handler has nothing to do for these caps.
   [[nodiscard]] bool is_idle() const;

@@ -10,6 +10,6 @@ mkdir "$GST_PLUGIN_SYSTEM_PATH"
 ln -s /usr/lib/*/gstreamer-1.0/libgst{coreelements,video4linux2}.so "$GST_PLUGIN_SYSTEM_PATH"
 
 "$1/tests/core-tests" --gtest_filter='Hardware.*'
-"$1/tests/element-tests" --gtest_filter='Hardware.*'
+"$1/tests/element-tests" --gtest_filter='Hardware.*:*.IsNeverOrdinaryMemory'
 "$1/wrapper/camera-daemon" /dev/video0 3 "$TMPDIR/frames.rgba" | grep '^3 frames .* 3 mapped$'
 [ -s "$TMPDIR/frames.rgba" ]

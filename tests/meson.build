@@ -32,21 +32,26 @@ testing_dep = declare_dependency(
 
 core_tests = files(
   'core/c_api_test.cpp',
+  'core/cache_test.cpp',
   'core/convert_test.cpp',
   'core/debayer_test.cpp',
   'core/denoise_test.cpp',
   'core/device_test.cpp',
   'core/dma_buf_test.cpp',
   'core/every_handler_test.cpp',
+  'core/fault_test.cpp',
   'core/filter_test.cpp',
   'core/lut_test.cpp',
   'core/program_test.cpp',
+  'core/property_test.cpp',
   'core/scale_test.cpp',
   'core/tonemap_test.cpp',
   'core/warp_test.cpp',
 )
 core = executable(
   'core-tests', core_tests,
+  include_directories: '../xcore',
+  objects: libclcam.extract_objects('device/disk_cache.cpp', 'text.cpp'),
   dependencies: [testing_dep, opencl, cpp.find_library('opencv_calib3d')],
   override_options: 'optimization=1',
 )

@@ -1,7 +1,6 @@
 #include "contenders.hpp"
 
 #include <chrono>
-#include <cstring>
 #include <map>
 
 #include "c_chain.hpp"
@@ -18,18 +17,6 @@ const Picture& remembered_scene(const FrameInfo& info) {
   Picture& picture = scenes[info.format->name];
   if (picture.info != info) picture = scene(info);
   return picture;
-}
-
-/// A frame on the device, with the layout of the host's.
-Frame like(const HostFrame& host) {
-  const auto storage = Pool(device()).acquire(host.bytes.size());
-  std::memcpy(storage->map(Access::write), host.bytes.data(), host.bytes.size());
-  storage->unmap(Access::write);
-  Frame frame{host.external.info};
-  std::ranges::transform(host.external.planes, frame.planes.begin(), [&](const auto& plane) {
-    return Plane{storage, plane.offset, plane.stride};
-  });
-  return frame;
 }
 
 std::string our_elements(const Row& row) {
@@ -54,7 +41,7 @@ Material::Material(const Row& row, Layout layout)
 
 Work through_cpp(const Row& row, const Material& material) {
   std::vector<std::shared_ptr<Handler>> handlers;
-  std::vector<Frame> frames{like(material.in)};
+  std::vector<Frame> frames{to_device(material.in)};
   for (const Step& step : row.steps) {
     handlers.push_back(make(step.handler, step.settings));
     frames.push_back(Pool(device()).acquire(step.out));

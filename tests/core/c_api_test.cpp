@@ -4,8 +4,11 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include <atomic>
+
 #include "c_chain.hpp"
-#include "clcam/unique_fd.hpp"
+#include "clcam/chain.hpp"
+#include "clcam/pool.hpp"
 #include "testing.hpp"
 
 namespace clcam::test {
@@ -102,6 +105,24 @@ TEST(CApi, FlushCancelsOnlyWhatHasNotStarted) {
   EXPECT_EQ(first.bytes, HostFrame(preview()).bytes);
   c.process(c_buffer(in), {{blocked, c_buffer(first)}});
   EXPECT_EQ(first.bytes, second.bytes);
+}
+
+TEST(Chain, TakesRequestsFromItsCallbacksWhileItIsFlushed) {
+  const Frame in = to_device(HostFrame(Picture::random(camera())));
+  const Frame out = Pool(device()).acquire(camera());
+  Chain chain(device(), camera());
+  const int step = chain.add(Chain::input, "median");
+  std::atomic<int> left = 200;
+  const Completion again = [&](const std::exception_ptr&) {
+    if (--left == 0) return;
+    Request request{{in}, {}};
+    request.outputs.push_back({step, {out, again}});
+    chain.submit(std::move(request));
+  };
+  again(nullptr);
+  while (left > 0) chain.flush();
+  chain.flush();
+  EXPECT_EQ(max_difference(from_device(out), run("median", {}, Picture::random(camera()))), 0);
 }
 
 TEST(CApi, UsesPooledFramesThatOutliveEverythingElse) {

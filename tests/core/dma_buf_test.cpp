@@ -1,4 +1,5 @@
 // dma-bufs. Shared memory stands in for them, except where there is a DRM device.
+#include <libdrm/drm.h>
 #include <linux/dma-buf.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -7,8 +8,10 @@
 
 #include <atomic>
 #include <cstdarg>
+#include <thread>
 
 #include "c_chain.hpp"
+#include "clcam/drm_pool.hpp"
 #include "clcam/unique_fd.hpp"
 #include "testing.hpp"
 
@@ -89,6 +92,17 @@ TEST_P(DmaBufs, FlowWithoutLeaksAndAreImportedOnce) {
   EXPECT_TRUE(eventually([&] { return open_fd_count() == fds; }));
 }
 
+TEST_P(DmaBufs, AreRefusedAsOutputIfReadOnly) {
+  const Picture picture = Picture::random(info_of("NV12", 32, 16));
+  const Shared in(picture);
+  Shared out(picture.info);
+  out.fd = UniqueFd(open(text("/proc/self/fd/", out.fd.get()).c_str(), O_RDONLY));
+  shim::disguise({.khr_import = GetParam() == "khr", .arm_import = GetParam() == "arm"});
+  const CChain c(picture.info);
+  const int step = c.add(CLCAM_INPUT, "median", picture.info);
+  EXPECT_TRUE(refuses([&] { c.process(in.wrap(), {{step, out.wrap()}}); }, "O_RDWR"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Core, DmaBufs, testing::Values("mapped", "khr", "arm"), parameter_name);
 
 TEST(Hardware, WritesIntoDumbBuffers) {
@@ -112,6 +126,38 @@ TEST(Hardware, WritesIntoDumbBuffers) {
     mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset, planes.plane[p].stride};
   EXPECT_EQ(max_difference(unpack(mapped), run("median", {}, picture)), 0);
   munmap(data, size);
+}
+
+TEST(Hardware, WaitsForImplicitFences) {
+  // vgem's interface for fences, from its private header.
+  struct Attach {
+    std::uint32_t handle, flags, fence, pad;
+  };
+  struct Signal {
+    std::uint32_t fence, flags;
+  };
+  const UniqueFd card(open("/dev/dri/card0", O_RDWR));
+  std::array<char, 8> name{};
+  drm_version version{};
+  version.name = name.data();
+  version.name_len = name.size() - 1;
+  ioctl(card.get(), DRM_IOCTL_VERSION, &version);
+  if (name.data() != std::string_view("vgem")) GTEST_SKIP() << "no vgem device";
+
+  const FrameInfo info = info_of("NV12", 66, 34);
+  const auto dumb = DrmPool(info).acquire();
+  drm_prime_handle prime{0, 0, std::get<DmaBuf>(dumb->frame.planes[0].memory).fd};
+  ASSERT_EQ(ioctl(card.get(), DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime), 0);
+  Attach writing{prime.handle, 1, 0, 0};
+  Importer importer(device(), std::make_shared<Statistics>());
+  ASSERT_EQ(ioctl(card.get(), DRM_IOWR(DRM_COMMAND_BASE + 1, Attach), &writing), 0);
+  syncs_started = 0;
+  std::jthread reader([&] { importer.borrow(dumb->frame, Access::read, [](const auto&) {}); });
+  usleep(500'000);
+  EXPECT_EQ(syncs_started, 0);
+  Signal written{writing.fence, 0};
+  EXPECT_EQ(ioctl(card.get(), DRM_IOW(DRM_COMMAND_BASE + 2, Signal), &written), 0);
+  EXPECT_TRUE(eventually([] { return syncs_started == 1; }));
 }
 
 }  // namespace

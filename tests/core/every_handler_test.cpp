@@ -1,4 +1,8 @@
 // What must hold for each registered handler. A new handler is covered without new code here.
+#include <filesystem>
+#include <fstream>
+
+#include "c_chain.hpp"
 #include "clcam/pool.hpp"
 #include "testing.hpp"
 
@@ -10,9 +14,7 @@ class EveryHandler : public testing::TestWithParam<std::string> {
   static std::unique_ptr<Handler> busy(const std::shared_ptr<Device>& on = device()) {
     return make(GetParam(), busy_settings(handler_type(GetParam())), on);
   }
-  static FrameInfo input(int width, int height) {
-    return info_of(handler_type(GetParam()).abilities.takes_raw ? "rggb" : "NV12", width, height);
-  }
+  static FrameInfo input(int width, int height) { return usual_input(GetParam(), width, height); }
 };
 
 TEST_P(EveryHandler, GivesTheSameBytesForAnyLayout) {
@@ -29,8 +31,48 @@ TEST_P(EveryHandler, GivesTheSameBytesForAnyLayout) {
   }
 }
 
+TEST_P(EveryHandler, GivesThoseBytesThroughCFromADecodersLayout) {
+  const Picture picture = Picture::smooth(input(1920, 1080)).noisy(6);
+  const Picture tight = run(*busy(), picture, busy()->propose(picture.info), {});
+  const CChain c(picture.info);
+  const int step =
+      c.add(CLCAM_INPUT, GetParam().c_str(), tight.info, busy_settings(handler_type(GetParam())));
+  const Layout decoder{.padding = 128, .offset = 8UL * 2048};
+  const HostFrame in(picture, decoder);
+  const HostFrame out(tight.info, decoder);
+  c.process(c_buffer(in), {{step, c_buffer(out)}});
+  EXPECT_EQ(max_difference(out.picture(), tight), 0);
+  EXPECT_TRUE(out.guards_intact());
+}
+
+/// The first driver to run this leaves its result in $CLCAM_TEST_RESULTS for the others.
+TEST_P(EveryHandler, AgreesWithOtherDrivers) {
+  const char* folder = std::getenv("CLCAM_TEST_RESULTS");  // NOLINT(concurrency-mt-unsafe)
+  if (folder == nullptr) GTEST_SKIP() << "./dev test-drivers runs this";
+  const Picture in = Picture::smooth(input(150, 50)).noisy(8);
+  const auto handler = busy();
+  run(*handler, in);
+  const Picture own = run(*handler, in.noisy(4, 2));
+  HostFrame first(own);
+  char* bytes = reinterpret_cast<char*>(first.bytes.data());
+  const auto file = std::filesystem::path(folder) / GetParam();
+  if (!std::filesystem::exists(file)) std::ofstream(file).write(bytes, std::ssize(first.bytes));
+  ASSERT_TRUE(std::ifstream(file).read(bytes, std::ssize(first.bytes)));
+  EXPECT_LE(max_difference(own, first.picture()), 1);
+}
+
+TEST_P(EveryHandler, TakesMemoryInProportionAndNamesTheLimit) {
+  const auto configure = [](Handler& handler, int width, int height) {
+    const long before = shim::counts().allocated_bytes;
+    handler.configure(input(width, height), handler.propose(input(width, height)));
+    return shim::counts().allocated_bytes - before;
+  };
+  EXPECT_LE(configure(*busy(), 6072, 3415), 10.1 * configure(*busy(), 1920, 1080));
+  EXPECT_TRUE(refuses([&] { configure(*busy(), 16385, 2); }, "16384"));
+}
+
 TEST_P(EveryHandler, KeepsAFlatColourFlatToTheLastPixel) {
-  for (const Size size : {Size{1, 1}, {3, 3}, {321, 241}, {2852, 41}}) {
+  for (const Size size : {Size{1, 1}, {3, 3}, {321, 241}, {2852, 1841}}) {
     const Picture out = run(*busy(), Picture::flat(input(size.width, size.height), {90, 110, 150}));
     const Picture reference = run(*busy(), Picture::flat(input(32, 32), {90, 110, 150}));
     for (std::size_t c = 0; c < out.c.size(); ++c) {
@@ -46,7 +88,7 @@ TEST_P(EveryHandler, AgreesOnSmallDevices) {
     return run(handler, in), run(handler, in.noisy(4, 2));
   };
   const Picture usual = twice(*busy());
-  for (const std::size_t work_group : {1, 12}) {
+  for (const std::size_t work_group : {1, 12, 64}) {
     shim::Disguise small = shim::embedded;
     small.work_group = work_group;
     EXPECT_LE(max_difference(twice(*busy(disguised_device(small))), usual), 1) << work_group;

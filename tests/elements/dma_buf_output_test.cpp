@@ -28,21 +28,37 @@ GstBufferPool* new_dma_buf_pool() {
   return GST_BUFFER_POOL(gst_object_ref_sink(g_object_new(type, nullptr)));
 }
 
-TEST(DmaBufOutput, GoesIntoDownstreamsPool) {
-  const Picture picture = Picture::random(info_of("NV12", 96, 64));
-  Harness h("clmedian", caps_of(picture.info), "video/x-raw(memory:DMABuf)");
+/// Answers allocation queries with a pool that `make_pool` gives.
+void offer(const Harness& h, GstBufferPool* (*make_pool)()) {
   gst_pad_add_probe(
       h.get()->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
-      [](GstPad*, GstPadProbeInfo* probe, gpointer) {
+      [](GstPad*, GstPadProbeInfo* probe, gpointer make) {
         GstQuery* query = GST_PAD_PROBE_INFO_QUERY(probe);
         if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
-        GstBufferPool* pool = new_dma_buf_pool();
+        GstBufferPool* pool = reinterpret_cast<GstBufferPool* (*)()>(make)();
         gst_query_add_allocation_pool(query, pool, 96 * 96, 2, 2);
         gst_object_unref(pool);
         return GST_PAD_PROBE_HANDLED;
       },
-      nullptr, nullptr);
+      reinterpret_cast<gpointer>(make_pool), nullptr);
   gst_harness_push_upstream_event(h.get(), gst_event_new_reconfigure());
+}
+
+TEST(DmaBufOutput, IsNeverOrdinaryMemory) {
+  const Picture picture = Picture::random(info_of("NV12", 96, 64));
+  Harness h("clmedian", caps_of(picture.info), "video/x-raw(memory:DMABuf)");
+  offer(h, gst_buffer_pool_new);
+  if (const Buffer out = h.process(to_buffer(picture))) {
+    EXPECT_TRUE(gst_is_dmabuf_memory(gst_buffer_peek_memory(out.get(), 0)));
+  } else {
+    EXPECT_NE(h.message().find("no DRM device"), std::string::npos);
+  }
+}
+
+TEST(DmaBufOutput, GoesIntoDownstreamsPool) {
+  const Picture picture = Picture::random(info_of("NV12", 96, 64));
+  Harness h("clmedian", caps_of(picture.info), "video/x-raw(memory:DMABuf)");
+  offer(h, new_dma_buf_pool);
   for (int i = 0; i < 4; ++i) {
     const Buffer out = h.process(to_buffer(picture));
     ASSERT_TRUE(out) << h.message();

@@ -12,9 +12,8 @@ class EveryElement : public testing::TestWithParam<std::string> {
  protected:
   static Settings settings() { return busy_settings(handler_type(GetParam())); }
   static std::string line() { return launch_line(GetParam(), settings()); }
-  static bool is_raw() { return handler_type(GetParam()).abilities.takes_raw; }
   static Picture input(int width = 96, int height = 64) {
-    return Picture::smooth(info_of(is_raw() ? "rggb" : "NV12", width, height)).noisy(8);
+    return Picture::smooth(usual_input(GetParam(), width, height)).noisy(8);
   }
   /// How far the element's output for a buffer is from the library's for a picture.
   static double error(const Buffer& in, const Picture& picture) {
@@ -84,6 +83,56 @@ TEST_P(EveryElement, PostsALateKernelFailure) {
   h.process(to_buffer(input()));
   gst_harness_push_event(h.get(), gst_event_new_eos());
   EXPECT_NE(h.message().find("CL_OUT_OF_RESOURCES"), std::string::npos);
+}
+
+TEST_P(EveryElement, PostsEachFailingCallAndWorksAfterARestart) {
+  const Picture picture = input(40, 12);
+  const Picture reference = run(GetParam(), settings(), picture);
+  Harness h(line(), caps_of(picture.info));
+  const auto restart = [&] {
+    gst_element_set_state(h.element(), GST_STATE_READY);
+    gst_element_set_state(h.element(), GST_STATE_PLAYING);
+    gst_harness_push_event(h.get(), gst_event_new_stream_start("again"));
+  };
+  const auto process = [&] {
+    gst_harness_set_src_caps_str(h.get(), caps_of(picture.info).c_str());
+    return h.process(to_buffer(picture));
+  };
+  const long faults = fail_each_call([&](const std::function<void()>& arm) {
+    restart();
+    arm();
+    const Buffer out = process();
+    gst_harness_push_event(h.get(), gst_event_new_eos());
+    shim::fail_call(-1);
+    if (const std::string message = h.message(); !message.empty() || !out) {
+      EXPECT_TRUE(names_failed_call(message));
+      EXPECT_EQ(h.message(), "") << "a second error after " << message;
+    } else {
+      EXPECT_EQ(max_difference(to_picture(out.get(), reference.info), reference), 0)
+          << shim::failed_call();
+    }
+    restart();
+    EXPECT_EQ(max_difference(to_picture(process().get(), reference.info), reference), 0)
+        << "after " << shim::failed_call();
+  });
+  EXPECT_GT(faults, 10);
+}
+
+TEST_P(EveryElement, HoldsBackItsSourceBehindAStalledConsumer) {
+  Pipeline p(text("videotestsrc ! ", caps_of(input().info), " ! ", line(),
+                  " name=ours ! queue name=queue max-size-buffers=4 ! appsink name=sink "
+                  "max-buffers=2 sync=false"));
+  gst_element_set_state(p.get(), GST_STATE_PLAYING);
+  // The sink and the queue are full, and each of the two threads holds one more frame.
+  constexpr guint64 held = 2 + 4 + 2;
+  ASSERT_TRUE(eventually([&] { return statistic(p.get("ours"), "frames") >= held; }));
+  for (int round = 1; round <= 20; ++round) {
+    GstSample* sample = nullptr;
+    g_signal_emit_by_name(p.get("sink"), "pull-sample", &sample);
+    gst_sample_unref(sample);
+    ASSERT_TRUE(eventually([&] { return statistic(p.get("ours"), "frames") >= held + round; }));
+    EXPECT_EQ(statistic(p.get("ours"), "frames"), held + round);
+  }
 }
 
 TEST_P(EveryElement, SwitchesSizeWithFlatMemoryAndNoHistory) {

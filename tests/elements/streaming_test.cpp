@@ -146,6 +146,28 @@ TEST(Properties, MayContradictEachOtherForAMoment) {
   EXPECT_EQ(h.output_field("width"), "46");
 }
 
+TEST(Streaming, JoinsARunningPipeline) {
+  Pipeline p("videotestsrc ! " + caps_of(frame()) + " ! tee name=tee ! fakesink sync=false");
+  gst_element_set_state(p.get(), GST_STATE_PLAYING);
+  GstElement* median = gst_element_factory_make("clmedian", nullptr);
+  GstElement* sink = gst_element_factory_make("fakesink", nullptr);
+  g_object_set(sink, "async", FALSE, nullptr);
+  gst_bin_add_many(GST_BIN(p.get()), median, sink, nullptr);
+  gst_element_link(median, sink);
+  // Upstream's first event comes the moment that the pad takes any.
+  GstPad* pad = GST_PAD(median->sinkpads->data);
+  static const GstPadActivateModeFunction usual = GST_PAD_ACTIVATEMODEFUNC(pad);
+  const GstPadActivateModeFunction hasty = [](GstPad* own, GstObject* parent, GstPadMode mode,
+                                              gboolean on) {
+    if (on != FALSE) gst_pad_send_event(own, gst_event_new_stream_start("early"));
+    return usual(own, parent, mode, on);
+  };
+  gst_pad_set_activatemode_function(pad, hasty);
+  for (GstElement* element : {sink, median}) gst_element_sync_state_with_parent(element);
+  gst_element_link(p.get("tee"), median);
+  EXPECT_TRUE(eventually([&] { return statistic(median, "frames") > 2; }));
+}
+
 TEST(Streaming, AnswersQueriesAfterItHasStopped) {
   Harness h("clmedian", caps_of(frame()));
   ASSERT_TRUE(h.process(to_buffer(Picture::random(frame()))));

@@ -9,6 +9,8 @@
 #include <future>
 #include <opencv2/imgproc.hpp>
 
+#include "clcam/pool.hpp"
+
 namespace clcam::test {
 
 const std::shared_ptr<Device>& device() {
@@ -71,6 +73,25 @@ Picture run(std::string_view type, const Settings& settings, const Picture& in) 
   return run(*make(type, settings), in);
 }
 
+Frame to_device(const HostFrame& host) {
+  const auto storage = Pool(device()).acquire(host.bytes.size());
+  std::ranges::copy(host.bytes, storage->map(Access::write));
+  storage->unmap(Access::write);
+  Frame frame{host.external.info};
+  std::ranges::transform(host.external.planes, frame.planes.begin(), [&](const auto& plane) {
+    return Plane{storage, plane.offset, plane.stride};
+  });
+  return frame;
+}
+
+Picture from_device(const Frame& frame) {
+  const MappedFrame mapped(frame, Access::read);
+  ExternalFrame host{frame.info};
+  for (int p = 0; p < frame.info.format->planes(); ++p)
+    host.planes.at(p) = {HostMemory{mapped.row(p, 0)}, 0, mapped.stride(p)};
+  return unpack(host);
+}
+
 Settings busy_settings(const HandlerType& type) {
   if (type.name == "convertscale") return {{"video-direction", "horiz"}};
   if (type.name == "warp") return {{"zoom", 1.5}, {"address-mode", "clamp-to-edge"}};
@@ -88,6 +109,10 @@ Settings busy_settings(const HandlerType& type) {
              "+ x]; }"}};
   }
   return {};
+}
+
+FrameInfo usual_input(std::string_view type, int width, int height) {
+  return info_of(handler_type(type).abilities.takes_raw ? "rggb" : "NV12", width, height);
 }
 
 std::vector<std::string> data_files(const std::string& folder, const std::string& ending) {

@@ -27,8 +27,15 @@ Picture run(std::string_view type, const Settings& settings, const Picture& in,
             const FrameInfo& out);
 Picture run(std::string_view type, const Settings& settings, const Picture& in);
 
+/// A frame on the default device, laid out like the host's.
+Frame to_device(const HostFrame& host);
+Picture from_device(const Frame& frame);
+
 /// Settings with which a handler has work to do. For most, the defaults do.
 Settings busy_settings(const HandlerType& type);
+
+/// NV12, or Bayer for a handler that takes nothing else.
+FrameInfo usual_input(std::string_view type, int width, int height);
 
 /// The files of a folder of $CLCAM_TEST_DATA whose names end like this, in order. Tests that need
 /// them are skipped where there are none.

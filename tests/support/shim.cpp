@@ -121,6 +121,7 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
   const auto lock = locked();
   ++state().counts.live_buffers;
   state().counts.live_bytes += bytes;
+  state().counts.allocated_bytes += bytes;
   return buffer;
 }
 
@@ -319,6 +320,8 @@ void install() {
 // NOLINTEND(concurrency-mt-unsafe)
 
 void disguise(const Disguise& wanted) { (locked(), state().now = wanted); }
+
+Disguise usual() { return state().usual; }
 
 void restore() {
   disguise(state().usual);

@@ -32,6 +32,7 @@ inline constexpr Disguise embedded{.gpu = true,
 void install();
 void disguise(const Disguise& wanted);
 void restore();
+Disguise usual();
 
 /// Makes the call of this number fail, counting from now and from 0. -1 makes none fail.
 void fail_call(long number);
@@ -46,6 +47,7 @@ struct Counts {
   long builds = 0;
   long live_buffers = 0;
   long live_bytes = 0;
+  long allocated_bytes = 0;
   long imports = 0;
 };
 Counts counts();

@@ -35,6 +35,24 @@ std::shared_ptr<Device> disguised_device(const shim::Disguise& disguise) {
   return Device::open();
 }
 
+long fail_each_call(const std::function<void(const std::function<void()>& arm)>& trial) {
+  long number = 0;
+  for (;; ++number) {
+    trial([number] { shim::fail_call(number); });
+    shim::fail_call(-1);
+    if (shim::failed_call().empty() || testing::Test::HasFailure()) break;
+  }
+  std::cout << "  " << number << " faults\n";
+  return number;
+}
+
+testing::AssertionResult names_failed_call(const std::string& message) {
+  // CLHPP misspells the letter case of some.
+  const bool named =
+      strcasestr(message.c_str(), (shim::failed_call() + " failed").c_str()) != nullptr;
+  return testing::AssertionResult(named) << shim::failed_call() << ": " << message;
+}
+
 std::vector<std::string> handler_names() {
   std::vector<std::string> names;
   for (const HandlerType& type : handler_types()) names.push_back(type.name);

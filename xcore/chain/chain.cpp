@@ -45,8 +45,9 @@ Route route_of(const Request& request) {
 bool is_at_hand(const Port& port, const Device& device) {
   const auto* external = std::get_if<ExternalFrame>(&port.buffer);
   return !port.fence &&
-         (external == nullptr || (device.info().shares_host_memory &&
-                                  std::holds_alternative<HostMemory>(external->planes[0].memory)));
+         (external == nullptr ||
+          (device.info().kind == DeviceKind::cpu && device.info().shares_host_memory &&
+           std::holds_alternative<HostMemory>(external->planes[0].memory)));
 }
 
 }  // namespace
@@ -60,6 +61,7 @@ struct Chain::State {
   /// Serialises the callers. The worker never takes it, and the graph is fixed once it has work.
   std::mutex api{};
   bool prepared = false;
+  bool ending = false;
   Route planned{};  ///< That of the last request, unless a setting has changed since.
 
   std::mutex mutex{};  ///< Guards what follows. Take it after `api`.
@@ -99,6 +101,11 @@ struct Chain::State {
            graph.device->runtime().waiter.is_idle();
   }
 
+  void wait_for_worker() {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [this] { return tasks.empty(); });
+  }
+
   void fix_steps() {
     if (prepared) return;
     if (graph.steps.empty()) fail(Errc::invalid_argument, "the chain has no handler");
@@ -121,6 +128,10 @@ Chain::Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info)
 }
 
 Chain::~Chain() {
+  {
+    const std::lock_guard api(state_->api);
+    state_->ending = true;
+  }
   flush();
   {
     const std::lock_guard lock(state_->mutex);
@@ -186,6 +197,7 @@ void Chain::prepare() {
 
 void Chain::submit(Request request) {
   const std::lock_guard api(state_->api);
+  if (state_->ending) fail(Errc::cancelled, "the chain is being destroyed");
   state_->fix_steps();
   Graph& graph = state_->graph;
   if (request.outputs.empty()) fail(Errc::invalid_argument, "the request has no output");
@@ -214,22 +226,23 @@ void Chain::submit(Request request) {
 }
 
 void Chain::flush() {
-  const std::lock_guard api(state_->api);
-  eventfd_write(state_->cancel.get(), 1);
-  {
-    std::unique_lock lock(state_->mutex);
-    state_->changed.wait(lock, [this] { return state_->tasks.empty(); });
-  }
-  eventfd_t count = 0;
-  eventfd_read(state_->cancel.get(), &count);
-
-  // Completions run in order, so this one comes after those of every request.
-  const auto drained = std::make_shared<std::promise<void>>();
   Graph& graph = state_->graph;
-  graph.device->runtime().waiter.after({}, [drained](const auto&) { drained->set_value(); });
+  const auto drained = std::make_shared<std::promise<void>>();
+  {
+    const std::lock_guard api(state_->api);
+    eventfd_write(state_->cancel.get(), 1);
+    state_->wait_for_worker();
+    eventfd_t count = 0;
+    eventfd_read(state_->cancel.get(), &count);
+    graph.inputs.forget();
+    for (Step& step : graph.steps) step.outputs.forget();
+    // A cancelled request has planned nothing.
+    state_->planned.clear();
+    // Completions run in order, so this one comes after those of every request.
+    graph.device->runtime().waiter.after({}, [drained](const auto&) { drained->set_value(); });
+  }
+  // Without the lock, since a completion may call the chain.
   drained->get_future().wait();
-  graph.inputs.forget();
-  for (Step& step : graph.steps) step.outputs.forget();
 }
 
 void Chain::reset() {

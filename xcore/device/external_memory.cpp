@@ -37,7 +37,7 @@ bool khr::imports_dma_buf(const cl::Device& device) {
          std::ranges::count(types, CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR) > 0;
 }
 
-cl::Buffer khr::import(const cl::Context& context, int fd, std::size_t size) {
+cl::Buffer khr::import(const cl::Context& context, int fd, std::size_t size, bool writable) {
   // This one is a core function of OpenCL 3.0, which the extension lookup does not return.
   using Function = cl_mem(cl_context, const cl_ulong*, cl_mem_flags, size_t, void*, cl_int*);
   auto* create = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, "clCreateBufferWithProperties"));
@@ -47,7 +47,8 @@ cl::Buffer khr::import(const cl::Context& context, int fd, std::size_t size) {
   if (gift < 0) return {};
   const std::array<cl_ulong, 3> properties{CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR,
                                            static_cast<cl_ulong>(gift), 0};
-  cl_mem buffer = create(context(), properties.data(), CL_MEM_READ_WRITE, size, nullptr, nullptr);
+  cl_mem buffer = create(context(), properties.data(),
+                         writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY, size, nullptr, nullptr);
   if (buffer == nullptr) close(gift);
   return cl::Buffer(buffer);
 }

@@ -11,7 +11,7 @@ namespace khr {
 
 bool imports_dma_buf(const cl::Device& device);
 /// Leaves `fd` the caller's. Returns a null buffer if the driver declines.
-cl::Buffer import(const cl::Context& context, int fd, std::size_t size);
+cl::Buffer import(const cl::Context& context, int fd, std::size_t size, bool writable);
 /// Kernels may use an import only between these two.
 cl::Event acquire(const cl::CommandQueue& queue, const std::vector<cl_mem>& buffers);
 cl::Event release(const cl::CommandQueue& queue, const std::vector<cl_mem>& buffers);

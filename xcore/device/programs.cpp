@@ -84,13 +84,14 @@ cl::Program Programs::load_or_compile(const std::string& source) {
 cl::Program Programs::compile(const std::string& source, const std::string& options) {
   cl::Program program(context_, source);
   ++compiles_;
-  try {
-    program.build({device_}, options.c_str());
-  } catch (const cl::Error& error) {
-    if (error.err() != CL_BUILD_PROGRAM_FAILURE && error.err() != CL_INVALID_BUILD_OPTIONS) throw;
+  // CLHPP asks for the log after any failure, and would report that query's failure instead.
+  const cl_int status = clBuildProgram(program(), 1, &device_(), options.c_str(), nullptr, nullptr);
+  const cl::Error error(status, "clBuildProgram");
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS) {
     fail(Errc::compile, to_error(error).what(), '\n',
          trimmed(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
   }
+  if (status != CL_SUCCESS) throw cl::Error(error);
   return program;
 }
 

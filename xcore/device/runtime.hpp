@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "clcam/device.hpp"
 #include "device/opencl.hpp"
@@ -27,8 +28,10 @@ class Runtime {
   cl::CommandQueue compute;
   cl::CommandQueue to_device;
   cl::CommandQueue to_host;
-  cl::CommandQueue
-      timed;  ///< Takes kernels aside while they are profiled, which slows each launch.
+  /// Takes kernels aside while they are profiled, which slows each launch.
+  cl::CommandQueue timed;
+  /// Held from a launch until its frames know of it, so that their last use is the latest.
+  std::mutex launching;
   Programs programs;
   std::atomic<std::uint64_t> allocations = 0;
   Waiter waiter;

@@ -144,7 +144,10 @@ class SharedBlock final : public Block {
     if (access == Access::read && writable_ && users_ > 0) {
       // A decoder keeps its reference frames mapped for writing, and kernels may not use such a
       // buffer. They may read the same bytes as host memory.
-      return {{runtime().context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size(), host_}, {}};
+      const cl::Buffer alias(runtime().context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size(),
+                             host_);
+      ++users_;
+      return {alias, {}, false, {host_, [this](void*) { unmap(Access::read); }}};
     }
     if (access == Access::write || writable_) release_mapping();
     return {buffer_, existing({handover_})};
@@ -185,7 +188,17 @@ class SharedBlock final : public Block {
     if (host_ == nullptr) return;
     if (users_ > 0) fail(Errc::invalid_argument, "a frame cannot be written while it is mapped");
     const Events before = existing({handover_, writable_ ? used_ : cl::Event()});
-    runtime().to_device.enqueueUnmapMemObject(buffer_, host_, &before, &handover_);
+    const auto unmap = [&] {
+      runtime().to_device.enqueueUnmapMemObject(buffer_, host_, &before, &handover_);
+    };
+    try {
+      unmap();
+    } catch (const cl::Error& error) {
+      // Mesa 22 does not know a pointer until its map has run.
+      if (error.err() != CL_INVALID_VALUE) throw;
+      runtime().waiter.wait(before);
+      unmap();
+    }
     host_ = nullptr;
     writable_ = false;
     runtime().to_device.flush();

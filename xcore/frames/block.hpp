@@ -27,6 +27,7 @@ class Block : public Storage {
     cl::Buffer buffer;
     Events after;  ///< The transfers that the first command must wait for.
     bool uploaded = false;
+    std::shared_ptr<void> hold{};  ///< Keeps `buffer` valid. Let go of it after end().
   };
   Use begin(Access access);
   /// `last` is the last command of the use. A download of what it wrote counts for `writer`.

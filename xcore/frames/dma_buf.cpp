@@ -2,6 +2,7 @@
 
 #include <linux/dma-buf.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -36,9 +37,19 @@ KnownDmaBuf::KnownDmaBuf(const Runtime& runtime, int fd)
       size_(dma_buf_size(fd)),
       writable_((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
   if (runtime.info.dma_buf == DmaBufPath::khr_external_memory) {
-    imported_ = khr::import(runtime.context, fd, size_);
+    imported_ = khr::import(runtime.context, fd, size_, writable_);
   } else if (runtime.info.dma_buf == DmaBufPath::arm_import_memory) {
     imported_ = arm::import(runtime.context, runtime.device, fd_.get(), size_, writable_);
+  }
+}
+
+void KnownDmaBuf::await(Access access) const {
+  if (access == Access::write && !writable_) {
+    fail(Errc::io, "the output dma-buf is read-only; export it with O_RDWR");
+  }
+  pollfd fences{fd_.get(), static_cast<short>(access == Access::read ? POLLIN : POLLOUT), 0};
+  while (poll(&fences, 1, -1) < 0) {
+    if (errno != EINTR) fail_with_errno("cannot wait for the dma-buf's fences");
   }
 }
 
@@ -53,9 +64,6 @@ bool KnownDmaBuf::sync(std::uint64_t flags) const {
 
 std::shared_ptr<std::uint8_t> KnownDmaBuf::access(const std::shared_ptr<KnownDmaBuf>& buffer,
                                                   Access access) {
-  if (access == Access::write && !buffer->writable_) {
-    fail(Errc::io, "the output dma-buf is read-only; export it with O_RDWR");
-  }
   if (!buffer->mapping_) {
     void* data = mmap(nullptr, buffer->size_, PROT_READ | (buffer->writable_ ? PROT_WRITE : 0),
                       MAP_SHARED, buffer->fd_.get(), 0);

@@ -23,6 +23,10 @@ class KnownDmaBuf {
   [[nodiscard]] const cl::Buffer& imported() const { return imported_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
+  /// Waits for the implicit fences, by which other devices say that they still use the buffer. The
+  /// kernel sees to it that they signal. Throws if the buffer does not allow this access.
+  void await(Access access) const;
+
   /// The bytes, for the CPU. The caches are in step until the last copy of the pointer is gone.
   static std::shared_ptr<std::uint8_t> access(const std::shared_ptr<KnownDmaBuf>& buffer,
                                               Access access);

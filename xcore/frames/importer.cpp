@@ -35,12 +35,29 @@ std::span<ExternalPlane> planes_of(ExternalFrame& external) {
   return std::span(external.planes).first(external.info.format->planes());
 }
 
+/// A GPU's driver may work on a copy of host memory, and write all of it back. Between padded rows
+/// that would undo what others have written there, such as the next tile of a mosaic.
+bool can_lend_in_place(const DeviceInfo& device, const LoanTerms& terms) {
+  if (!device.shares_host_memory) return false;
+  if (terms.access == Access::read || device.kind == DeviceKind::cpu) return true;
+  const ExternalFrame& frame = terms.external;
+  for (int p = 0; p < frame.info.format->planes(); ++p) {
+    if (frame.planes.at(p).stride != frame.info.row_bytes(p)) return false;
+  }
+  return true;
+}
+
 std::unique_ptr<Loan> lend_cl_mem(LoanTerms terms) {
   std::vector<cl::Buffer> buffers;
   for (const ExternalPlane& plane : planes_of(terms.external)) {
     const cl::Buffer& buffer = buffers.emplace_back(std::get<cl_mem>(plane.memory), true);
     if (buffer.getInfo<CL_MEM_CONTEXT>()() != terms.device->runtime().context()) {
       fail(Errc::invalid_argument, "the cl_mem belongs to another OpenCL context");
+    }
+    const bool input = terms.access == Access::read;
+    if ((buffer.getInfo<CL_MEM_FLAGS>() & (input ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0) {
+      fail(Errc::invalid_argument,
+           input ? "the input cl_mem is write-only" : "the output cl_mem is read-only");
     }
   }
   return lend_buffers(std::move(terms), buffers, false);
@@ -107,6 +124,7 @@ struct Importer::State {
     std::vector<cl::Buffer> imports;
     for (const ExternalPlane& plane : planes_of(terms.external)) {
       known.push_back(dma_bufs.find(device->runtime(), std::get<DmaBuf>(plane.memory).fd));
+      known.back()->await(terms.access);
       if (known.back()->imported()() != nullptr) imports.push_back(known.back()->imported());
     }
     if (imports.size() == known.size()) {
@@ -144,7 +162,7 @@ std::unique_ptr<Loan> Importer::borrow(const ExternalFrame& external, Access acc
   const auto& memory = external.planes[0].memory;
   if (std::holds_alternative<DmaBuf>(memory)) return state_->lend_dma_buf(std::move(terms));
   if (std::holds_alternative<cl_mem>(memory)) return lend_cl_mem(std::move(terms));
-  if (state_->device->info().shares_host_memory) return lend_in_place(std::move(terms));
+  if (can_lend_in_place(state_->device->info(), terms)) return lend_in_place(std::move(terms));
   return state_->copy(std::move(terms));
 } catch (const cl::Error& error) {
   throw to_error(error);

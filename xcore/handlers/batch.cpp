@@ -20,7 +20,7 @@ cl::Buffer Batch::use(Storage& storage, Access access) {
   const Block::Use use = block.begin(access);
   if (use.uploaded && !std::exchange(uploaded_, true)) ++statistics_->uploads;
   transfers_.insert(transfers_.end(), use.after.begin(), use.after.end());
-  uses_.push_back({&block, access, use.buffer});
+  uses_.push_back({&block, access, use.buffer, use.hold});
   return use.buffer;
 }
 
@@ -35,8 +35,10 @@ void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argume
   }
   const Size full = info.samples(0);
   const Size chroma = info.samples(1);
+  cl_ushort4 size{};
+  std::ranges::copy(std::array{full.width, full.height, chroma.width, chroma.height}, size.s);
+  kernel.setArg(index++, size);
   kernel.setArg(index++, layout);
-  kernel.setArg(index++, cl_int4{{full.width, full.height, chroma.width, chroma.height}});
 }
 
 void Batch::enqueue(const cl::Kernel& kernel, const Grid& grid) {
@@ -58,6 +60,7 @@ void Batch::copy(const cl::Image2D& image, const Frame& frame) {
 void Batch::issue(
     const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command) {
   cl::Event event;
+  const std::lock_guard lock(runtime_.launching);
   if (timed_) {
     // A marker and a barrier keep the command's place in the order of the compute queue.
     runtime_.compute.enqueueMarkerWithWaitList(nullptr, &transfers_.emplace_back());

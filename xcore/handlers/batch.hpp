@@ -68,6 +68,7 @@ class Batch {
     Block* block;
     Access access;
     cl::Buffer buffer;
+    std::shared_ptr<void> hold;
   };
 
   Runtime& runtime_;

@@ -36,6 +36,11 @@ View make_view(const Warper::Job& job) {
 }  // namespace
 
 bool Warper::has_sampler(const Setup& setup) {
+  // The embedded profile does not define linear filtering of floats.
+  if (setup.in.format->is_float() &&
+      setup.runtime().device.getInfo<CL_DEVICE_PROFILE>() != "FULL_PROFILE") {
+    return false;
+  }
   return setup.in.field == Field::both &&
          ImageStage::is_supported(setup.runtime(), setup.in.size(), *setup.in.format);
 }

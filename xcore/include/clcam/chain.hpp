@@ -18,7 +18,8 @@ struct Port {
   /// It has the format and size of its step, and takes on the step's colour.
   std::variant<Frame, ExternalFrame> buffer;
   /// Called exactly once, on the device's completion thread, when the chain has done with the
-  /// buffer. Until then its memory and descriptors must stay valid. May be empty.
+  /// buffer. Until then its memory and descriptors must stay valid. It may submit, but not flush.
+  /// May be empty.
   Completion done{};
   /// The buffer is not touched until this polls readable, as a sync_file or an eventfd does.
   UniqueFd fence{};
@@ -38,8 +39,8 @@ struct Request {
   std::vector<Output> outputs;
 };
 
-/// Requests run in order on a thread of the chain's. Each runs only the steps that its outputs
-/// need, each of them once, and leaves out those with nothing to do. Thread-safe.
+/// Requests run in order, on a thread of the chain's if they might wait. Each runs only the steps
+/// that its outputs need, each of them once, and leaves out those with nothing to do. Thread-safe.
 class CLCAM_EXPORT Chain {
  public:
   /// The step number of the input. Handlers count from 1.
