@@ -64,32 +64,36 @@ INLINE void add_to_columns(Job* job, Plane plane, int reach, int i, Run run) {
   }
 }
 
-/// Moves the columns on by a run, and filters the new one, at x.
-INLINE void advance_columns(Job* job, Plane plane, int reach, int x, int y) {
+/// Moves the columns on by a run, and filters the new one, at x, if it is `wanted`.
+INLINE void advance_columns(Job* job, Plane plane, int reach, int x, int y, bool wanted) {
   UNROLLED(r, BLOCK_ROWS) {
     UNROLLED_UP_TO(k, MOST_SPAN_RUNS - 1, 2 * HALO(plane))
       job->columns[r][k] = job->columns[r][k + 1];
     job->columns[r][2 * HALO(plane)] = -0.0f;
   }
-  if (are_inside(plane, x, x)) {
+  if (!wanted) return;
+  if (plane.is_interior || (reach <= SMALL_REACH && are_inside(plane, x, x))) {
     FOR_EACH_INPUT_ROW(i, reach, SMALL_REACH,
                        add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, true)))
   } else {
+    const bool inside = reach > SMALL_REACH && are_inside(plane, x, x);
     FOR_EACH_INPUT_ROW(i, reach, -1,
-                       add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, false)))
+                       add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, inside)))
   }
 }
 
 /// `reach` is a constant.
 INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums) {
-  const int halo = HALO(plane);
+  const int halo = HALO(plane), used = (reach.x * widest_spacing(plane) + RUN - 1) / RUN;
   plane.reach = reach.x;
-  if (!plane.is_interior) {
-    _Pragma("nounroll") for (int k = SERIAL && x > 0 ? halo : -halo; k <= halo; ++k)
-        advance_columns(job, plane, reach.y, x + k * RUN, y);
+#define ADVANCE(k) \
+  advance_columns(job, plane, reach.y, x + (k)*RUN, y, (k) >= -used && (SERIAL || (k) <= used))
+  if (SERIAL && plane.is_interior) {
+    ADVANCE(halo);
+  } else if (plane.is_interior && reach.y <= SMALL_REACH) {
+    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1) ADVANCE(k - halo);
   } else {
-    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1)
-      if (!SERIAL || k == 2 * halo) advance_columns(job, plane, reach.y, x + (k - halo) * RUN, y);
+    _Pragma("nounroll") for (int k = SERIAL && x > 0 ? halo : -halo; k <= halo; ++k) ADVANCE(k);
   }
   constant Weights* w = job->weights;
   UNROLLED(r, BLOCK_ROWS) sums[r] = add_row(sums[r], plane, job->columns[r], w->weights, reach.x);

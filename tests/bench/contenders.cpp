@@ -1,6 +1,7 @@
 #include "contenders.hpp"
 
 #include <chrono>
+#include <deque>
 #include <map>
 
 #include "c_chain.hpp"
@@ -26,6 +27,35 @@ std::string our_elements(const Row& row) {
             (&step == &row.steps.back() ? "" : " ! " + caps_of(step.out) + " ! ");
   }
   return line;
+}
+
+/// What the elements of one pipeline would share.
+GstContext* shared_context() {
+  static GstContext* context = [] {
+    const Harness first("clmedian", caps_of(info_of("NV12", 2, 2)));
+    return gst_element_get_context(first.element(), "clcam.device");
+  }();
+  return context;
+}
+
+/// A padded frame stands for a decoder's own memory. Others come from the element's pool.
+Buffer source_buffer(const Harness& harness, const Material& material) {
+  if (material.layout.padding > 0) return to_buffer(material.in);
+  const Buffer filled = to_buffer(material.picture);
+  Buffer in = own(gst_harness_create_buffer(harness.get(), gst_buffer_get_size(filled.get())));
+  GstMapInfo map;
+  gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
+  gst_buffer_extract(filled.get(), 0, map.data, map.size);
+  gst_buffer_unmap(in.get(), &map);
+  return in;
+}
+
+void touch(const Buffer& buffer, GstMapFlags flags) {
+  GstMapInfo map;
+  for (guint i = 0; i < gst_buffer_n_memory(buffer.get()); ++i) {
+    GstMemory* memory = gst_buffer_peek_memory(buffer.get(), i);
+    if (gst_memory_map(memory, &map, flags) != FALSE) gst_memory_unmap(memory, &map);
+  }
 }
 
 }  // namespace
@@ -66,29 +96,20 @@ Work through_c(const Row& row, const Material& material) {
   };
 }
 
-Work through_elements(const Row& row, const Material& material, std::string line) {
+Work through_elements(const Row& row, const Material& material, std::string line, bool queued) {
   if (line.empty()) line = our_elements(row);
-  const auto harness =
-      std::make_shared<Harness>(line, caps_of(row.in), caps_of(row.steps.back().out));
-  const Buffer filled = to_buffer(material.picture);
-  Buffer in = own(gst_harness_create_buffer(harness->get(), gst_buffer_get_size(filled.get())));
-  GstMapInfo map;
-  gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
-  gst_buffer_extract(filled.get(), 0, map.data, map.size);
-  gst_buffer_unmap(in.get(), &map);
-  if (material.layout.padding > 0) in = to_buffer(material.in);
-  return [harness, in] {
-    const auto touch = [](GstBuffer* buffer, GstMapFlags flags) {
-      GstMapInfo mapped;
-      for (guint i = 0; i < gst_buffer_n_memory(buffer); ++i) {
-        GstMemory* memory = gst_buffer_peek_memory(buffer, i);
-        if (gst_memory_map(memory, &mapped, flags) != FALSE) gst_memory_unmap(memory, &mapped);
-      }
-    };
-    touch(in.get(), GST_MAP_WRITE);
-    const Buffer out = harness->process(in);
-    if (!out) throw std::runtime_error("no output: " + harness->message());
-    touch(out.get(), GST_MAP_READ);
+  const auto harness = std::make_shared<Harness>(line, caps_of(row.in),
+                                                 caps_of(row.steps.back().out), shared_context());
+  std::deque<Buffer> inputs(queued ? 3 : 1);
+  for (Buffer& in : inputs) in = source_buffer(*harness, material);
+  return [harness, inputs, outputs = std::deque<Buffer>()]() mutable {
+    std::ranges::rotate(inputs, inputs.begin() + 1);
+    touch(inputs.front(), GST_MAP_WRITE);
+    outputs.push_back(harness->process(inputs.front()));
+    if (!outputs.back()) throw std::runtime_error("no output: " + harness->message());
+    if (outputs.size() < inputs.size()) return;
+    touch(outputs.front(), GST_MAP_READ);
+    outputs.pop_front();
   };
 }
 

@@ -23,8 +23,10 @@ int frames_per_call();
 Work through_cpp(const Row& row, const Material& material);
 Work through_c(const Row& row, const Material& material);
 /// From host memory, in the pool that the element proposes, to a mapped output. An empty line means
-/// our elements.
-Work through_elements(const Row& row, const Material& material, std::string line = {});
+/// our elements, which all share a device. If `queued`, a frame is mapped only once the next ones
+/// have gone in, as it is behind a queue element.
+Work through_elements(const Row& row, const Material& material, std::string line = {},
+                      bool queued = false);
 /// FFmpeg is timed as a whole, less the time of a run that only loops the frame.
 double ffmpeg_seconds(const Row& row, const Material& material, const std::string& graph);
 

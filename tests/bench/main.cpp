@@ -50,6 +50,8 @@ Options parse(const std::vector<std::string>& flags) {
 
 /// Milliseconds for each call, over a short while.
 double time_round(const Work& work) {
+  // A queue takes a few frames to fill.
+  if (on_gpu()) work(), work();
   const auto start = Clock::now();
   int calls = 0;
   do {
@@ -70,16 +72,20 @@ Times race(const Row& row, const std::regex& only) {
   };
   enter(cpp, [&] { return through_cpp(row, material); });
   enter(c, [&] { return through_c(row, material); });
-  if (!row.steps.back().out.format->is_float())
+  if (!row.steps.back().out.format->is_float()) {
     enter(element, [&] { return through_elements(row, material); });
+    if (on_gpu()) enter(queued, [&] { return through_elements(row, material, {}, true); });
+  }
   enter(copy, [&] { return copy_limit(row, frames_per_call()); });
   if (on_gpu()) enter(bus, [&] { return bus_limit(row); });
   Times times;
   for (const Peer& peer : row.peers) {
     if (peer.kind == Peer::Kind::library) {
       enter(peer.name, [&] { return peer.prepare(material.in, material.out); });
-    } else if (peer.kind == Peer::Kind::element) {
-      enter(peer.name, [&] { return through_elements(row, material, peer.line); });
+    } else if (peer.kind != Peer::Kind::ffmpeg) {
+      enter(peer.name, [&] {
+        return through_elements(row, material, peer.line, peer.kind == Peer::Kind::queued);
+      });
     } else if (std::regex_search(peer.name, only)) {
       times[peer.name] = 1e3 * ffmpeg_seconds(row, material, peer.line);
     }

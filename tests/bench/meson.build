@@ -1,3 +1,7 @@
-executable('bench', 'contenders.cpp', 'limits.cpp', 'main.cpp', 'report.cpp', 'rows.cpp',
-           include_directories: '../../xcore',
-           dependencies: [element_dep, opencl, dependency('benchmark'), cpp.find_library('yuv')])
+bench_dep = declare_dependency(
+  link_with: static_library('contenders', 'contenders.cpp', 'rows.cpp', dependencies: element_dep),
+  dependencies: [element_dep, cpp.find_library('yuv')],
+)
+executable('bench', 'limits.cpp', 'main.cpp', 'report.cpp', include_directories: '../../xcore',
+           dependencies: [bench_dep, opencl, dependency('benchmark')])
+executable('streams', 'streams.cpp', dependencies: bench_dep)

@@ -6,7 +6,7 @@
 namespace clcam::bench {
 namespace {
 
-constexpr std::array columns{cpp, c, element, copy, bus};
+constexpr std::array columns{cpp, c, element, queued, copy, bus};
 
 std::string fixed(double value, int digits) {
   return text(std::fixed, std::setprecision(digits), value);
@@ -28,8 +28,10 @@ void Report::add(const Row& row, const Times& times) {
   std::string compared;
   for (const auto& [name, time] : peers) {
     const auto peer = std::ranges::find(row.peers, name, &Peer::name);
-    const bool library = peer == row.peers.end() || peer->kind == Peer::Kind::library;
-    const double ratio = time / time_of(library ? cpp : element);
+    const auto kind = peer != row.peers.end() ? peer->kind : Peer::Kind::library;
+    const double ratio = time / time_of(kind == Peer::Kind::library  ? cpp
+                                        : kind == Peer::Kind::queued ? queued
+                                                                     : element);
     worst = std::fmin(worst, ratio);
     compared +=
         text(compared.empty() ? "" : "; ", name, ' ', fixed(time, 3), " (", fixed(ratio, 1), "x)");
@@ -47,7 +49,7 @@ void Report::print(std::ostream& out, const std::string& device) const {
     out << '\n' << device << ", " << size.first << 'x' << size.second << ", ms per frame\n\n| Work";
     for (const char* column : columns) out << " | " << column;
     out << " | Goal | Peers, and how many times as fast we are "
-           "|\n|---|---|---|---|---|---|---|---|\n";
+           "|\n|---|---|---|---|---|---|---|---|---|\n";
     for (const auto& [ratio, line] : lines) out << line << '\n';
   }
 }

@@ -14,6 +14,7 @@ using Times = std::map<std::string, double>;
 inline constexpr const char* cpp = "C++";
 inline constexpr const char* c = "C";
 inline constexpr const char* element = "Element";
+inline constexpr const char* queued = "Queued";
 inline constexpr const char* copy = "Copy";
 inline constexpr const char* bus = "Bus";
 

@@ -319,9 +319,10 @@ std::vector<Row> rows(Size size, bool gpu) {
     add(table);
   if (!gpu) return table.rows;
   for (Row& row : table.rows) row.peers.clear();
-  table.rows[0].peers = {
-      {"GL elements", Peer::Kind::element,
-       "glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload"}};
+  const char* gl =
+      "glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload";
+  table.rows[0].peers = {{"GL elements", Peer::Kind::element, gl},
+                         {"GL elements, queued", Peer::Kind::queued, gl}};
   return table.rows;
 }
 

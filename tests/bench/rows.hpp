@@ -22,7 +22,7 @@ struct Step {
 
 struct Peer {
   /// A library is compared with our C++ interface, and the others with our elements.
-  enum class Kind { library, element, ffmpeg };
+  enum class Kind { library, element, queued, ffmpeg };
 
   std::string name;
   Kind kind = Kind::library;

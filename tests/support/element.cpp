@@ -119,8 +119,10 @@ guint64 statistic(GstElement* element, const char* name) {
   return value;
 }
 
-Harness::Harness(const std::string& line, const std::string& in_caps, const std::string& out_caps) {
+Harness::Harness(const std::string& line, const std::string& in_caps, const std::string& out_caps,
+                 GstContext* context) {
   GstElement* element = parse(line, line.find(" ! ") != std::string::npos);
+  if (context != nullptr) gst_element_set_context(element, context);
   bus_ = gst_bus_new();
   gst_element_set_bus(element, bus_);
   harness_ = gst_harness_new_with_element(element, "sink", "src");

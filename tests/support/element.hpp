@@ -29,7 +29,8 @@ guint64 statistic(GstElement* element, const char* name);
 class Harness {
  public:
   /// `line` is one element with its properties, or several.
-  Harness(const std::string& line, const std::string& in_caps, const std::string& out_caps = "");
+  Harness(const std::string& line, const std::string& in_caps, const std::string& out_caps = "",
+          GstContext* context = nullptr);
   Harness(const Harness&) = delete;
   ~Harness();
 
