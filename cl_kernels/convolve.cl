@@ -5,6 +5,8 @@
 
 #define WIDTH (2 * REACH + 1)
 #define SMALL_REACH 3
+/// The middle weight of a separable kernel's column.
+#define COLUMN (15 + REACH_Y)
 
 /// Shared with convolution.cpp.
 typedef struct {
@@ -17,8 +19,9 @@ typedef struct {
 
 struct Job {
   constant Weights* weights;
-  /// For a separable kernel: each row's span, filtered downwards. A CPU carries it along the row.
-  floatv columns[BLOCK_ROWS][MOST_SPAN_RUNS];
+#if SERIAL
+  floatv columns[BLOCK_ROWS][MOST_SPAN_RUNS];  // Each row's span, filtered downwards.
+#endif
 };
 
 DEFINE_NEIGHBOURS(mixed_neighbours, floatv, float)
@@ -44,11 +47,31 @@ INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant fl
   return sum;
 }
 
-/// Runs `step` for the input rows i that a block needs. A small reach is unrolled whole. A large
+/// Adds input row y + i to the sums that it counts for. The reaches are constants.
+INLINE void add_input_row(constant Weights* w, bool separable, int2 reach, Plane plane, int x,
+                          int y, int i, floatv* sums) {
+  Run span[MOST_SPAN_RUNS];
+  floatv values[MOST_SPAN_RUNS];
+  load_span(plane, x, y + i, span);
+  UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * HALO(plane) + 1) values[k] = value_of(span[k]);
+  const floatv filtered = separable ? add_row(0, plane, values, w->weights, reach.x) : 0;
+  UNROLLED(r, BLOCK_ROWS) {
+    const int dy = i - r;
+    if (dy < -reach.y || dy > reach.y) continue;
+    if (separable) {
+      sums[r] += w->weights[COLUMN + dy] * filtered;
+      if (dy == 0) sums[r] += w->centre * values[HALO(plane)];
+    } else {
+      sums[r] = add_row(sums[r], plane, values, w->weights + (REACH_Y + dy) * WIDTH, reach.x);
+    }
+  }
+}
+
+/// Runs `step` for each input row i that a block needs. A `small` reach is unrolled whole. A large
 /// one would take too long to compile.
 #define FOR_EACH_INPUT_ROW(i, reach, small, step)                                   \
-  if ((reach) <= (small)) {                                                         \
-    UNROLLED_UP_TO(n, BLOCK_ROWS + 2 * (small), BLOCK_ROWS + 2 * (reach)) {         \
+  if (small) {                                                                      \
+    UNROLLED_UP_TO(n, BLOCK_ROWS + 2 * SMALL_REACH, BLOCK_ROWS + 2 * (reach)) {     \
       const int i = n - (reach);                                                    \
       step;                                                                         \
     }                                                                               \
@@ -56,44 +79,34 @@ INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant fl
     _Pragma("nounroll") for (int i = -(reach); i < BLOCK_ROWS + (reach); ++i) step; \
   }
 
-/// Adds a run of input row i to the end of the columns that it counts for.
-INLINE void add_to_columns(Job* job, Plane plane, int reach, int i, Run run) {
+#if SERIAL
+
+// A CPU goes along the row. It filters each column once, and carries it to the next blocks.
+
+INLINE void add_to_columns(Job* job, int last, int reach, int i, Run run) {
   UNROLLED(r, BLOCK_ROWS) {
     if (i - r < -reach || i - r > reach) continue;
-    job->columns[r][2 * HALO(plane)] += job->weights->weights[15 + REACH_Y + i - r] * value_of(run);
+    job->columns[r][last] += job->weights->weights[COLUMN + i - r] * value_of(run);
   }
 }
 
-/// Moves the columns on by a run, and filters the new one, at x, if it is `wanted`.
-INLINE void advance_columns(Job* job, Plane plane, int reach, int x, int y, bool wanted) {
+/// Moves the columns on by a run, and filters the new one, at x.
+INLINE void advance_columns(Job* job, Plane plane, int reach, int x, int y) {
+  const int last = 2 * HALO(plane);
   UNROLLED(r, BLOCK_ROWS) {
-    UNROLLED_UP_TO(k, MOST_SPAN_RUNS - 1, 2 * HALO(plane))
-      job->columns[r][k] = job->columns[r][k + 1];
-    job->columns[r][2 * HALO(plane)] = -0.0f;
+    UNROLLED_UP_TO(k, MOST_SPAN_RUNS - 1, last) job->columns[r][k] = job->columns[r][k + 1];
+    job->columns[r][last] = -0.0f;
   }
-  if (!wanted) return;
-  if (plane.is_interior || (reach <= SMALL_REACH && are_inside(plane, x, x))) {
-    FOR_EACH_INPUT_ROW(i, reach, SMALL_REACH,
-                       add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, true)))
-  } else {
-    const bool inside = reach > SMALL_REACH && are_inside(plane, x, x);
-    FOR_EACH_INPUT_ROW(i, reach, -1,
-                       add_to_columns(job, plane, reach, i, load_run(plane, x, y + i, inside)))
-  }
+  const bool inside = are_inside(plane, x, x);
+  FOR_EACH_INPUT_ROW(i, reach, plane.is_interior && reach <= SMALL_REACH,
+                     add_to_columns(job, last, reach, i, load_run(plane, x, y + i, inside)))
 }
 
-/// `reach` is a constant.
 INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums) {
-  const int halo = HALO(plane), used = (reach.x * widest_spacing(plane) + RUN - 1) / RUN;
+  const int halo = HALO(plane);
   plane.reach = reach.x;
-#define ADVANCE(k) \
-  advance_columns(job, plane, reach.y, x + (k)*RUN, y, (k) >= -used && (SERIAL || (k) <= used))
-  if (SERIAL && plane.is_interior) {
-    ADVANCE(halo);
-  } else if (plane.is_interior && reach.y <= SMALL_REACH) {
-    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1) ADVANCE(k - halo);
-  } else {
-    _Pragma("nounroll") for (int k = SERIAL && x > 0 ? halo : -halo; k <= halo; ++k) ADVANCE(k);
+  _Pragma("nounroll") for (int k = plane.is_interior || x > 0 ? halo : -halo; k <= halo; ++k) {
+    advance_columns(job, plane, reach.y, x + k * RUN, y);
   }
   constant Weights* w = job->weights;
   UNROLLED(r, BLOCK_ROWS) sums[r] = add_row(sums[r], plane, job->columns[r], w->weights, reach.x);
@@ -102,17 +115,14 @@ INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, float
     sums[r] += w->centre * value_of(load_run(plane, x, y + r, are_inside(plane, x, x)));
 }
 
-/// Adds input row i to the sums that it counts for, by a kernel that is not separable.
-INLINE void add_input_row(constant Weights* w, Plane plane, int x, int y, int i, floatv* sums) {
-  Run span[MOST_SPAN_RUNS];
-  floatv values[MOST_SPAN_RUNS];
-  load_span(plane, x, y + i, span);
-  UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * HALO(plane) + 1) values[k] = value_of(span[k]);
-  UNROLLED(r, BLOCK_ROWS) {
-    if (i - r < -REACH_Y || i - r > REACH_Y) continue;
-    sums[r] = add_row(sums[r], plane, values, w->weights + (REACH_Y + i - r) * WIDTH, REACH);
-  }
+#else
+
+INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums) {
+  FOR_EACH_INPUT_ROW(i, reach.y, reach.y <= SMALL_REACH,
+                     add_input_row(job->weights, true, reach, plane, x, y, i, sums))
 }
+
+#endif
 
 INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   constant Weights* w = job->weights;
@@ -125,7 +135,7 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   } else if (VARIABLE_REACH || w->separable) {
     add_separable(job, (int2)(REACH, REACH_Y), plane, x, y, sums);
   } else {
-    FOR_EACH_INPUT_ROW(i, REACH_Y, 2, add_input_row(w, plane, x, y, i, sums))
+    FOR_EACH_INPUT_ROW(i, REACH_Y, REACH_Y <= 2, add_input_row(w, false, (int2)(REACH, REACH_Y), plane, x, y, i, sums))
   }
   UNROLLED(r, BLOCK_ROWS) store_run(plane, x, y + r, CONVERT(SAMPLE, encode(FORMAT, sums[r])));
 }

@@ -161,12 +161,19 @@ INLINE void filter_rows(Job* job, Plane plane, int y) {
   const int interior_end = MIN(end, plane.columns * spacing(plane) - margin - RUN + 1);
   Plane interior = plane;
   interior.is_interior = true;
-  for (int x = first_column(RUN); x < end; x += RUN) {
+  for (int x = first_column(RUN); x < end;) {
     // Without a branch before each row's loads, they are all in flight together.
-    if (plain && x >= margin)
-      for (; x < interior_end; x += RUN) filter_block(job, interior, x, y);
-    // The mask changes nothing, but shows the compiler which component each lane has.
-    if (x < end) filter_block(job, plane, x & -RUN, y);
+    if (plain && x >= margin && x < interior_end) {
+      do {
+        filter_block(job, interior, x, y);
+        x += RUN;
+      } while (SERIAL && x < interior_end);
+    } else {
+      // The mask changes nothing, but shows the compiler which component each lane has.
+      filter_block(job, plane, x & -RUN, y);
+      x += RUN;
+    }
+    if (!SERIAL) break;
   }
 }
 

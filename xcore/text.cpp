@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <tuple>
+#include <utility>
 
 #include "clcam/error.hpp"
 
@@ -101,12 +103,14 @@ std::vector<double> parse_list(std::string_view text, std::initializer_list<std:
 
 std::string read_file(const std::string& path, std::size_t limit) {
   std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  std::ignore = std::filesystem::file_size(path, error);
   if (error) fail(Errc::io, "cannot read ", path, ": ", error.message());
-  if (size > limit) fail(Errc::limit, path, " has ", size, " bytes; the limit is ", limit);
+  // The size is that of what was opened, which a rename may have put there just now.
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const std::streamoff size = std::max<std::streamoff>(file.tellg(), 0);
+  if (std::cmp_greater(size, limit)) fail(Errc::limit, path, " has ", size, " bytes; the limit is ", limit);
   std::string contents(size, '\0');
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(contents.data(), static_cast<std::streamsize>(size))) {
+  if (!file.seekg(0).read(contents.data(), size)) {
     fail(Errc::io, "cannot read ", path, ": ", std::generic_category().message(errno));
   }
   return contents;
