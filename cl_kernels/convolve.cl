@@ -117,10 +117,9 @@ INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, float
 
 #else
 
-INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums) {
-  FOR_EACH_INPUT_ROW(i, reach.y, reach.y <= SMALL_REACH,
-                     add_input_row(job->weights, true, reach, plane, x, y, i, sums))
-}
+INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums){
+    FOR_EACH_INPUT_ROW(i, reach.y, reach.y <= SMALL_REACH,
+                       add_input_row(job->weights, true, reach, plane, x, y, i, sums))}
 
 #endif
 
@@ -135,7 +134,8 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   } else if (VARIABLE_REACH || w->separable) {
     add_separable(job, (int2)(REACH, REACH_Y), plane, x, y, sums);
   } else {
-    FOR_EACH_INPUT_ROW(i, REACH_Y, REACH_Y <= 2, add_input_row(w, false, (int2)(REACH, REACH_Y), plane, x, y, i, sums))
+    FOR_EACH_INPUT_ROW(i, REACH_Y, REACH_Y <= 2,
+                       add_input_row(w, false, (int2)(REACH, REACH_Y), plane, x, y, i, sums))
   }
   UNROLLED(r, BLOCK_ROWS) store_run(plane, x, y + r, CONVERT(SAMPLE, encode(FORMAT, sums[r])));
 }

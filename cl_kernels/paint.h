@@ -33,17 +33,19 @@ INLINE void halve_rows(Pixels* upper, Pixels lower) {
   }
 }
 
-INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, bool keep,
-                        bool inside) {
-  Pixels lines[PAINT_ROWS];
+/// The rows of a block, with the chroma of each pair of them in the upper one if the format has so.
+INLINE void shade_block(const Job* job, int x, int y, bool inside, Pixels* lines) {
   UNROLLED(r, PAINT_ROWS) lines[r] = shade(job, x, y + r, inside);
+  if (!OUT_FORMAT.sub_y || PICK_CHROMA_Y) return;
+  UNROLLED(pair, PAINT_ROWS / 2) halve_rows(&lines[2 * pair], lines[2 * pair + 1]);
+}
+
+INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, bool inside) {
+  Pixels lines[PAINT_ROWS];
+  shade_block(job, x, y, inside, lines);
   UNROLLED(r, PAINT_ROWS) {
-    const bool even_row = r % 2 == 0;
-    if (even_row && out.format.sub_y && !PICK_CHROMA_Y) {
-      halve_rows(&lines[r], lines[(r + 1) % PAINT_ROWS]);
-    }
     halve_columns(&lines[r], &left[r], x == 0);
-    if (keep) store_pixels(out, x, y + r, even_row, lines[r], inside);
+    store_pixels(out, x, y + r, r % 2 == 0, lines[r], inside);
   }
 }
 
@@ -51,18 +53,19 @@ INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, b
 /// it is then compiled twice, and blocks inside the frame run without any checks.
 INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
   const int y = (int)get_global_id(1) * PAINT_ROWS;
-  const int begin = first_column(BLOCK);
   const int end = end_column(BLOCK, out.width);
-  if (y >= out.height || begin >= end) return;
+  int x = first_column(BLOCK);
+  if (y >= out.height || x >= end) return;
   const int inside_end = vectors && takes_vectors(out) ? out.width - BLOCK + 1 : 0;
   Colour left[PAINT_ROWS];
   UNROLLED(r, PAINT_ROWS) left[r] = no_colour();
-
-  int x = LOOKS_LEFT ? MAX(begin - BLOCK, 0) : begin;
-  for (; specialising && x < MIN(end, inside_end); x += BLOCK) {
-    paint_block(job, out, x, y, left, x >= begin, true);
+  if (LOOKS_LEFT && !SERIAL) {
+    // The compiler keeps only the one pixel of this block that is needed.
+    Pixels lines[PAINT_ROWS];
+    shade_block(job, MAX(x - BLOCK, 0), y, false, lines);
+    UNROLLED(r, PAINT_ROWS) left[r] = lines[r].odd;
   }
-  for (; x < end; x += BLOCK) {
-    paint_block(job, out, x, y, left, x >= begin, !specialising && x < inside_end);
-  }
+  for (; specialising && x < MIN(end, inside_end); x += BLOCK)
+    paint_block(job, out, x, y, left, true);
+  for (; x < end; x += BLOCK) paint_block(job, out, x, y, left, !specialising && x < inside_end);
 }

@@ -91,6 +91,20 @@ INLINE bool are_inside(Plane plane, int first, int last) {
                                is_aligned(plane.in, plane.in_stride));
 }
 
+/// On a GPU, an edge in a group of work-items holds them all up. So where a row is a whole number
+/// of runs, and a run one of pixels, all blocks are interior and load_span() selects the edges.
+INLINE bool selects_edges(Plane plane) { return !SERIAL && RUN % widest_spacing(plane) == 0; }
+
+/// A run that is all the first pixel of `run`, or all its last.
+INLINE Run repeat_pixel(Plane plane, Run run, bool last) {
+  Run result;
+  UNROLLED(i, RUN) {
+    const int step = is_packed_chroma(i) ? 4 : spacing(plane);
+    LANE(SAMPLE, result, i) = LANE(SAMPLE, run, (last ? RUN - step : 0) + i % step);
+  }
+  return result;
+}
+
 /// The run at x in the row nearest to y.
 INLINE Run load_run(Plane plane, int x, int y, bool inside) {
   global const uchar* line = plane.in + (size_t)clampi(y, 0, plane.rows - 1) * plane.in_stride;
@@ -102,8 +116,13 @@ INLINE Run load_run(Plane plane, int x, int y, bool inside) {
 INLINE void load_span(Plane plane, int x, int y, Run* span) {
   const int halo = HALO(plane);
   if (are_inside(plane, x - halo * RUN, x + halo * RUN)) {
-    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1)
-      span[k] = load_run(plane, x + (k - halo) * RUN, y, true);
+    const bool selects = plane.is_interior && selects_edges(plane);
+    UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1) {
+      const int at = x + (k - halo) * RUN, last = (samples_in_row(plane) - RUN) & -RUN;
+      const int nearest = !selects || k == halo ? at : k < halo ? MAX(at, 0) : MIN(at, last);
+      span[k] = load_run(plane, nearest, y, true);
+      if (nearest != at) span[k] = repeat_pixel(plane, span[k], k > halo);
+    }
     return;
   }
   UNROLLED_UP_TO(k, MOST_SPAN_RUNS, 2 * halo + 1) {
@@ -154,7 +173,8 @@ INLINE void copy_rows(Plane plane, int y) {
 INLINE void filter_rows(Job* job, Plane plane, int y) {
   if (y >= plane.rows) return;
   if (LUMA_ONLY && plane.chroma) return copy_rows(plane, y);
-  const int margin = HALO(plane) * RUN;
+  const bool whole_runs = selects_edges(plane) && plane.columns * spacing(plane) % RUN == 0;
+  const int margin = whole_runs ? 0 : HALO(plane) * RUN;
   const bool plain = is_aligned(plane.in, plane.in_stride) &&
                      is_aligned(plane.out, plane.out_stride) && y + BLOCK_ROWS <= plane.rows;
   const int end = end_column(RUN, samples_in_row(plane));

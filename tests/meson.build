@@ -59,6 +59,7 @@ core = executable(
 element_tests = files(
   'elements/dma_buf_output_test.cpp',
   'elements/every_element_test.cpp',
+  'elements/leak_tracer.cpp',
   'elements/memory_test.cpp',
   'elements/negotiation_test.cpp',
   'elements/streaming_test.cpp',
@@ -73,6 +74,7 @@ test_env = environment({
   'GST_REGISTRY': meson.project_build_root() / 'registry.bin',
   'CLCAM_CACHE_DIR': meson.project_build_root() / 'kernel-cache',
   'G_DEBUG': 'fatal-criticals',
+  'G_SLICE': 'always-malloc',
 })
 
 # Most of the time goes into compiling kernels, so the suites are cut into parts for all cores.
@@ -88,4 +90,4 @@ test('oclgrind', find_program('oclgrind.sh'), args: core, timeout: 900, priority
 test('recipes', find_program('recipes.sh'), args: [info_tool, demo], env: test_env, timeout: 600,
      workdir: meson.project_source_root(), depends: plugin, priority: -1)
 test('hal-loop', hal_loop, env: test_env, timeout: 300, priority: -1)
-test('soak', soak, args: '8000', env: test_env, timeout: 300, depends: plugin, priority: -1)
+test('soak', soak, args: '8000', env: test_env, suite: 'soak', timeout: 300, depends: plugin, priority: -1)

@@ -108,7 +108,8 @@ std::string read_file(const std::string& path, std::size_t limit) {
   // The size is that of what was opened, which a rename may have put there just now.
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   const std::streamoff size = std::max<std::streamoff>(file.tellg(), 0);
-  if (std::cmp_greater(size, limit)) fail(Errc::limit, path, " has ", size, " bytes; the limit is ", limit);
+  if (std::cmp_greater(size, limit))
+    fail(Errc::limit, path, " has ", size, " bytes; the limit is ", limit);
   std::string contents(size, '\0');
   if (!file.seekg(0).read(contents.data(), size)) {
     fail(Errc::io, "cannot read ", path, ": ", std::generic_category().message(errno));

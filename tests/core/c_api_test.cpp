@@ -107,6 +107,27 @@ TEST(CApi, FlushCancelsOnlyWhatHasNotStarted) {
   EXPECT_EQ(first.bytes, second.bytes);
 }
 
+TEST(Chain, FusesAConversionIntoItsParentUntilThatIsWantedToo) {
+  const Picture raw = Picture::smooth(info_of("rggb", 96, 64)).noisy(5);
+  const Settings fast{{"method", "fast"}};
+  const FrameInfo rgba = info_of("RGBA", 96, 64);
+  const Picture apart = run("convertscale", {}, run("debayer", fast, raw, rgba), camera());
+  const CChain c(raw.info);
+  const int debayer = c.add(CLCAM_INPUT, "debayer", rgba, fast);
+  const int convert = c.add(debayer, "convertscale", camera());
+  check(clcam_chain_prepare(c.chain.get()));
+  const long builds = shim::counts().builds;
+  const HostFrame in(raw);
+  const HostFrame between(rgba);
+  const HostFrame out(camera());
+  c.process(c_buffer(in), {{convert, c_buffer(out)}});
+  EXPECT_EQ(c.statistics(convert).frames, 0U);
+  EXPECT_LE(max_difference(out.picture(), apart), 1);
+  EXPECT_EQ(shim::counts().builds, builds);
+  c.process(c_buffer(in), {{debayer, c_buffer(between)}, {convert, c_buffer(out)}});
+  EXPECT_EQ(max_difference(out.picture(), apart), 0);
+}
+
 TEST(Chain, TakesRequestsFromItsCallbacksWhileItIsFlushed) {
   const Frame in = to_device(HostFrame(Picture::random(camera())));
   const Frame out = Pool(device()).acquire(camera());

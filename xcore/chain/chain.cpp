@@ -187,6 +187,9 @@ void Chain::prepare() {
       if (step.parent == input) continue;
       Step& parent = state_->graph.step(step.parent);
       parent.copier.configure(parent.info, parent.info);
+      if (&state_->graph.writer(step) == &parent) {
+        parent.handler.configure(state_->info(parent.parent), step.info);
+      }
     }
   } catch (const Error&) {
     // The caller may mend a parameter, and with it a step's size.

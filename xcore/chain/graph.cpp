@@ -73,6 +73,9 @@ class Run {
  public:
   Run(Graph& graph, const Request& request) : graph_(graph) {
     for (const auto& output : request.outputs) {
+      Step& step = graph.step(output.step);
+      step.wanted = true;
+      if (output.crop && step.parent != Chain::input) graph.step(step.parent).wanted = true;
       for (int at = output.step; at != Chain::input; at = graph.step(at).parent) ++readers_[at];
     }
   }
@@ -86,8 +89,9 @@ class Run {
     const Frame target = binding.open(step.outputs, step.info, Access::write);
     const bool crops = step.handler.type().abilities.crops;
     const bool direct = output.crop ? crops : readers_[output.step] == 1;
-    const Result source = result(direct ? step.parent : output.step);
-    binding.deliver(apply(direct ? step.handler : step.copier, source, output.crop, target));
+    Step& writer = graph_.writer(step);
+    const Result source = result(direct ? writer.parent : output.step);
+    binding.deliver(apply(direct ? writer.handler : step.copier, source, output.crop, target));
   }
 
  private:
@@ -113,11 +117,12 @@ class Run {
   Result result(int number) {
     if (!results_.contains(number)) {
       Step& step = graph_.step(number);
-      Result made = result(step.parent);
+      Step& writer = graph_.writer(step);
+      Result made = result(writer.parent);
       try {
-        if (!step.handler.is_idle(made.frame.info, step.info)) {
+        if (!writer.handler.is_idle(made.frame.info, step.info)) {
           const Frame target = step.results.acquire(step.info);
-          made = {target, apply(step.handler, made, std::nullopt, target)};
+          made = {target, apply(writer.handler, made, std::nullopt, target)};
         }
         made.frame.info = step.info;
       } catch (...) {
@@ -175,6 +180,26 @@ FrameInfo Graph::resolve(int number) {
   info.chroma_site = wish.chroma_site;
   info.validate();
   return info.derived_from(proposal);
+}
+
+Step& Graph::writer(Step& step) {
+  if (step.parent == Chain::input || step.handler.type().name != "convertscale") return step;
+  Step& parent = this->step(step.parent);
+  const Abilities& can = parent.handler.type().abilities;
+  const FrameInfo& between = parent.info;
+  FrameInfo unconverted = between;
+  unconverted.width = step.info.width;
+  unconverted.height = step.info.height;
+  unconverted.pixel_aspect = step.info.pixel_aspect;
+  unconverted.interlaced = step.info.interlaced;
+  const bool fuses =
+      can.converts && !can.resizes && !parent.wanted &&
+      std::ranges::count(steps, step.parent, &Step::parent) == 1 &&
+      between.format->model == Model::rgb && between.format->depth >= step.info.format->depth &&
+      between.format->alpha >= step.info.format->alpha &&
+      between.colorimetry.same_light(step.info.colorimetry) &&
+      step.handler.is_idle(between, unconverted) && step.handler.get("dither") == Value(0.0);
+  return fuses ? parent : step;
 }
 
 void Graph::run(Request& request, int cancel_fd) {

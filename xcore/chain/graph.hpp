@@ -20,6 +20,7 @@ struct Step {
   Handler copier;
   Pool results;
   Importer outputs;
+  bool wanted = false;  ///< A request has asked for its result, or for a crop of it.
 };
 
 struct Graph {
@@ -29,6 +30,10 @@ struct Graph {
   Step& step(int number);
   /// The output of a step, given the present parameters.
   FrameInfo resolve(int number);
+
+  /// The step whose kernel writes a step's result. That is its parent if the step only converts
+  /// the parent's RGB, which nobody else sees: the parent then writes the final format at once.
+  Step& writer(Step& step);
 
   /// Enqueues a request's work as its fences signal, and sees to it that every `done` is called.
   /// Outputs that have not started are cancelled once `cancel_fd` is readable.

@@ -11,27 +11,28 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void wait_for(const cl::Event& event, bool poll) {
-  const auto start = std::chrono::steady_clock::now();
-  while (!is_complete(event)) {
-    // A failed command makes clWaitForEvents fail too; is_complete() then names the cause.
-    if (!poll && clWaitForEvents(1, &event()) == CL_SUCCESS) continue;
-    // Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little
-    // delay.
-    const auto waited = std::chrono::steady_clock::now() - start;
-    std::this_thread::sleep_for(std::clamp<std::chrono::nanoseconds>(waited / 8, 30us, 1ms));
-  }
+using Clock = std::chrono::steady_clock;
+
+/// Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little delay.
+void doze(Clock::time_point waiting_since) {
+  std::this_thread::sleep_for(
+      std::clamp<Clock::duration>((Clock::now() - waiting_since) / 4, 80us, 1ms));
 }
 
 std::exception_ptr wait_for_all(const Events& events, bool poll) {
+  const auto start = Clock::now();
   std::exception_ptr first_error;
-  for (const auto& event : events) {
+  // The last is likely to end last, which leaves one wait in all.
+  for (auto event = events.rbegin(); event != events.rend(); ++event) {
     try {
-      wait_for(event, poll);
+      while (!is_complete(*event)) {
+        // A failed command makes clWaitForEvents fail too; is_complete() then names the cause.
+        if (poll || clWaitForEvents(1, &(*event)()) != CL_SUCCESS) doze(start);
+      }
     } catch (...) {
-      if (!first_error) first_error = current_error();
+      first_error = current_error();
       // If only the query failed, the command may still be using the caller's memory.
-      clWaitForEvents(1, &event());
+      clWaitForEvents(1, &(*event)());
     }
   }
   return first_error;

@@ -28,8 +28,10 @@ void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argume
   const FrameInfo& info = argument.frame.info;
   cl_uint8 layout{};
   for (int p = 0; p < max_planes; ++p) {
-    const Plane& plane = argument.frame.planes.at(p < info.format->planes() ? p : 0);
-    kernel.setArg(index++, use(*plane.storage, argument.access));
+    const Plane& plane = argument.frame.planes.at(p);
+    // Each buffer that a kernel is given makes its launch slower.
+    const bool exists = p < info.format->planes();
+    kernel.setArg(index++, exists ? use(*plane.storage, argument.access) : cl::Buffer());
     layout.s[p] = plane.offset;
     layout.s[4 + p] = plane.stride;
   }
