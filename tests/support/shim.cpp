@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
@@ -113,7 +114,14 @@ void forget_buffer(cl_mem buffer, void* bytes) {
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                      cl_int* error) {
-  cl_mem buffer = driver().clCreateBuffer(context, flags, size, host, error);
+  // New buffers hold junk that differs from one to the next, NaNs among it, so that a result which
+  // depends on memory that nothing has written does not repeat.
+  static std::atomic<unsigned> made;
+  std::vector<unsigned char> junk(host == nullptr ? size : 0,
+                                  std::array{0xff, 0x5a, 0xc3}.at(made++ % 3));
+  cl_mem buffer = host != nullptr ? driver().clCreateBuffer(context, flags, size, host, error)
+                                  : driver().clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR,
+                                                            size, junk.data(), error);
   if (buffer == nullptr) return nullptr;
   const auto bytes = static_cast<long>(host == nullptr ? size : 0);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the callback has room for one pointer.
