@@ -2,8 +2,9 @@
 //
 // A plane is one row of samples after another, whatever components it interleaves, so nothing is
 // unpacked: a sample's neighbours simply lie a pixel's worth of samples away. A kernel defines
-// `struct Job` and filter_block(), and calls filter_planes(). The host defines FORMAT, LUMA_ONLY,
-// REACH (the furthest neighbour to either side), BLOCK_ROWS and RUN (the samples in a vector).
+// `struct Job` and filter_block(), and calls filter_planes(). The host defines FORMAT,
+// SAMPLE_BITS, HAS_CHROMA, LUMA_ONLY, REACH (the furthest neighbour to either side), BLOCK_ROWS and
+// RUN (the samples in a vector).
 #include "image.h"
 
 #if SAMPLE_BITS == 8

@@ -3,44 +3,21 @@
 #include <gst/base/gstbasetransform.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 #include "context.hpp"
 #include "memory.hpp"
 #include "negotiation.hpp"
 #include "properties.hpp"
-#include "session.hpp"
+#include "state.hpp"
 
 namespace clcam::gst {
 namespace {
-
-struct State {
-  Handler handler;
-  std::optional<Session> session{};  ///< Guarded by the sink pad's stream lock.
-
-  std::mutex mutex{};  ///< Guards what follows. Nothing else is locked while it is held.
-  std::string selector{};
-  bool profiling = false;
-  bool started = false;
-  std::shared_ptr<Device> device{};  ///< The last one used, until the element goes to NULL.
-  std::map<std::string, Error>
-      refused{};  ///< Properties that were given a bad value while stopped.
-};
-
-struct Element {
-  GstBaseTransform parent;
-  State* state;
-};
 
 struct ElementClass {
   GstBaseTransformClass parent;
   const HandlerType* type;
 };
 
-enum PropertyId : guint { device_property = 1, profile_property, stats_property, first_parameter };
-
-State& state_of(gpointer element) { return *static_cast<Element*>(element)->state; }
 Session& session_of(gpointer element) { return state_of(element).session.value(); }
 
 GstBaseTransformClass& base_class() {
@@ -50,16 +27,6 @@ GstBaseTransformClass& base_class() {
 std::shared_ptr<Device> device_of(gpointer element) {
   const std::lock_guard lock(state_of(element).mutex);
   return state_of(element).device;
-}
-
-void post(gpointer element, GstMessageType level, Errc code, const std::string& message) {
-  std::pair<GQuark, int> kind(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED);
-  if (code == Errc::no_device) kind = {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND};
-  if (code == Errc::io) kind = {GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ};
-  if (code == Errc::invalid_argument) kind = {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS};
-  if (code == Errc::unsupported) kind = {GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT};
-  gst_element_message_full(GST_ELEMENT(element), level, kind.first, kind.second,
-                           g_strdup(message.c_str()), nullptr, __FILE__, GST_FUNCTION, __LINE__);
 }
 
 /// The boundary between our exceptions and GStreamer: a failure goes to the bus.
@@ -77,59 +44,6 @@ gboolean attempt(gpointer element, const Step& step) {
     post(element, GST_MESSAGE_ERROR, Errc::driver, error.what());
   }
   return FALSE;
-}
-
-// Properties
-
-/// A setter cannot fail. So a bad value stops the next start, or is skipped with a warning.
-void set_parameter(GObject* element, const std::string& name, const Value& value) {
-  State& state = state_of(element);
-  try {
-    const bool changed = state.handler.get(name) != value;
-    state.handler.set(name, value);
-    if (changed && state.handler.type().abilities.converts) {
-      gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(element));
-    }
-    const std::lock_guard lock(state.mutex);
-    state.refused.erase(name);
-  } catch (const Error& error) {
-    std::unique_lock lock(state.mutex);
-    if (!state.started) {
-      state.refused.insert_or_assign(name, error);
-      return;
-    }
-    lock.unlock();
-    post(element, GST_MESSAGE_WARNING, error.code(),
-         text(error.what(), " (keeping the old value)"));
-  }
-}
-
-void set_property(GObject* element, guint id, const GValue* value, GParamSpec* spec) {
-  if (id >= first_parameter) return set_parameter(element, spec->name, from_gvalue(value));
-  State& state = state_of(element);
-  const std::lock_guard lock(state.mutex);
-  if (id == device_property) state.selector = std::get<std::string>(from_gvalue(value));
-  if (id == profile_property) state.profiling = g_value_get_boolean(value) != FALSE;
-  state.handler.set_profiling(state.profiling);
-}
-
-void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
-  State& state = state_of(element);
-  if (id >= first_parameter) {
-    try {
-      to_gvalue(state.handler.get(spec->name), value);
-    } catch (const Error& error) {
-      post(element, GST_MESSAGE_ERROR, error.code(), error.what());
-    }
-    return;
-  }
-  const std::lock_guard lock(state.mutex);
-  if (id == device_property) to_gvalue(state.selector, value);
-  if (id == profile_property) g_value_set_boolean(value, state.profiling ? TRUE : FALSE);
-  if (id == stats_property) {
-    g_value_take_boxed(value,
-                       new_stats(*state.handler.statistics(), state.device.get(), state.profiling));
-  }
 }
 
 // Life cycle
@@ -350,37 +264,11 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* in, GstBuffer* out
 
 // The GObject type
 
-void install_properties(GObjectClass* klass, const HandlerType& type) {
-  const auto when_ready = static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
-  g_object_class_install_property(
-      klass, device_property,
-      g_param_spec_string("device", "device",
-                          "OpenCL device: an index or part of a name. If empty, $CLCAM_DEVICE or "
-                          "the best device",
-                          "", when_ready));
-  g_object_class_install_property(
-      klass, profile_property,
-      g_param_spec_boolean(
-          "profile", "profile", "Add kernel time to the statistics", FALSE,
-          static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
-  g_object_class_install_property(
-      klass, stats_property,
-      g_param_spec_boxed("stats", "stats", "The device, and counts of frames and transfers",
-                         GST_TYPE_STRUCTURE, G_PARAM_READABLE));
-  guint id = first_parameter;
-  for (const Parameter& parameter : type.parameters) {
-    if (parameter.library_only) continue;
-    g_object_class_install_property(klass, id++, new_param_spec(type, parameter));
-  }
-}
-
 void class_init(gpointer pointer, gpointer data) {
   const auto& type = *static_cast<const HandlerType*>(data);
   static_cast<ElementClass*>(pointer)->type = &type;
 
   GObjectClass* object = G_OBJECT_CLASS(pointer);
-  object->set_property = set_property;
-  object->get_property = get_property;
   object->finalize = [](GObject* self) {
     delete &state_of(self);
     G_OBJECT_CLASS(&base_class())->finalize(self);

@@ -2,8 +2,12 @@
 
 #include <gst/video/video.h>
 
+#include "state.hpp"
+
 namespace clcam::gst {
 namespace {
+
+enum PropertyId : guint { device_property = 1, profile_property, stats_property, first_parameter };
 
 GType enum_type(const HandlerType& type, const Parameter& parameter) {
   if (parameter.name == "video-direction") return GST_TYPE_VIDEO_ORIENTATION_METHOD;
@@ -15,8 +19,6 @@ GType enum_type(const HandlerType& type, const Parameter& parameter) {
   }
   return g_enum_register_static(text("Clcam-", type.name, '-', parameter.name).c_str(), values);
 }
-
-}  // namespace
 
 GParamSpec* new_param_spec(const HandlerType& type, const Parameter& parameter) {
   using enum Parameter::Kind;
@@ -71,6 +73,7 @@ void to_gvalue(const Value& value, GValue* result) {
   }
 }
 
+/// `device` may be null.
 GstStructure* new_stats(const Statistics& statistics, const Device* device, bool profiling) {
   GstStructure* stats =
       gst_structure_new("clcam-stats", "device", G_TYPE_STRING,
@@ -91,6 +94,85 @@ GstStructure* new_stats(const Statistics& statistics, const Device* device, bool
                       statistics.megapixels_per_second(), nullptr);
   }
   return stats;
+}
+
+/// A setter cannot fail. So a bad value stops the next start, or is skipped with a warning.
+void set_parameter(GObject* element, const std::string& name, const Value& value) {
+  State& state = state_of(element);
+  try {
+    const bool changed = state.handler.get(name) != value;
+    state.handler.set(name, value);
+    if (changed && state.handler.type().abilities.converts) {
+      gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(element));
+    }
+    const std::lock_guard lock(state.mutex);
+    state.refused.erase(name);
+  } catch (const Error& error) {
+    std::unique_lock lock(state.mutex);
+    if (!state.started) {
+      state.refused.insert_or_assign(name, error);
+      return;
+    }
+    lock.unlock();
+    post(element, GST_MESSAGE_WARNING, error.code(),
+         text(error.what(), " (keeping the old value)"));
+  }
+}
+
+void set_property(GObject* element, guint id, const GValue* value, GParamSpec* spec) {
+  if (id >= first_parameter) return set_parameter(element, spec->name, from_gvalue(value));
+  State& state = state_of(element);
+  const std::lock_guard lock(state.mutex);
+  if (id == device_property) state.selector = std::get<std::string>(from_gvalue(value));
+  if (id == profile_property) state.profiling = g_value_get_boolean(value) != FALSE;
+  state.handler.set_profiling(state.profiling);
+}
+
+void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
+  State& state = state_of(element);
+  if (id >= first_parameter) {
+    try {
+      to_gvalue(state.handler.get(spec->name), value);
+    } catch (const Error& error) {
+      post(element, GST_MESSAGE_ERROR, error.code(), error.what());
+    }
+    return;
+  }
+  const std::lock_guard lock(state.mutex);
+  if (id == device_property) to_gvalue(state.selector, value);
+  if (id == profile_property) g_value_set_boolean(value, state.profiling ? TRUE : FALSE);
+  if (id == stats_property) {
+    g_value_take_boxed(value,
+                       new_stats(*state.handler.statistics(), state.device.get(), state.profiling));
+  }
+}
+
+}  // namespace
+
+void install_properties(GObjectClass* klass, const HandlerType& type) {
+  klass->set_property = set_property;
+  klass->get_property = get_property;
+  const auto when_ready = static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
+  g_object_class_install_property(
+      klass, device_property,
+      g_param_spec_string("device", "device",
+                          "OpenCL device: an index or part of a name. If empty, $CLCAM_DEVICE or "
+                          "the best device",
+                          "", when_ready));
+  g_object_class_install_property(
+      klass, profile_property,
+      g_param_spec_boolean(
+          "profile", "profile", "Add kernel time to the statistics", FALSE,
+          static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
+  g_object_class_install_property(
+      klass, stats_property,
+      g_param_spec_boxed("stats", "stats", "The device, and counts of frames and transfers",
+                         GST_TYPE_STRUCTURE, G_PARAM_READABLE));
+  guint id = first_parameter;
+  for (const Parameter& parameter : type.parameters) {
+    if (parameter.library_only) continue;
+    g_object_class_install_property(klass, id++, new_param_spec(type, parameter));
+  }
 }
 
 }  // namespace clcam::gst

@@ -7,11 +7,7 @@
 
 namespace clcam::gst {
 
-GParamSpec* new_param_spec(const HandlerType& type, const Parameter& parameter);
-Value from_gvalue(const GValue* value);
-void to_gvalue(const Value& value, GValue* result);
-
-/// The `stats` property. `device` may be null.
-GstStructure* new_stats(const Statistics& statistics, const Device* device, bool profiling);
+/// Gives an element class those of the handler, and the ones that every element has.
+void install_properties(GObjectClass* klass, const HandlerType& type);
 
 }  // namespace clcam::gst

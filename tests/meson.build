@@ -5,7 +5,7 @@ opencv = declare_dependency(
 )
 zimg = dependency('zimg')
 support_dep = declare_dependency(
-  link_with: static_library('support', 'support/picture.cpp', 'support/running.cpp',
+  link_with: static_library('support', 'support/files.cpp', 'support/picture.cpp', 'support/running.cpp',
                             dependencies: [clcam_dep, opencv, dependency('stb', include_type: 'system')]),
   include_directories: 'support',
   dependencies: [clcam_dep, opencv, zimg, threads],

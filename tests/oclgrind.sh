@@ -9,8 +9,8 @@ echo /usr/lib/oclgrind/liboclgrind-rt-icd.so > "$work/oclgrind.icd"
 
 status=0
 env -u CLCAM_DEVICE OCL_ICD_VENDORS="$work" CLCAM_CACHE_DIR=/dev/null OCLGRIND_LOG="$work/log" \
-  OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=10 \
-  "$1" --gtest_filter='*GivesTheSameBytesForAnyLayout*:EveryKernel.*' || status=1
+  OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_CONSTANT_MEM_SIZE=1024 OCLGRIND_MAX_ERRORS=10 \
+  "$1" --gtest_filter='*GivesTheSameBytesForAnyLayout*:EveryKernel.*:*AgreesWithOtherDrivers*' || status=1
 if [ -s "$work/log" ]; then
   cat "$work/log"
   status=1

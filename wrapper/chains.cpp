@@ -1,5 +1,4 @@
 // The C API's chains and requests.
-#include <poll.h>
 #include <sys/eventfd.h>
 
 #include <atomic>
@@ -220,9 +219,7 @@ clcam_status clcam_request_wait(const clcam_request* request, int step, int time
     }
     const Slot& slot = *request->parts.at(step).slot;
     pollfd signal{slot.finished_fd.get(), POLLIN, 0};
-    while (!slot.finished && poll(&signal, 1, timeout_ms) < 0 && timeout_ms < 0) {
-      if (errno != EINTR) fail_with_errno("cannot wait for the request");
-    }
+    if (!slot.finished) poll_fds({&signal, 1}, timeout_ms);
     finished = slot.finished;
     if (finished && slot.error) std::rethrow_exception(slot.error);
   });

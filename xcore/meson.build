@@ -13,6 +13,7 @@ core_sources = files(
   'device/opencl.cpp',
   'device/programs.cpp',
   'device/runtime.cpp',
+  'device/scratch.cpp',
   'device/waiter.cpp',
   'frames/block.cpp',
   'frames/colorimetry.cpp',

@@ -103,6 +103,7 @@ std::vector<double> parse_list(std::string_view text, std::initializer_list<std:
 
 std::string read_file(const std::string& path, std::size_t limit) {
   std::error_code error;
+  // This refuses folders, pipes and devices.
   std::ignore = std::filesystem::file_size(path, error);
   if (error) fail(Errc::io, "cannot read ", path, ": ", error.message());
   // The size is that of what was opened, which a rename may have put there just now.

@@ -1,4 +1,4 @@
-// The ways of doing a row's work: our three interfaces, the peers and the device's limits.
+// The ways of doing a row's work: our three interfaces, and the peers.
 #pragma once
 
 #include "rows.hpp"

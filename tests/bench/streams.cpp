@@ -4,6 +4,7 @@
 //   streams [CAMERAS [SECONDS]]
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <future>
 #include <iostream>
 #include <thread>
@@ -63,12 +64,7 @@ void run_cameras(int cameras, int seconds) {
             << " at the 99th percentile and " << all.back() << " at most\n";
 }
 
-double processor_ms() {
-  timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-  return Milliseconds(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec))
-      .count();
-}
+double processor_ms() { return 1e3 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 /// All threads count, the driver's too.
 void measure_waiting(const char* name) {

@@ -72,9 +72,15 @@ TEST_P(EveryHandler, TakesMemoryInProportionAndNamesTheLimit) {
 }
 
 TEST_P(EveryHandler, KeepsAFlatColourFlatToTheLastPixel) {
+  const auto result = [](Size size) {
+    FrameInfo info = input(size.width, size.height);
+    // The default changes with the size.
+    info.colorimetry.matrix = Matrix::bt601;
+    return run(*busy(), Picture::flat(info, {90, 110, 150}));
+  };
+  const Picture reference = result({32, 32});
   for (const Size size : {Size{1, 1}, {3, 3}, {321, 241}, {2852, 1841}}) {
-    const Picture out = run(*busy(), Picture::flat(input(size.width, size.height), {90, 110, 150}));
-    const Picture reference = run(*busy(), Picture::flat(input(32, 32), {90, 110, 150}));
+    const Picture out = result(size);
     for (std::size_t c = 0; c < out.c.size(); ++c) {
       EXPECT_EQ(cv::norm(out.c[c] - reference.c[c](8, 8), cv::NORM_INF), 0)
           << size.width << ' ' << c;

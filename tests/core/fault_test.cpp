@@ -1,6 +1,4 @@
 // Drivers that fail.
-#include <set>
-
 #include "c_chain.hpp"
 #include "testing.hpp"
 
@@ -57,16 +55,15 @@ INSTANTIATE_TEST_SUITE_P(Core, Faults, testing::ValuesIn(handler_names()), param
 TEST(StartUp, NamesEachCallThatFails) {
   device();
   int refused = 0;
-  for (long number = 0; number == 0 || !shim::failed_call().empty(); ++number) {
-    shim::fail_call(number);
+  fail_each_call([&](const std::function<void()>& arm) {
+    arm();
     try {
       Device::open();
     } catch (const Error& error) {
       ++refused;
-      EXPECT_NE(std::string(error.what()).find(shim::failed_call()), std::string::npos)
-          << error.what();
+      EXPECT_TRUE(names_failed_call(error.what()));
     }
-  }
+  });
   EXPECT_GT(refused, 0);
 }
 

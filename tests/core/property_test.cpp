@@ -1,6 +1,8 @@
 // Seeded random formats, sizes, layouts, crops and parameters, for each registered handler.
 //
 // CLCAM_TEST_DRAWS sets the number of draws. Each compiles kernels of its own.
+#include <numeric>
+
 #include "clcam/pool.hpp"
 #include "testing.hpp"
 
@@ -43,7 +45,7 @@ class AnyDraw : public testing::TestWithParam<std::string> {};
 TEST_P(AnyDraw, GivesForAPartOfAPaddedFrameWhatItGivesForThatPictureAlone) {
   const HandlerType& type = handler_type(GetParam());
   const char* wanted = std::getenv("CLCAM_TEST_DRAWS");  // NOLINT(concurrency-mt-unsafe)
-  cv::RNG generator(1 + (&type - handler_types().data()));
+  cv::RNG generator(std::reduce(type.name.begin(), type.name.end(), 0));
   for (int left = wanted != nullptr ? std::stoi(wanted) : 2; left > 0;) {
     const Format& from = draw_format(generator, [&](const Format& f) { return type.accepts(f); });
     const Rect part{4 * generator.uniform(0, 5), 2 * generator.uniform(0, 5),

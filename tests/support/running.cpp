@@ -1,13 +1,7 @@
 #include "running.hpp"
 
-#include <stb/stb_image.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <future>
-#include <opencv2/imgproc.hpp>
 
 #include "clcam/pool.hpp"
 
@@ -113,68 +107,6 @@ Settings busy_settings(const HandlerType& type) {
 
 FrameInfo usual_input(std::string_view type, int width, int height) {
   return info_of(handler_type(type).abilities.takes_raw ? "rggb" : "NV12", width, height);
-}
-
-std::vector<std::string> data_files(const std::string& folder, const std::string& ending) {
-  const char* root = std::getenv("CLCAM_TEST_DATA");  // NOLINT(concurrency-mt-unsafe)
-  std::vector<std::string> files;
-  std::error_code absent;
-  if (root == nullptr) return files;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(std::filesystem::path(root) / folder, absent)) {
-    if (entry.path().string().ends_with(ending)) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
-std::string temporary_file(const std::string& contents, const std::string& ending) {
-  static struct Folder {
-    std::string path = std::filesystem::temp_directory_path() / "clcam-XXXXXX";
-    int files = 0;
-    ~Folder() { std::filesystem::remove_all(path); }
-  } folder;
-  if (folder.files == 0 && mkdtemp(folder.path.data()) == nullptr)
-    throw std::runtime_error("cannot create " + folder.path);
-  std::string path = text(folder.path, '/', ++folder.files, ending);
-  std::ofstream(path, std::ios::binary) << contents;
-  return path;
-}
-
-cv::Mat read_bgr(const std::string& path) {
-  cv::Size size;
-  const std::shared_ptr<stbi_uc> rgb(stbi_load(path.c_str(), &size.width, &size.height, nullptr, 3),
-                                     stbi_image_free);
-  if (!rgb) throw std::runtime_error("cannot read " + path);
-  cv::Mat bgr;
-  cv::cvtColor(cv::Mat(size, CV_8UC3, rgb.get()), bgr, cv::COLOR_RGB2BGR);
-  return bgr;
-}
-
-cv::Mat read_grey(const std::string& path) {
-  cv::Mat grey;
-  cv::cvtColor(read_bgr(path), grey, cv::COLOR_BGR2GRAY);
-  return grey;
-}
-
-std::vector<Picture> read_y4m(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string line;
-  char letter = 0;
-  int width = 0;
-  int height = 0;
-  std::getline(file >> line >> letter >> width >> letter >> height, line);
-  HostFrame frame(info_of("I420", width, height));
-  std::vector<Picture> frames;
-  while (std::getline(file, line) &&
-         file.read(reinterpret_cast<char*>(frame.bytes.data()), std::ssize(frame.bytes))) {
-    frames.push_back(frame.picture());
-  }
-  return frames;
-}
-
-int open_fd_count() {
-  return static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
 }
 
 }  // namespace clcam::test

@@ -1,4 +1,4 @@
-// Running handlers on host pictures, and finding the optional test data.
+// Running handlers on host pictures.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "clcam/handler.hpp"
-#include "picture.hpp"
+#include "files.hpp"
 
 namespace clcam::test {
 
@@ -36,19 +36,5 @@ Settings busy_settings(const HandlerType& type);
 
 /// NV12, or Bayer for a handler that takes nothing else.
 FrameInfo usual_input(std::string_view type, int width, int height);
-
-/// The files of a folder of $CLCAM_TEST_DATA whose names end like this, in order. Tests that need
-/// them are skipped where there are none.
-std::vector<std::string> data_files(const std::string& folder, const std::string& ending);
-
-/// A file that lasts until the program ends.
-std::string temporary_file(const std::string& contents, const std::string& ending = "");
-
-cv::Mat read_bgr(const std::string& path);
-cv::Mat read_grey(const std::string& path);
-/// The frames of an 8-bit 4:2:0 Y4M file.
-std::vector<Picture> read_y4m(const std::string& path);
-
-int open_fd_count();
 
 }  // namespace clcam::test

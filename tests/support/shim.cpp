@@ -196,6 +196,12 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const void* va
   const Disguise d = current();
   require(value != nullptr || d.local_memory == 0 || size <= d.local_memory,
           "too much local memory");
+  // clcam sets a kernel's arguments in order, from one thread.
+  thread_local size_t argument_bytes = 0;
+  thread_local cl_uint last_index = 0;
+  argument_bytes = (index <= std::exchange(last_index, index) ? 0 : argument_bytes) +
+                   (value != nullptr ? size : sizeof(void*));
+  require(argument_bytes <= 256, "more arguments than the embedded profile allows");
   if (d.khr_import) {
     const auto lock = locked();
     const bool handle = value != nullptr && size == sizeof(void*);

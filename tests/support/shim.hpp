@@ -14,7 +14,7 @@ struct Disguise {
   bool separate_memory = false;
   bool no_images = false;
   std::size_t work_group = 0;    ///< A limit, unless 0.
-  std::size_t local_memory = 0;  ///< Likewise, and for constant memory too.
+  std::size_t local_memory = 0;  ///< Likewise.
   std::size_t max_allocation = 0;
   bool khr_import = false;
   bool arm_import = false;

@@ -58,7 +58,7 @@ struct Chain::State {
 
   Graph graph;
   UniqueFd cancel{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-  /// Serialises the callers. The worker never takes it, and the graph is fixed once it has work.
+  /// Serialises the callers. The worker never takes it, and the steps are fixed once it has work.
   std::mutex api{};
   bool prepared = false;
   bool ending = false;

@@ -1,7 +1,5 @@
 #include "chain/graph.hpp"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <map>
 
@@ -18,9 +16,7 @@ std::size_t wait_for_any(const std::vector<int>& fences, int cancel_fd) {
   const auto absent = std::ranges::find(fences, -1);
   std::vector<pollfd> fds{{cancel_fd, POLLIN, 0}};
   for (const int fence : fences) fds.push_back({fence, POLLIN, 0});
-  while (poll(fds.data(), fds.size(), absent == fences.end() ? -1 : 0) < 0) {
-    if (errno != EINTR) fail_with_errno("cannot wait for a fence");
-  }
+  poll_fds(fds, absent == fences.end() ? -1 : 0);
   if (fds[0].revents != 0) fail(Errc::cancelled, "the request was flushed");
   const auto ready = std::find_if(fds.begin(), fds.end(), [](auto fd) { return fd.revents != 0; });
   return ready != fds.end() ? ready - fds.begin() - 1 : absent - fences.begin();

@@ -1,6 +1,7 @@
 // The steps of a chain, and how one request runs through them.
 #pragma once
 
+#include <atomic>
 #include <deque>
 
 #include "clcam/chain.hpp"
@@ -20,7 +21,8 @@ struct Step {
   Handler copier;
   Pool results;
   Importer outputs;
-  bool wanted = false;  ///< A request has asked for its result, or for a crop of it.
+  /// Whether a request has asked for its result, or for a crop of it.
+  std::atomic<bool> wanted = false;
 };
 
 struct Graph {

@@ -2,7 +2,6 @@
 
 #include <linux/dma-buf.h>
 #include <linux/magic.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -48,9 +47,7 @@ void KnownDmaBuf::await(Access access) const {
     fail(Errc::io, "the output dma-buf is read-only; export it with O_RDWR");
   }
   pollfd fences{fd_.get(), static_cast<short>(access == Access::read ? POLLIN : POLLOUT), 0};
-  while (poll(&fences, 1, -1) < 0) {
-    if (errno != EINTR) fail_with_errno("cannot wait for the dma-buf's fences");
-  }
+  poll_fds({&fences, 1}, -1);
 }
 
 bool KnownDmaBuf::sync(std::uint64_t flags) const {

@@ -98,6 +98,10 @@ int Format::sample_bits() const {
   }
 }
 
+const Format& Format::unpacked() const {
+  return sample == Sample::le40 ? format_named("P010_10LE") : *this;
+}
+
 std::uint32_t Format::drm_fourcc() const {
   std::uint32_t code = 0;
   if (!drm.empty()) std::memcpy(&code, drm.data(), sizeof code);

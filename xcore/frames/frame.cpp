@@ -3,6 +3,8 @@
 #include <climits>
 #include <numeric>
 
+#include "arithmetic.hpp"
+
 namespace clcam {
 namespace {
 
@@ -34,8 +36,7 @@ std::size_t FrameInfo::row_bytes(int plane) const {
   int count = samples(c).width * format->component.at(c).step;
   if (format->model == Model::bayer) {
     // MIPI keeps the low bits at the end of a group, so the last group is whole.
-    const int group = samples_per_group(*format);
-    count = (count + group - 1) / group * group;
+    count = round_up(count, samples_per_group(*format));
   }
   return (static_cast<std::size_t>(count) * format->sample_bits() + 7) / 8;
 }

@@ -8,7 +8,7 @@
 
 #include "clcam/frame.hpp"
 #include "clcam/statistics.hpp"
-#include "device/kernel.hpp"
+#include "device/scratch.hpp"
 
 namespace clcam {
 

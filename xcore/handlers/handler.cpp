@@ -133,7 +133,7 @@ FrameInfo Handler::propose(const FrameInfo& in) const {
   const std::lock_guard lock(state_->settings.mutex);
   const Operation& operation = *state_->settings.operation;
   FrameInfo out = operation.propose(operation.interpret(in).with_defaults());
-  if (out.format->sample == Sample::le40) out.format = &format_named("P010_10LE");
+  out.format = &out.format->unpacked();
   return out;
 }
 

@@ -37,7 +37,7 @@ class Operation {
   [[nodiscard]] virtual bool is_idle(const FrameInfo& /*in*/) const { return false; }
 
   /// Validates, builds kernels and sizes buffers. It runs again after every change of a parameter,
-  /// and the helpers in kernel.hpp make that free where nothing differs.
+  /// and Kernel and Scratch make that free where nothing differs.
   virtual void plan(const Setup& setup) = 0;
   /// Only launches kernels. It never writes to `in`.
   virtual void enqueue(Batch& batch, const Frame& in, const Frame& out) = 0;

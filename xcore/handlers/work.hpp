@@ -21,7 +21,7 @@ class Cropper {
 
   Frame crop(Batch& batch, Frame in, const Rect& area, Size size) {
     FrameInfo info = in.info;
-    if (info.format->sample == Sample::le40) info.format = &format_named("P010_10LE");
+    info.format = &info.format->unpacked();
     info.width = size.width;
     info.height = size.height;
     in.info.window = area;

@@ -40,7 +40,8 @@ struct Request {
 };
 
 /// Requests run in order, on a thread of the chain's if they might wait. Each runs only the steps
-/// that its outputs need, each of them once, and leaves out those with nothing to do. Thread-safe.
+/// that its outputs need, each of them once, and leaves out those with nothing to do. A plain
+/// conversion of RGB may be fused into the step before it. Thread-safe.
 class CLCAM_EXPORT Chain {
  public:
   /// The step number of the input. Handlers count from 1.

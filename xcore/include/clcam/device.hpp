@@ -34,7 +34,7 @@ struct DeviceInfo {
   std::size_t local_memory = 0;      ///< Bytes per work-group.
   std::uint64_t max_allocation = 0;  ///< Bytes per buffer.
   std::size_t max_image_side = 0;    ///< 0 without image support.
-  bool shares_host_memory = false;   ///< If so, frames are never copied to or from the host.
+  bool shares_host_memory = false;   ///< If so, kernels work on host memory in place.
   bool serial = false;               ///< Work-items are CPU threads that loop over wide vectors.
   bool rounds_to_nearest = true;     ///< Embedded-profile devices may round towards zero.
   int lanes = 4;                     ///< Samples per vector in the kernels.

@@ -56,6 +56,8 @@ struct CLCAM_EXPORT Format {
   [[nodiscard]] int sample_bits() const;
   [[nodiscard]] bool is_float() const { return sample == Sample::f16 || sample == Sample::f32; }
   [[nodiscard]] bool writable() const { return model != Model::bayer && sample != Sample::le40; }
+  /// This, or for bit-packed YUV the format that holds the same samples and can be written.
+  [[nodiscard]] const Format& unpacked() const;
   /// The largest code, or 1 for floating point.
   [[nodiscard]] double full_scale() const { return is_float() ? 1 : (1 << depth) - 1; }
   /// The DRM code, or 0.

@@ -1,10 +1,14 @@
-// Ownership of a file descriptor.
+// Owning file descriptors, and waiting on them.
 #pragma once
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -16,6 +20,17 @@ namespace clcam {
 template <class... Parts>
 [[noreturn]] void fail_with_errno(const Parts&... parts) {
   fail(Errc::io, parts..., ": ", std::generic_category().message(errno));
+}
+
+/// poll(), which goes on after a signal. Throws if it fails.
+inline void poll_fds(std::span<pollfd> fds, int timeout_ms) {
+  using namespace std::chrono;
+  const auto deadline = steady_clock::now() + milliseconds(timeout_ms);
+  while (poll(fds.data(), fds.size(), timeout_ms) < 0) {
+    if (errno != EINTR) fail_with_errno("cannot wait on a descriptor");
+    const auto left = ceil<milliseconds>(deadline - steady_clock::now());
+    if (timeout_ms > 0) timeout_ms = std::max(static_cast<int>(left.count()), 0);
+  }
 }
 
 class UniqueFd {

@@ -1,0 +1,25 @@
+// The optional test data, and temporary files.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "picture.hpp"
+
+namespace clcam::test {
+
+/// The files of a folder of $CLCAM_TEST_DATA whose names end like this, in order. Tests that need
+/// them are skipped where there are none.
+std::vector<std::string> data_files(const std::string& folder, const std::string& ending);
+
+/// A file that lasts until the program ends.
+std::string temporary_file(const std::string& contents, const std::string& ending = "");
+
+cv::Mat read_bgr(const std::string& path);
+cv::Mat read_grey(const std::string& path);
+/// The frames of an 8-bit 4:2:0 Y4M file.
+std::vector<Picture> read_y4m(const std::string& path);
+
+int open_fd_count();
+
+}  // namespace clcam::test
