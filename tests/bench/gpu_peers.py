@@ -90,7 +90,7 @@ def time_npp(luma, kernel):
     size, whole, corner, replicate = Size(W, H), Rect(0, 0, W, H), Size(0, 0), 2
     bordered = (grey, W, size, corner, out, W, size)
     to_rgb = call("NV12ToRGB_8u_P2C3R", (c.c_void_p * 2)(grey, grey), W, out, 3 * W, size)
-    square, three = Size(640, 6100), c.c_float * 3
+    square, three = Size(640, 640), c.c_float * 3
 
     def tensor(interpolation):
         return [
@@ -107,9 +107,26 @@ def time_npp(luma, kernel):
         mask, anchor = Size(side, side), Size(side // 2, side // 2)
         return [call("FilterMedian_8u_C1R", inside, W, out, W, Size(W - 4, H - 4), mask, anchor, scratch)]
 
-    weights = on_device(kernel)
+    rgba = on_device(np.repeat(luma, 4))
+    pair, order = (rgba, 4 * W, out, 4 * W, size), (c.c_int * 4)(2, 1, 0, 3)
+    i420 = (c.c_void_p * 3)(grey, small, planar), (c.c_int * 3)(W, W // 2, W // 2)
+    x, y = np.meshgrid(np.arange(W) - W / 2, np.arange(H) - H / 2)
+    shrink = 1 - 0.25 * (x * x + y * y) / W**2
+    map_x, map_y = (on_device(np.float32(v * shrink + side / 2)) for v, side in ((x, W), (y, H)))
+    weights, seven_by_seven = on_device(kernel), 400
     rows = {
         "convert NV12 to RGBA": [to_rgb],
+        "convert NV12 to RGB": [to_rgb],
+        "convert YUY2 to RGBA": [call("YUV422ToRGB_8u_C2C3R", rgba, 2 * W, out, 3 * W, size)],
+        "convert YUY2 to NV12": [call("YCbCr422ToYCbCr420_8u_C2P2R", rgba, 2 * W, out, W, small, W, size)],
+        "convert I420 to BGRx": [call("YUV420ToBGR_8u_P3C4R", *i420, out, 4 * W, size)],
+        "convert BGRx to I420": [call("BGRToYUV420_8u_AC4P3R", rgba, 4 * W, (c.c_void_p * 3)(out, small, planar), i420[1], size)],
+        "convert RGBA to BGRx": [call("SwapChannels_8u_C4R", *pair, order)],
+        "convert RGB to RGBA": [call("SwapChannels_8u_C3C4R", rgba, 3 * W, *pair[2:], order, c.c_ubyte(255))],
+        "scale bilinear RGBA to RGBA": [call("Resize_8u_C4R", rgba, 4 * W, size, whole, out, 5120, Size(1280, 720), Rect(0, 0, 1280, 720), 2)],
+        "warp lens RGBA": [call("Remap_8u_C4R", rgba, size, 4 * W, whole, map_x, 4 * W, map_y, 4 * W, out, 4 * W, size, 2)],
+        "convolve gaussian GRAY8": [call("FilterGaussBorder_8u_C1R", *bordered, seven_by_seven, replicate)],
+        "convolve gaussian RGBA": [call("FilterGaussBorder_8u_C4R", rgba, 4 * W, size, corner, *pair[2:], seven_by_seven, replicate)],
         "tensor NV12": tensor(8),
         "tensor bilinear NV12": tensor(2),
         "median 3x3 GRAY8": median(3),

@@ -77,14 +77,55 @@ Peer cvt_color(int code, const char* name = "OpenCV (nearest chroma)") {
   });
 }
 
-template <class Function>
-Peer libyuv(Function call) {
-  return library("libyuv (one thread, simpler filter)",
-                 [call](HostFrame& in, HostFrame& out) { return [&, call] { call(in, out); }; });
+constexpr const char* libyuv_name = "libyuv (one thread, simpler filter)";
+
+/// libyuv takes a pointer and a stride for each plane.
+template <int planes>
+auto yuv_planes(HostFrame& frame) {
+  const ExternalPlane& last = frame.external.planes.at(planes - 1);
+  const std::tuple own(&frame.bytes[last.offset], static_cast<int>(last.stride));
+  if constexpr (planes == 1)
+    return own;
+  else
+    return std::tuple_cat(yuv_planes<planes - 1>(frame), own);
 }
 
-#define PLANE(frame, p) plane(frame, p).data, static_cast<int>(plane(frame, p).step)
-#define SIZE(frame) (frame).external.info.width, (frame).external.info.height
+auto yuv_size(const HostFrame& frame) {
+  return std::tuple(frame.external.info.width, frame.external.info.height);
+}
+
+template <int from, int to>
+Peer yuv_convert(auto function) {
+  return library(libyuv_name, [function](HostFrame& in, HostFrame& out) {
+    const auto arguments = std::tuple_cat(yuv_planes<from>(in), yuv_planes<to>(out), yuv_size(in));
+    return [=] { std::apply(function, arguments); };
+  });
+}
+
+template <int planes>
+Peer yuv_scale(auto function) {
+  return library(libyuv_name, [function](HostFrame& in, HostFrame& out) {
+    const auto arguments =
+        std::tuple_cat(yuv_planes<planes>(in), yuv_size(in), yuv_planes<planes>(out), yuv_size(out),
+                       std::tuple(libyuv::kFilterBilinear));
+    return [=] { std::apply(function, arguments); };
+  });
+}
+
+/// Only the picture's rows are written, so the letterbox's borders cost OpenCV nothing.
+Peer opencv_tensor(int filter) {
+  return library("OpenCV", [filter](HostFrame& in, HostFrame& /*out*/) {
+    const FrameInfo& info = in.external.info;
+    const cv::Size size(640, 640 * info.height / info.width);
+    return [&, filter, size, rgb = Mat(), small = Mat(), floats = Mat(),
+            planes = std::vector<Mat>()]() mutable {
+      cv::cvtColor(plane(in, 0, true), rgb, cv::COLOR_YUV2RGB_NV12);
+      cv::resize(rgb, small, size, 0, 0, filter);
+      small.convertTo(floats, CV_32F, 2 / 255.0, -1);
+      cv::split(floats, planes);
+    };
+  });
+}
 
 Peer zimg(zimg_resample_filter_e filter, double a, double b) {
   return library("zimg (one thread)", [=](HostFrame& in, HostFrame& out) {
@@ -151,24 +192,27 @@ class Table {
 };
 
 void add_conversions(Table& t) {
-  t.convert("NV12", "RGBA", {cvt_color(cv::COLOR_YUV2RGBA_NV12), libyuv([](auto& i, auto& o) {
-                               libyuv::NV12ToABGR(PLANE(i, 0), PLANE(i, 1), PLANE(o, 0), SIZE(i));
-                             })});
-  t.convert("NV12", "RGB", {cvt_color(cv::COLOR_YUV2RGB_NV12)});
-  t.convert("I420", "BGRx", {cvt_color(cv::COLOR_YUV2BGRA_I420)});
-  t.convert("YUY2", "RGBA", {cvt_color(cv::COLOR_YUV2RGBA_YUY2)});
+  t.convert("NV12", "RGBA",
+            {cvt_color(cv::COLOR_YUV2RGBA_NV12), yuv_convert<2, 1>(libyuv::NV12ToABGR)});
+  t.convert("NV12", "RGB",
+            {cvt_color(cv::COLOR_YUV2RGB_NV12), yuv_convert<2, 1>(libyuv::NV12ToRAW)});
+  t.convert("I420", "BGRx",
+            {cvt_color(cv::COLOR_YUV2BGRA_I420), yuv_convert<3, 1>(libyuv::I420ToARGB)});
+  t.convert("YUY2", "RGBA",
+            {cvt_color(cv::COLOR_YUV2RGBA_YUY2), yuv_convert<1, 1>(libyuv::YUY2ToARGB)});
   t.convert("P010_10LE", "RGBA");
-  t.convert("RGBA", "NV12", {libyuv([](auto& i, auto& o) {
-              libyuv::ABGRToNV12(PLANE(i, 0), PLANE(o, 0), PLANE(o, 1), SIZE(i));
-            })});
-  t.convert("BGRx", "I420", {cvt_color(cv::COLOR_BGRA2YUV_I420)});
+  t.convert("RGBA", "NV12", {yuv_convert<1, 2>(libyuv::ABGRToNV12)});
+  t.convert("BGRx", "I420",
+            {cvt_color(cv::COLOR_BGRA2YUV_I420), yuv_convert<1, 3>(libyuv::ARGBToI420)});
   t.convert("RGB", "NV12");
-  t.convert("YUY2", "NV12");
-  t.convert("YUY2", "I420");
-  t.convert("I420", "NV12");
+  t.convert("YUY2", "NV12", {yuv_convert<1, 2>(libyuv::YUY2ToNV12)});
+  t.convert("YUY2", "I420", {yuv_convert<1, 3>(libyuv::YUY2ToI420)});
+  t.convert("I420", "NV12", {yuv_convert<3, 2>(libyuv::I420ToNV12)});
   t.convert("P010_10LE", "NV12");
-  t.convert("RGB", "RGBA", {cvt_color(cv::COLOR_RGB2RGBA, "OpenCV")});
-  t.convert("RGBA", "BGRx", {cvt_color(cv::COLOR_RGBA2BGRA, "OpenCV")});
+  t.convert("RGB", "RGBA",
+            {cvt_color(cv::COLOR_RGB2RGBA, "OpenCV"), yuv_convert<1, 1>(libyuv::RGB24ToARGB)});
+  t.convert("RGBA", "BGRx",
+            {cvt_color(cv::COLOR_RGBA2BGRA, "OpenCV"), yuv_convert<1, 1>(libyuv::ARGBToABGR)});
 }
 
 /// Frames so small that only the overhead counts.
@@ -187,22 +231,22 @@ void add_scaling(Table& t) {
   t.scale("NV12", "NV12", "nearest-neighbour",
           {stock("nearest-neighbour"), resize(cv::INTER_NEAREST)});
   t.scale("NV12", "NV12", "bilinear",
-          {stock("bilinear"), resize(cv::INTER_LINEAR), libyuv([](auto& i, auto& o) {
-             libyuv::NV12Scale(PLANE(i, 0), PLANE(i, 1), SIZE(i), PLANE(o, 0), PLANE(o, 1), SIZE(o),
-                               libyuv::kFilterBilinear);
-           })});
+          {stock("bilinear"), resize(cv::INTER_LINEAR), yuv_scale<2>(libyuv::NV12Scale)});
   t.scale("NV12", "NV12", "bilinear2", {stock(), zimg(ZIMG_RESIZE_BILINEAR, 0, 0)});
   t.scale("NV12", "NV12", "area", {resize(cv::INTER_AREA)});
   t.scale("NV12", "NV12", "catrom", {stock("catrom"), zimg(ZIMG_RESIZE_BICUBIC, 0, 0.5)});
   t.scale("NV12", "NV12", "lanczos", {stock("lanczos"), zimg(ZIMG_RESIZE_LANCZOS, 3, 0)});
-  t.scale("RGBA", "RGBA", "bilinear", {stock("bilinear"), resize(cv::INTER_LINEAR)});
+  t.scale("RGBA", "RGBA", "bilinear",
+          {stock("bilinear"), resize(cv::INTER_LINEAR), yuv_scale<1>(libyuv::ARGBScale)});
   t.scale("RGBA", "RGBA", "mitchell", {stock("mitchell")});
   for (const char* format : {"YUY2", "RGBA", "P010_10LE"})
     t.scale(format, format, "bilinear2", {stock()});
   t.add("tensor NV12", t.full("NV12"),
-        {{"convertscale", {{"mean", "0.5"}, {"scale", "2"}}, info_of("RGBP_F32", 640, 640)}});
+        {{"convertscale", {{"mean", "0.5"}, {"scale", "2"}}, info_of("RGBP_F32", 640, 640)}},
+        {opencv_tensor(cv::INTER_AREA)});
   t.add("tensor bilinear NV12", t.full("NV12"),
-        {{"convertscale", {{"method", "bilinear"}}, info_of("RGBP_F32", 640, 640)}});
+        {{"convertscale", {{"method", "bilinear"}}, info_of("RGBP_F32", 640, 640)}},
+        {opencv_tensor(cv::INTER_LINEAR)});
   FrameInfo turned = t.full("NV12");
   std::swap(turned.width, turned.height);
   t.add("turn NV12", t.full("NV12"), {{"convertscale", {{"video-direction", "90r"}}, turned}},
@@ -260,7 +304,8 @@ void add_filters(Table& t, const char* format) {
            })});
   t.filter("canny", format, {},
            {opencv_on_luma([](const Mat& in, Mat& out) { cv::Canny(in, out, 50, 150, 3, true); })});
-  t.filter("program", format, test::busy_settings(handler_type("program")));
+  t.filter("program", format, test::busy_settings(handler_type("program")),
+           {opencv([](const Mat& in, Mat& out) { cv::bitwise_not(in, out); })});
 }
 
 void add_all_filters(Table& t) {
@@ -273,13 +318,17 @@ void add_denoising(Table& t) {
     t.filter("denoise", format, {}, {ffmpeg("vaguedenoiser", "vaguedenoiser")});
   t.filter("denoise fast", "NV12", {{"quality", "fast"}}, {ffmpeg("hqdn3d", "hqdn3d")});
   t.filter("denoise best", "NV12", {{"quality", "best"}}, {ffmpeg("nlmeans", "nlmeans")});
-  t.add("main job", t.full("NV12"),
-        {{"denoise", {}, t.full("NV12")}, {"convertscale", {}, t.reduced("RGBA")}});
+  const FrameInfo small = t.reduced("RGBA");
+  t.add("main job", t.full("NV12"), {{"denoise", {}, t.full("NV12")}, {"convertscale", {}, small}},
+        {ffmpeg("vaguedenoiser and scale",
+                text("vaguedenoiser,scale=", small.width, ':', small.height, ",format=rgba"))});
 }
 
 void add_raw_and_hdr(Table& t) {
   t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}},
-        {element("bayer2rgb")});
+        {element("bayer2rgb"), cvt_color(cv::COLOR_BayerBG2RGBA, "OpenCV (bilinear)")});
+  t.add("debayer best to RGB", t.full("rggb"), {{"debayer", {}, t.full("RGB")}},
+        {cvt_color(cv::COLOR_BayerBG2RGB_VNG, "OpenCV (VNG)")});
   for (const char* format : camera_formats)
     t.add(text("debayer best to ", format), t.full("rggb"), {{"debayer", {}, t.full(format)}});
   t.add("debayer, then convert", t.full("rggb12le"),
