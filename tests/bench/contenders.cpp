@@ -6,18 +6,17 @@
 
 #include "c_chain.hpp"
 #include "clcam/pool.hpp"
-#include "element.hpp"
 
 namespace clcam::bench {
 namespace {
 
 using namespace test;
 
-const Picture& remembered_scene(const FrameInfo& info) {
-  static std::map<std::string, Picture> scenes;
-  Picture& picture = scenes[info.format->name];
-  if (picture.info != info) picture = scene(info);
-  return picture;
+std::shared_ptr<Input> remembered_input(const FrameInfo& info, Layout layout) {
+  static std::map<std::string, std::shared_ptr<Input>> inputs;
+  auto& input = inputs[text(info.format->name, info.colorimetry.to_string(), layout.padding)];
+  if (!input || input->picture.info != info) input = std::make_shared<Input>(info, layout);
+  return input;
 }
 
 std::string our_elements(const Row& row) {
@@ -39,9 +38,9 @@ GstContext* shared_context() {
 }
 
 /// A padded frame stands for a decoder's own memory. Others come from the element's pool.
-Buffer source_buffer(const Harness& harness, const Material& material) {
-  if (material.layout.padding > 0) return to_buffer(material.in);
-  const Buffer filled = to_buffer(material.picture);
+Buffer source_buffer(const Harness& harness, const Input& input) {
+  if (input.layout.padding > 0) return to_buffer(input.host);
+  const Buffer& filled = input.buffer;
   Buffer in = own(gst_harness_create_buffer(harness.get(), gst_buffer_get_size(filled.get())));
   GstMapInfo map;
   gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
@@ -63,15 +62,15 @@ void touch(const Buffer& buffer, GstMapFlags flags) {
 bool on_gpu() { return device()->info().kind == DeviceKind::gpu; }
 int frames_per_call() { return on_gpu() ? 50 : 1; }
 
+Input::Input(const FrameInfo& info, Layout layout)
+    : layout(layout), picture(scene(info)), host(picture, layout), buffer(to_buffer(picture)) {}
+
 Material::Material(const Row& row, Layout layout)
-    : layout(layout),
-      picture(remembered_scene(row.in)),
-      in(picture, layout),
-      out(row.steps.back().out, layout) {}
+    : in(remembered_input(row.in, layout)), out(row.steps.back().out, layout) {}
 
 Work through_cpp(const Row& row, const Material& material) {
   std::vector<std::shared_ptr<Handler>> handlers;
-  std::vector<Frame> frames{to_device(material.in)};
+  std::vector<Frame> frames{to_device(material.in->host)};
   for (const Step& step : row.steps) {
     handlers.push_back(make(step.handler, step.settings));
     frames.push_back(Pool(device()).acquire(step.out));
@@ -91,7 +90,7 @@ Work through_c(const Row& row, const Material& material) {
   int last = CLCAM_INPUT;
   for (const Step& step : row.steps)
     last = chain.add(last, step.handler.c_str(), step.out, step.settings);
-  return [=, source = c_buffer(material.in), target = c_buffer(material.out)] {
+  return [=, source = c_buffer(material.in->host), target = c_buffer(material.out)] {
     chain.process(source, {{last, target}});
   };
 }
@@ -101,9 +100,9 @@ Work through_elements(const Row& row, const Material& material, std::string line
   const auto harness = std::make_shared<Harness>(line, caps_of(row.in),
                                                  caps_of(row.steps.back().out), shared_context());
   std::deque<Buffer> inputs(queued ? 3 : 1);
-  for (Buffer& in : inputs) in = source_buffer(*harness, material);
+  for (Buffer& in : inputs) in = source_buffer(*harness, *material.in);
   return [harness, inputs, outputs = std::deque<Buffer>()]() mutable {
-    std::ranges::rotate(inputs, inputs.begin() + 1);
+    std::rotate(inputs.begin(), inputs.begin() + 1, inputs.end());
     touch(inputs.front(), GST_MAP_WRITE);
     outputs.push_back(harness->process(inputs.front()));
     if (!outputs.back()) throw std::runtime_error("no output: " + harness->message());
@@ -114,7 +113,7 @@ Work through_elements(const Row& row, const Material& material, std::string line
 }
 
 double ffmpeg_seconds(const Row& row, const Material& material, const std::string& graph) {
-  const HostFrame in(material.picture);
+  const HostFrame in(material.in->picture);
   const std::map<std::string, std::string> formats{{"NV12", "nv12,format=yuv420p"},
                                                    {"YUY2", "yuyv422,format=yuv422p"},
                                                    {"RGBA", "rgba"},

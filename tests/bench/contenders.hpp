@@ -1,19 +1,28 @@
 // The ways of doing a row's work: our three interfaces, and the peers.
 #pragma once
 
+#include "element.hpp"
 #include "rows.hpp"
 
 namespace clcam::bench {
 
 bool on_gpu();
 
-/// What a row's contenders read and write.
-struct Material {
-  explicit Material(const Row& row, test::Layout layout);
+/// The scene in each form that a contender reads.
+struct Input {
+  Input(const FrameInfo& info, test::Layout layout);
 
   test::Layout layout;
   test::Picture picture;
-  HostFrame in;
+  HostFrame host;
+  test::Buffer buffer;  ///< In GStreamer's default layout.
+};
+
+/// What a row's contenders read and write. Inputs are slow to make, so rows share them.
+struct Material {
+  Material(const Row& row, test::Layout layout);
+
+  std::shared_ptr<Input> in;
   HostFrame out;
 };
 

@@ -39,7 +39,9 @@ cl::Buffer filled(cl_uint bytes, cl_mem_flags flags = 0) {
 std::shared_ptr<void> pinned(cl_uint bytes) {
   const cl::Buffer buffer = filled(bytes, CL_MEM_ALLOC_HOST_PTR);
   return {runtime().compute.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes),
-          [buffer](void* data) { runtime().compute.enqueueUnmapMemObject(buffer, data); }};
+          [kept = std::make_shared<cl::Buffer>(buffer)](void* data) {
+            runtime().compute.enqueueUnmapMemObject(*kept, data);
+          }};
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ Times race(const Row& row, const std::regex& only) {
   Times times;
   for (const Peer& peer : row.peers) {
     if (peer.kind == Peer::Kind::library) {
-      enter(peer.name, [&] { return peer.prepare(material.in, material.out); });
+      enter(peer.name, [&] { return peer.prepare(material.in->host, material.out); });
     } else if (peer.kind != Peer::Kind::ffmpeg) {
       enter(peer.name, [&] {
         return through_elements(row, material, peer.line, peer.kind == Peer::Kind::queued);

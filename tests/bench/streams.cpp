@@ -50,6 +50,7 @@ void run_cameras(int cameras, int seconds) {
     for (int warm_up = 0; warm_up < 3; ++warm_up) works.back()();
   }
   std::vector<std::future<std::vector<double>>> running;
+  running.reserve(cameras);
   const auto start = Clock::now() + std::chrono::milliseconds(100);
   for (int i = 0; i < cameras; ++i) {
     running.push_back(std::async(std::launch::async, run_camera, works[i],
@@ -71,7 +72,7 @@ void measure_waiting(const char* name) {
   const Row row = row_named(name, {3840, 2160});
   const Material material(row, {});
   const auto handler = test::make(row.steps[0].handler, row.steps[0].settings);
-  const Frame in = test::to_device(material.in);
+  const Frame in = test::to_device(material.in->host);
   const Frame out = Pool(test::device()).acquire(row.steps[0].out);
   double waited = 0;
   double used = 0;

@@ -63,6 +63,8 @@ class DmaBufs : public testing::TestWithParam<std::string> {};
 
 TEST_P(DmaBufs, FlowWithoutLeaksAndAreImportedOnce) {
   const bool imports = GetParam() != "mapped";
+  if (imports && !device()->info().shares_host_memory)
+    GTEST_SKIP() << "the test layer makes imports out of shared memory";
   const Picture picture = Picture::random(info_of("NV12", 32, 16));
   const FrameInfo rgba = info_of("RGBA", 32, 16);
   const Picture reference = run("convertscale", {}, picture, rgba);
