@@ -175,7 +175,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
         }
     }
     from += WINDOW_SIZE;
-  } while (from < end);
+  } while (WINDOW_SIZE > 0 && from < end);
 #endif
 }
 

@@ -53,7 +53,8 @@ INLINE void transpose(SCRATCH float* p, int pitch) {
 }
 
 // A window on scratch memory, from which each lane picks its own element. With AVX-512 that is one
-// permutation of two registers, many times faster than a gather. Elsewhere a window has no limit.
+// permutation of two registers, many times faster than a gather. Elsewhere WINDOW_SIZE is 0, and a
+// window has no limit.
 #if AVX512
 #define WINDOW_SIZE 32
 typedef struct {
@@ -66,7 +67,7 @@ INLINE Window open_window(SCRATCH const float* p) {
 INLINE intv in_window(intv index) { return as_uintv(index) < (uint)WINDOW_SIZE; }
 INLINE floatv pick(Window window, intv index) { return permute(window.low, window.high, index); }
 #else
-#define WINDOW_SIZE 0x40000000
+#define WINDOW_SIZE 0
 typedef SCRATCH const float* Window;
 
 INLINE Window open_window(SCRATCH const float* p) { return p; }

@@ -52,6 +52,16 @@ TEST(Scale, MatchesOpenCv) {
   }
 }
 
+TEST(Scale, PicksEveryThirdSampleOfEachPlane) {
+  const Picture in = Picture::random(info_of("NV12", 1920, 96, "bt709"));
+  const Picture out = stretch("nearest-neighbour", in, 640, 32);
+  for (int c = 0; c < 3; ++c) {
+    cv::Mat reference;
+    cv::resize(cv::Mat1b(in.c[c]), reference, out.c[c].size(), 0, 0, cv::INTER_NEAREST_EXACT);
+    EXPECT_EQ(max_difference(out.c[c], reference), 0) << c;
+  }
+}
+
 TEST(Scale, SurvivesExtremeRatios) {
   const Picture wide = Picture::random(info_of("GRAY8", 16384, 12));
   EXPECT_NEAR(stretch("area", wide, 1, 1).c[0](0), cv::mean(wide.c[0])[0], 0.6);
