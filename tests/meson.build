@@ -12,6 +12,7 @@ support_dep = declare_dependency(
 )
 gst_test_deps = [gst_deps, dependency('gstreamer-check-1.0', include_type: 'system')]
 element_dep = declare_dependency(
+  sources: get_option('b_sanitize') == 'thread' ? 'support/glib_sync.cpp' : [],
   link_with: static_library('element', 'support/element.cpp', dependencies: [support_dep, gst_test_deps]),
   dependencies: [support_dep, gst_test_deps],
 )

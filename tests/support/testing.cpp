@@ -63,6 +63,8 @@ std::vector<std::string> handler_names() {
 
 int main(int argc, char** argv) {
   shim::install();
+  // ThreadSanitizer cannot follow OpenCV's threads.
+  cv::setNumThreads(0);
   testing::InitGoogleTest(&argc, argv);
   testing::UnitTest::GetInstance()->listeners().Append(new clcam::test::ShimWatch);
   return RUN_ALL_TESTS();
