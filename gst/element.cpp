@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "context.hpp"
-#include "memory.hpp"
 #include "negotiation.hpp"
 #include "properties.hpp"
 #include "state.hpp"
@@ -153,7 +152,7 @@ gboolean propose_allocation(GstBaseTransform* element, GstQuery* /*decided*/, Gs
     session_of(element).note_downstream(answered ? query : nullptr);
     if (answered) return TRUE;
   }
-  if (!has_dma_buf_feature(caps, 0)) offer_pool(query, device_of(element));
+  if (!has_dma_buf_feature(caps, 0)) session_of(element).inputs().offer(query);
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   // A mosaic cannot be resampled to begin at an odd offset.
   if (!state_of(element).handler.type().abilities.takes_raw) {

@@ -15,7 +15,7 @@ struct Memory : GstMemory {
 
 struct ClcamAllocator {
   GstAllocator parent;
-  Pool* pool;
+  std::weak_ptr<Pool>* pool;
 };
 
 struct ClcamAllocatorClass {
@@ -30,10 +30,10 @@ Access access_of(const GstMapInfo* map) {
   return (map->flags & GST_MAP_WRITE) != 0 ? Access::write : Access::read;
 }
 
-GstMemory* new_memory(GstAllocator* allocator, gsize size, const GstAllocationParams& params) {
+GstMemory* new_memory(GstAllocator* allocator, Pool& pool, gsize size,
+                      const GstAllocationParams& params) {
   const gsize capacity = params.prefix + size + params.padding;
-  auto* memory =
-      new Memory{{}, reinterpret_cast<ClcamAllocator*>(allocator)->pool->acquire(capacity)};
+  auto* memory = new Memory{{}, pool.acquire(capacity)};
   gst_memory_init(memory, GstMemoryFlags{}, allocator, nullptr, capacity, alignment_mask,
                   params.prefix, size);
   return memory;
@@ -43,8 +43,10 @@ GstMemory* alloc(GstAllocator* allocator, gsize size, GstAllocationParams* param
   // Recycled storage can promise neither zeros nor a coarser alignment.
   const bool zeros = ((params->flags & GST_MEMORY_FLAG_ZERO_PREFIXED) != 0 && params->prefix > 0) ||
                      ((params->flags & GST_MEMORY_FLAG_ZERO_PADDED) != 0 && params->padding > 0);
-  if (zeros || params->align > alignment_mask) return gst_allocator_alloc(nullptr, size, params);
-  return new_memory(allocator, size, *params);
+  const auto pool = reinterpret_cast<ClcamAllocator*>(allocator)->pool->lock();
+  if (!pool || zeros || params->align > alignment_mask)
+    return gst_allocator_alloc(nullptr, size, params);
+  return new_memory(allocator, *pool, size, *params);
 } catch (const std::exception& error) {
   GST_ERROR_OBJECT(allocator, "%s", error.what());
   return nullptr;
@@ -104,14 +106,15 @@ void clcam_allocator_init(ClcamAllocator* self) {
 
 }  // namespace
 
-Owned<GstAllocator> new_allocator(const std::shared_ptr<Device>& device) {
+Allocator::Allocator(const std::shared_ptr<Device>& device)
+    : pool_(std::make_shared<Pool>(device)) {
   auto* self = static_cast<ClcamAllocator*>(g_object_new(clcam_allocator_get_type(), nullptr));
-  self->pool = new Pool(device);
-  return Owned<GstAllocator>(GST_ALLOCATOR(gst_object_ref_sink(self)));
+  self->pool = new std::weak_ptr(pool_);
+  object_.reset(GST_ALLOCATOR(gst_object_ref_sink(self)));
 }
 
-Owned<GstMemory> allocate(GstAllocator* allocator, gsize size) {
-  return Owned<GstMemory>(new_memory(allocator, size, {}));
+Owned<GstMemory> Allocator::allocate(gsize size) {
+  return Owned<GstMemory>(new_memory(object_.get(), *pool_, size, {}));
 }
 
 std::shared_ptr<Storage> storage_of(GstMemory* memory, const Device& device) {
@@ -120,12 +123,11 @@ std::shared_ptr<Storage> storage_of(GstMemory* memory, const Device& device) {
                                                    : nullptr;
 }
 
-void offer_pool(GstQuery* allocation, const std::shared_ptr<Device>& device) {
+void Allocator::offer(GstQuery* allocation) {
   GstCaps* caps = nullptr;
   gboolean wanted = FALSE;
   gst_query_parse_allocation(allocation, &caps, &wanted);
-  const auto allocator = new_allocator(device);
-  gst_query_add_allocation_param(allocation, allocator.get(), nullptr);
+  gst_query_add_allocation_param(allocation, object_.get(), nullptr);
 
   GstVideoInfo info;
   if (gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw") == FALSE ||
@@ -138,7 +140,7 @@ void offer_pool(GstQuery* allocation, const std::shared_ptr<Device>& device) {
   if (pool) {
     GstStructure* config = gst_buffer_pool_get_config(pool.get());
     gst_buffer_pool_config_set_params(config, caps, info.size, fewest_buffers, 0);
-    gst_buffer_pool_config_set_allocator(config, allocator.get(), nullptr);
+    gst_buffer_pool_config_set_allocator(config, object_.get(), nullptr);
     gst_buffer_pool_set_config(pool.get(), config);
   }
   gst_query_add_allocation_pool(allocation, pool.get(), info.size, fewest_buffers, 0);

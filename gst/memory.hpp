@@ -10,15 +10,23 @@ namespace clcam::gst {
 
 /// Its memories come from a Pool of its own. Storage is recycled beneath GstMemory, so that a
 /// shallow copy of a buffer keeps its pixels for as long as it lives.
-Owned<GstAllocator> new_allocator(const std::shared_ptr<Device>& device);
+class Allocator {
+ public:
+  explicit Allocator(const std::shared_ptr<Device>& device);
 
-/// Like gst_allocator_alloc, but throws the cause of a failure.
-Owned<GstMemory> allocate(GstAllocator* allocator, gsize size);
+  /// Like gst_allocator_alloc, but throws the cause of a failure.
+  Owned<GstMemory> allocate(gsize size);
+  /// Offers upstream a pool of memory that the device reads at full speed.
+  void offer(GstQuery* allocation);
+
+ private:
+  std::shared_ptr<Pool> pool_;
+  /// It does not keep the pool or the device alive, since v4l2src 1.22 never lets go of it. Once
+  /// they are gone, it gives system memory.
+  Owned<GstAllocator> object_;
+};
 
 /// The storage behind a memory, if it is one of ours on this device.
 std::shared_ptr<Storage> storage_of(GstMemory* memory, const Device& device);
-
-/// Offers upstream a pool of memory that the device reads at full speed.
-void offer_pool(GstQuery* allocation, const std::shared_ptr<Device>& device);
 
 }  // namespace clcam::gst

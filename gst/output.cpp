@@ -2,8 +2,6 @@
 
 #include <gst/allocators/allocators.h>
 
-#include "memory.hpp"
-
 namespace clcam::gst {
 namespace {
 
@@ -46,7 +44,7 @@ Owned<GstBuffer> new_buffer(Owned<GstMemory> memory, const Stream& layout) {
 }  // namespace
 
 OutputBuffers::OutputBuffers(const std::shared_ptr<Device>& device)
-    : allocator_(new_allocator(device)), dma_buf_allocator_(gst_dmabuf_allocator_new()) {}
+    : allocator_(device), dma_buf_allocator_(gst_dmabuf_allocator_new()) {}
 
 void OutputBuffers::reset(const Stream& stream) {
   stream_ = stream;
@@ -85,7 +83,7 @@ bool OutputBuffers::suits(GstBuffer* buffer) const {
 
 Owned<GstBuffer> OutputBuffers::acquire() {
   if (wants_dma_buf_) return acquire_dma_buf();
-  return new_buffer(allocate(allocator_.get(), stream_.size), stream_);
+  return new_buffer(allocator_.allocate(stream_.size), stream_);
 }
 
 Owned<GstBuffer> OutputBuffers::acquire_dma_buf() {

@@ -5,6 +5,7 @@
 
 #include "caps.hpp"
 #include "clcam/drm_pool.hpp"
+#include "memory.hpp"
 
 namespace clcam::gst {
 
@@ -27,7 +28,7 @@ class OutputBuffers {
   Owned<GstBuffer> acquire_dma_buf();
 
   Stream stream_;
-  Owned<GstAllocator> allocator_;
+  Allocator allocator_;
   Owned<GstAllocator> dma_buf_allocator_;
   bool wants_dma_buf_ = false;
   std::optional<DrmPool> dumb_buffers_;

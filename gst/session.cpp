@@ -8,6 +8,7 @@ Session::Session(Handler& handler, const std::shared_ptr<Device>& device)
     : handler_(handler),
       sources_(device, handler.statistics()),
       targets_(device, handler.statistics()),
+      inputs_(device),
       outputs_(device) {
   handler_.open(device);
 }

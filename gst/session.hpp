@@ -29,6 +29,7 @@ class Session {
   /// Whether this buffer can go downstream as it is.
   [[nodiscard]] bool can_pass(GstBuffer* buffer) const;
 
+  Allocator& inputs() { return inputs_; }
   OutputBuffers& outputs() { return outputs_; }
   void process(GstBuffer* in, GstBuffer* out);
   /// Gives back all of upstream's buffers.
@@ -42,6 +43,7 @@ class Session {
   bool downstream_reads_video_meta_ = false;
   BufferBinder sources_;
   BufferBinder targets_;
+  Allocator inputs_;
   OutputBuffers outputs_;
 };
 

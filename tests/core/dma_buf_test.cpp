@@ -138,16 +138,12 @@ TEST(Hardware, WaitsForImplicitFences) {
   struct Signal {
     std::uint32_t fence, flags;
   };
-  const UniqueFd card(open("/dev/dri/card0", O_RDWR));
-  std::array<char, 8> name{};
-  drm_version version{};
-  version.name = name.data();
-  version.name_len = name.size() - 1;
-  ioctl(card.get(), DRM_IOCTL_VERSION, &version);
-  if (name.data() != std::string_view("vgem")) GTEST_SKIP() << "no vgem device";
+  if (access("/sys/devices/platform/vgem/drm/card1", F_OK) != 0)
+    GTEST_SKIP() << "card1 is not vgem";
+  const UniqueFd card(open("/dev/dri/card1", O_RDWR));
 
   const FrameInfo info = info_of("NV12", 66, 34);
-  const auto dumb = DrmPool(info).acquire();
+  const auto dumb = DrmPool(info, "/dev/dri/card1").acquire();
   drm_prime_handle prime{0, 0, std::get<DmaBuf>(dumb->frame.planes[0].memory).fd};
   ASSERT_EQ(ioctl(card.get(), DRM_IOCTL_PRIME_FD_TO_HANDLE, &prime), 0);
   Attach writing{prime.handle, 1, 0, 0};

@@ -114,6 +114,20 @@ TEST_P(Memory, IsOfferedUpstreamAndReadWhileADecoderKeepsItMapped) {
   }
 }
 
+TEST_P(Memory, IsFreedThoughUpstreamKeepsOurAllocator) {
+  const long before = shim::counts().live_buffers;
+  GstAllocator* kept = nullptr;
+  {
+    const Harness h("clmedian", caps_of(frame()));
+    const Buffer in = own(gst_harness_create_buffer(h.get(), 96 * 96));
+    kept = GST_ALLOCATOR(gst_object_ref(gst_buffer_peek_memory(in.get(), 0)->allocator));
+  }
+  EXPECT_TRUE(eventually([&] { return shim::counts().live_buffers <= before; }));
+  const Buffer later = own(gst_buffer_new_allocate(kept, 100, nullptr));
+  EXPECT_EQ(gst_buffer_memset(later.get(), 0, 1, 100), 100U);
+  gst_object_unref(kept);
+}
+
 TEST_P(Memory, KeepsACameraWithTwoBuffersRunning) {
   Harness h("clmedian", caps_of(frame()));
   GstBufferPool* pool = gst_buffer_pool_new();
