@@ -50,7 +50,7 @@ INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, b
 }
 
 /// `vectors` says whether the job's inputs take vectors. A cheap shade() is worth `specialising`:
-/// it is then compiled twice, and blocks inside the frame run without any checks.
+/// it is then compiled twice, and blocks inside the frame run without any checks, at any even x.
 INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
   const int y = (int)get_global_id(1) * PAINT_ROWS;
   const int end = end_column(BLOCK, out.width);
@@ -65,7 +65,14 @@ INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
     shade_block(job, MAX(x - BLOCK, 0), y, false, lines);
     UNROLLED(r, PAINT_ROWS) left[r] = lines[r].odd;
   }
-  for (; specialising && x < MIN(end, inside_end); x += BLOCK)
-    paint_block(job, out, x, y, left, true);
-  for (; x < end; x += BLOCK) paint_block(job, out, x, y, left, !specialising && x < inside_end);
+  // A CPU moves a last block that would stick out to the left. That one goes first, since it lacks
+  // its left neighbour: the block before it then paints over its first pixels.
+  const bool moves =
+      CLANG_VECTORS && specialising && inside_end > 0 && end % BLOCK != 0 && end % 2 == 0;
+  _Pragma("nounroll") for (int pass = !moves; specialising && pass < 2; ++pass) {
+    x = pass == 0 ? end - BLOCK : first_column(BLOCK);
+    for (; x < MIN(end, inside_end); x += BLOCK) paint_block(job, out, x, y, left, true);
+  }
+  for (; !moves && x < end; x += BLOCK)
+    paint_block(job, out, x, y, left, !specialising && x < inside_end);
 }

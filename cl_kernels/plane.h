@@ -76,7 +76,15 @@ INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
   // No filter looks at the other samples.
   const int reach = plane.reach * widest_spacing(plane);
   const int end = MIN(samples_in_row(plane) + reach - x, RUN);
-  _Pragma("nounroll") for (int i = MAX(-reach - x, 0); i < end; ++i)
+  const int whole = plane.columns * spacing(plane);
+  int start = MAX(-reach - x, 0);
+  if (CLANG_VECTORS && x >= RUN && x < whole) {
+    // What lies within the row is the end of the row's last RUN samples.
+    start = whole - x;
+    const Run last[2] = {AT(global const, Run, line + (whole - RUN) * sizeof(SAMPLE))};
+    run = AT(private const, Run, (private const SAMPLE*)last + RUN - start);
+  }
+  _Pragma("nounroll") for (int i = start; i < end; ++i)
 #else
   UNROLLED(i, RUN)
 #endif
@@ -159,7 +167,7 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
     return;
   }
   LANES_UP_TO(i, RUN, samples_in_row(plane) - x) {
-    if (nearest_sample(plane, x + i) != x + i) continue;
+    if (is_packed_422() && nearest_sample(plane, x + i) != x + i) continue;
     put_sample_bits(FORMAT, line, x + i, LANE(SAMPLE, run, i));
   }
 }

@@ -325,8 +325,11 @@ void add_denoising(Table& t) {
 }
 
 void add_raw_and_hdr(Table& t) {
+  std::vector bilinear{cvt_color(cv::COLOR_BayerBG2RGBA, "OpenCV (bilinear)")};
+  // It cannot read padded rows.
+  if (t.full("rggb").width % 16 == 0) bilinear.push_back(element("bayer2rgb"));
   t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}},
-        {element("bayer2rgb"), cvt_color(cv::COLOR_BayerBG2RGBA, "OpenCV (bilinear)")});
+        bilinear);
   t.add("debayer best to RGB", t.full("rggb"), {{"debayer", {}, t.full("RGB")}},
         {cvt_color(cv::COLOR_BayerBG2RGB_VNG, "OpenCV (VNG)")});
   for (const char* format : camera_formats)

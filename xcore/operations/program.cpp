@@ -172,7 +172,7 @@ class Program final : public OperationWith<ProgramParams> {
 
   void launch(Batch& batch, Size size) const {
     if (params.launch == Launch::task) size = {1, 1};
-    batch.enqueue(kernel_->handle(), {cl::NDRange(size.width, size.height), cl::NullRange});
+    batch.enqueue(kernel_->handle(), {cl::NDRange(size.width, size.height), kernel_->group(size)});
   }
 
   UserSource tried_;

@@ -67,6 +67,18 @@ UserKernel::UserKernel(Runtime& runtime, const UserSource& source)
           runtime.programs.compile(source.code, source.options + " -cl-kernel-arg-info"),
           source.kernel_name)) {
   read_signature(runtime);
+  if (runtime.info.serial &&
+      kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(runtime.device)[0] == 0) {
+    longest_row_ = static_cast<int>(
+        std::min({kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device),
+                  runtime.info.max_work_group,
+                  runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)}));
+  }
+}
+
+cl::NDRange UserKernel::group(Size size) const {
+  // Left to itself, a CPU driver picks groups too narrow to vectorise for some widths.
+  return size.width <= longest_row_ ? cl::NDRange(size.width, 1) : cl::NullRange;
 }
 
 void UserKernel::read_signature(Runtime& runtime) {

@@ -30,6 +30,9 @@ class UserKernel {
   [[nodiscard]] bool takes_images() const { return takes_images_; }
   [[nodiscard]] const cl::Kernel& handle() const { return kernel_; }
 
+  /// The work-groups for this many work-items.
+  [[nodiscard]] cl::NDRange group(Size size) const;
+
   /// Sets the further scalar arguments. Throws, and sets none, unless they match exactly.
   void set_values(const NamedValues& values);
   void set_plane(const cl::Buffer& in, const cl::Buffer& out, int width, int height, int stride);
@@ -45,6 +48,7 @@ class UserKernel {
   void read_signature(Runtime& runtime);
 
   cl::Kernel kernel_;
+  int longest_row_ = 0;  ///< Of a group that is a whole row.
   bool takes_images_ = false;
   cl_uint in_image_ = 0;
   cl_uint out_image_ = 0;
