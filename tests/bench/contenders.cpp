@@ -40,11 +40,11 @@ GstContext* shared_context() {
 /// A padded frame stands for a decoder's own memory. Others come from the element's pool.
 Buffer source_buffer(const Harness& harness, const Input& input) {
   if (input.layout.padding > 0) return to_buffer(input.host);
-  const Buffer& filled = input.buffer;
-  Buffer in = own(gst_harness_create_buffer(harness.get(), gst_buffer_get_size(filled.get())));
+  Buffer in =
+      own(gst_harness_create_buffer(harness.get(), gst_buffer_get_size(input.buffer.get())));
   GstMapInfo map;
   gst_buffer_map(in.get(), &map, GST_MAP_WRITE);
-  gst_buffer_extract(filled.get(), 0, map.data, map.size);
+  gst_buffer_extract(input.buffer.get(), 0, map.data, map.size);
   gst_buffer_unmap(in.get(), &map);
   return in;
 }

@@ -63,9 +63,7 @@ double time_round(const Work& work) {
 
 /// The contenders take turns, so that a busy spell of the machine hits them all alike.
 Times race(const Row& row, const std::regex& only) {
-  // A width that suits no vector comes with padded rows, as from a decoder.
-  const int padding = row.in.width % 16 == 0 ? 0 : 128 - static_cast<int>(row.in.row_bytes(0) % 64);
-  Material material(row, {.padding = static_cast<std::size_t>(padding)});
+  Material material(row, layout_for(row.in));
   std::map<std::string, Work> works;
   const auto enter = [&](const std::string& name, const std::function<Work()>& prepare) {
     if (std::regex_search(name, only)) works[name] = prepare();

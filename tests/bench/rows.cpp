@@ -327,7 +327,7 @@ void add_denoising(Table& t) {
 void add_raw_and_hdr(Table& t) {
   std::vector bilinear{cvt_color(cv::COLOR_BayerBG2RGBA, "OpenCV (bilinear)")};
   // It cannot read padded rows.
-  if (t.full("rggb").width % 16 == 0) bilinear.push_back(element("bayer2rgb"));
+  if (layout_for(t.full("rggb")).padding == 0) bilinear.push_back(element("bayer2rgb"));
   t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}},
         bilinear);
   t.add("debayer best to RGB", t.full("rggb"), {{"debayer", {}, t.full("RGB")}},
@@ -376,6 +376,10 @@ std::vector<Row> rows(Size size, bool gpu) {
   table.rows[0].peers = {{"GL elements", Peer::Kind::element, gl},
                          {"GL elements, queued", Peer::Kind::queued, gl}};
   return table.rows;
+}
+
+test::Layout layout_for(const FrameInfo& info) {
+  return {.padding = info.width % 16 == 0 ? 0 : 128 - info.row_bytes(0) % 64};
 }
 
 test::Picture scene(const FrameInfo& info) {

@@ -43,4 +43,7 @@ std::vector<Row> rows(Size size, bool gpu);
 /// A noisy scene with edges, so that work which depends on the picture is realistic.
 test::Picture scene(const FrameInfo& info);
 
+/// A width that suits no vector comes with padded rows, as from a decoder.
+test::Layout layout_for(const FrameInfo& info);
+
 }  // namespace clcam::bench

@@ -32,6 +32,11 @@ Defines& Defines::add(std::string_view name, const Format& format) {
   return add(name, "((Format){" + fields + "})");
 }
 
+std::size_t largest_group(const Runtime& runtime, const cl::Kernel& kernel) {
+  return std::min(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device),
+                  runtime.info.max_work_group);
+}
+
 void Kernel::build(Runtime& runtime, std::string_view file, const char* name,
                    const Defines& defines) {
   std::string key = defines.str() + name;
@@ -39,8 +44,7 @@ void Kernel::build(Runtime& runtime, std::string_view file, const char* name,
   key_.clear();
   kernel_ = cl::Kernel(runtime.programs.get(file, defines.str()), name);
   serial_ = runtime.info.serial;
-  max_group_ = std::min(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device),
-                        runtime.info.max_work_group);
+  max_group_ = largest_group(runtime, kernel_);
   max_items_ = runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
   key_ = std::move(key);
 }

@@ -54,4 +54,7 @@ class Kernel {
   std::vector<std::size_t> max_items_;
 };
 
+/// The most work-items that a group of this kernel may have.
+std::size_t largest_group(const Runtime& runtime, const cl::Kernel& kernel);
+
 }  // namespace clcam

@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 
+#include "device/kernel.hpp"
 #include "text.hpp"
 
 namespace clcam {
@@ -69,10 +70,9 @@ UserKernel::UserKernel(Runtime& runtime, const UserSource& source)
   read_signature(runtime);
   if (runtime.info.serial &&
       kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(runtime.device)[0] == 0) {
-    longest_row_ = static_cast<int>(
-        std::min({kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(runtime.device),
-                  runtime.info.max_work_group,
-                  runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)}));
+    longest_row_ =
+        static_cast<int>(std::min(largest_group(runtime, kernel_),
+                                  runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
   }
 }
 
