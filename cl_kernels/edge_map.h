@@ -4,7 +4,7 @@
 // pixels in a word is a node of a union-find forest, named after the pair of pixels in which it
 // begins. All strong pixels are node 0, and a parent is always smaller than its child, so a run is
 // an edge exactly if its root is 0. That takes one pass, however long an edge winds.
-#include "lanes.h"
+#include "shuffles.h"
 
 #define STRONG 0u
 

@@ -2,7 +2,7 @@
 //
 // A Format is a compile-time constant, so every branch on it folds away. Samples are floats that
 // hold code values: 0 to 255, 0 to 1023 and so on, or what a floating-point format stores.
-#include "lanes.h"
+#include "shuffles.h"
 
 /// Where samples only change places, the floats may hold their bits instead.
 #ifndef VERBATIM

@@ -3,10 +3,21 @@
 // The host defines LANES (4 or 16), SERIAL and ROUNDS_TO_NEAREST. On a SERIAL device a work-group
 // is one CPU thread that loops along rows. Elsewhere a work-item takes one step of each such loop.
 
+// A kernel that needs many registers defines SCALAR_ITEMS first. On a GPU its vectors are then plain
+// scalars, so it cannot use shuffles.h.
+#if defined(SCALAR_ITEMS) && !SERIAL
+#undef LANES
+#define LANES 1
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define GLUE_(a, b) a##b
 #define GLUE(a, b) GLUE_(a, b)
+#if LANES == 1
+#define WIDE(name) name
+#else
 #define WIDE(name) GLUE(name, LANES)
+#endif
 
 typedef WIDE(float) floatv;
 typedef WIDE(int) intv;
@@ -55,7 +66,9 @@ typedef shortv ALIGNMENT stored_shortv;
 typedef ucharv ALIGNMENT stored_ucharv;
 #define AT(space, type, pointer) (*(space stored_##type*)(pointer))
 
-#ifdef __clang__
+#if LANES == 1
+#define LANE(type, v, i) (v)
+#elif defined(__clang__)
 #define LANE(type, v, i) (v)[i]
 #else
 #define LANE(type, v, i) ((private type*)&(v))[i]
@@ -66,6 +79,21 @@ typedef ucharv ALIGNMENT stored_ucharv;
 #define UNROLLED_UP_TO(i, most, count) \
   UNROLLED(i, most)                    \
     if (i < (count))
+
+/// Copies a statement up to four times. Intel's compiler ignores UNROLLED on a large body, and then
+/// moves every array that the loop indexes to slow memory.
+#define REPEATED(i, count, statement)         \
+  do {                                  \
+    REPETITION(i, 0, count, statement) \
+    REPETITION(i, 1, count, statement) \
+    REPETITION(i, 2, count, statement) \
+    REPETITION(i, 3, count, statement) \
+  } while (0)
+#define REPETITION(i, n, count, statement) \
+  if (n < (count)) {                 \
+    const int i = n;                 \
+    statement;                     \
+  }
 
 // EACH_LANE is for rare paths: a CPU keeps the loop, to compile faster, and a GPU keeps the lanes
 // in registers. TAP_LOOP marks a short loop of loads, which a GPU wants in flight together.
@@ -82,8 +110,10 @@ typedef ucharv ALIGNMENT stored_ucharv;
 
 #if LANES == 16
 #define LANE_INDEX ((intv)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
-#else
+#elif LANES == 4
 #define LANE_INDEX ((intv)(0, 1, 2, 3))
+#else
+#define LANE_INDEX 0
 #endif
 
 /// The part of a row of `width` that this work-item covers, in blocks of `block`.
@@ -128,7 +158,7 @@ INLINE intv floor_to_int(floatv v) {
   return __builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 9);
 #endif
   const intv truncated = CONVERT(int, v);
-  return truncated + (to_float(truncated) > v);
+  return to_float(truncated) > v ? truncated - 1 : truncated;
 }
 
 /// Rounds values from 0 to 65535. Adding 2^23 leaves the integer in the low bits, and is faster on
@@ -176,24 +206,6 @@ INLINE uintv kept_wide(uintv v) {
   return v;
 }
 
-/// Keeps the compiler from working out several row offsets in one vector, only to take it apart.
-INLINE int kept_scalar(int v) {
-#if AVX512
-  __asm__("" : "+r"(v));
-#endif
-  return v;
-}
-
-/// Rounds and clips.
-INLINE shortv to_short(floatv v) {
-#if AVX512
-  return CONVERT(short,
-                 clampiv(__builtin_ia32_cvtps2dq512_mask(v, (intv)0, 0xffff, 4), -32768, 32767));
-#else
-  return CONVERT(short, as_intv(round_to_code(clampv(v, -32768, 32767) + 32768)) - 32768);
-#endif
-}
-
 /// Reciprocals and square roots to about 14 bits or better, which is all that pictures need.
 #if AVX512
 INLINE floatv reciprocal(floatv v) { return __builtin_ia32_rcp14ps512_mask(v, v, 0xffff); }
@@ -214,166 +226,3 @@ INLINE floatv quotient(floatv a, floatv b) {
   const floatv r = reciprocal(b);
   return a * (r + r * (1 - b * r));
 }
-
-#if AVX512
-/// Each lane picks one of the 32 elements of two vectors, many times faster than by a gather.
-INLINE floatv permute(floatv low, floatv high, intv index) {
-  return __builtin_ia32_vpermi2varps512(low, index, high);
-}
-#endif
-
-/// Folds the lanes into one with a macro of two arguments.
-#define PLUS(a, b) ((a) + (b))
-#define FOLD4(op, v) op(op((v).s0, (v).s2), op((v).s1, (v).s3))
-#if LANES == 16
-#define FOLD(op, v) FOLD4(op, op(op((v).lo, (v).hi).lo, op((v).lo, (v).hi).hi))
-#else
-#define FOLD FOLD4
-#endif
-INLINE float sum_lanes(floatv v) { return FOLD(PLUS, v); }
-INLINE float least_lane(floatv v) { return FOLD(MIN, v); }
-/// For a lane that is not known at compile time.
-INLINE float lane_at(floatv v, int i) { return sum_lanes(LANE_INDEX == i ? v : 0); }
-
-/// Bit 2i is lane i of `even`, and bit 2i + 1 that of `odd`. Both are results of comparisons.
-INLINE uint interleaved_bits(intv even, intv odd) {
-#if AVX512
-  return __builtin_ia32_pdep_si(__builtin_ia32_cvtd2mask512(even), 0x55555555) |
-         __builtin_ia32_pdep_si(__builtin_ia32_cvtd2mask512(odd), 0xaaaaaaaa);
-#endif
-  const uintv bits = (as_uintv(even) & (uintv)1 << as_uintv(2 * LANE_INDEX)) |
-                     (as_uintv(odd) & (uintv)2 << as_uintv(2 * LANE_INDEX));
-  return FOLD(PLUS, bits);
-}
-
-/// load_shared() reads a word that other work-items change with atomics.
-#if CLANG_VECTORS
-INLINE int leading_zeros(uint v) { return v == 0 ? 32 : __builtin_clz(v); }
-INLINE uint load_shared(global uint* p) { return __atomic_load_n(p, __ATOMIC_RELAXED); }
-#else
-INLINE int leading_zeros(uint v) { return clz(v); }
-INLINE uint load_shared(global uint* p) {
-  return NVIDIA ? *(volatile global uint*)p : atomic_or(p, 0);
-}
-#endif
-
-/// The words at byte offsets below 2^31 from p, each aligned unless CLANG_VECTORS holds.
-INLINE uintv gather_words(global const uchar* p, intv offsets) {
-#if AVX512
-  return as_uintv(
-      __builtin_ia32_gathersiv16si((intv)0, (const void*)(size_t)p, offsets, 0xffff, 1));
-#else
-  typedef uint ALIGNMENT stored_uint;
-  uintv words;
-  UNROLLED(i, LANES) LANE(uint, words, i) = AT(global const, uint, p + LANE(int, offsets, i));
-  return words;
-#endif
-}
-
-/// The samples of `size` bytes that lie `byte` bytes after each offset, under junk. A CPU fetches
-/// words, which samples next to each other then share.
-INLINE uintv gather_samples(global const uchar* p, intv offsets, int byte, int size) {
-  if (CLANG_VECTORS || size == 4) return gather_words(p + byte / 4 * 4, offsets) >> byte % 4 * 8;
-  uintv bits;
-  UNROLLED(i, LANES) {
-    global const uchar* sample = p + LANE(int, offsets, i) + byte;
-    LANE(uint, bits, i) = size == 1 ? *sample : *(global const ushort*)sample;
-  }
-  return bits;
-}
-
-/// Adds the first three elements of each lane's entry, weighted, to three vectors.
-INLINE void add_entries(floatv* sums, global const float4* entries, intv index, floatv weight) {
-  floatv parts[3];
-  UNROLLED(i, LANES) {
-    const float4 entry = entries[LANE(int, index, i)];
-    UNROLLED(c, 3) LANE(float, parts[c], i) = LANE(float, entry, c);
-  }
-  UNROLLED(c, 3) sums[c] += weight * parts[c];
-}
-
-/// Keys' cubic for the samples at -1, 0, 1 and 2 from a fraction t, as sharp as OpenCV's.
-#define CUBIC_SIDE(t) (((1.25f * (t)-2.25f) * (t) * (t)) + 1)
-#define CUBIC_WEIGHTS(t)                                                      \
-  {                                                                           \
-    -0.75f * (t) * (1 - (t)) * (1 - (t)), CUBIC_SIDE(t), CUBIC_SIDE(1 - (t)), \
-        -0.75f * (1 - (t)) * (t) * (t)                                        \
-  }
-
-INLINE bool any_lane(intv mask) {
-#if CLANG_VECTORS && __clang_major__ >= 14
-  return __builtin_reduce_or(mask) != 0;
-#else
-  return any(mask);
-#endif
-}
-
-// Shuffles. They take two vectors as the halves of one list.
-#define EVENS(type, a, b) ((type)((a).even, (b).even))
-#define ODDS(type, a, b) ((type)((a).odd, (b).odd))
-
-INLINE uintv zip_low(uintv a, uintv b) {
-  uintv v;
-  v.even = a.lo;
-  v.odd = b.lo;
-  return v;
-}
-
-INLINE uintv zip_high(uintv a, uintv b) {
-  uintv v;
-  v.even = a.hi;
-  v.odd = b.hi;
-  return v;
-}
-
-/// The lanes of a and b from lane `by` on. `by` is a constant from 0 to LANES.
-INLINE floatv slide(floatv a, floatv b, int by) {
-#if CLANG_VECTORS
-  // Given the loop below, the compiler would assemble each slide from seven pieces.
-#define FOUR(n) n, n + 1, n + 2, n + 3
-#define SLIDE(n) \
-  if (by == n)   \
-    return __builtin_shufflevector(a, b, FOUR(n), FOUR(n + 4), FOUR(n + 8), FOUR(n + 12));
-#define SLIDES(n) SLIDE(n) SLIDE(n + 1) SLIDE(n + 2) SLIDE(n + 3)
-  SLIDES(0) SLIDES(4) SLIDES(8) SLIDES(12) return b;
-#else
-  floatv v;
-  UNROLLED(i, LANES) {
-    LANE(float, v, i) =
-        i + by < LANES ? LANE(float, a, (i + by) % LANES) : LANE(float, b, (i + by) % LANES);
-  }
-  return v;
-#endif
-}
-
-/// Each lane's left or right neighbour, given the one that lies outside the vector.
-INLINE floatv left_of(floatv v, float outside) { return slide(outside, v, LANES - 1); }
-INLINE floatv right_of(floatv v, float outside) { return slide(v, outside, 1); }
-
-// Three bytes to a lane. The top byte of a lane is junk when loaded, and must be 0 when stored.
-#if LANES == 16
-#define QUADS(a, b, c, d) ((uintv)(a, b, c, d, a, b, c, d, a, b, c, d, a, b, c, d))
-#define TRIOS(a, b, c) ((uintv)(a, b, c, a, b, c, a, b, c, a, b, c, 0, 0, 0, 0))
-typedef uint8 ALIGNMENT stored_uint8;
-typedef uint4 ALIGNMENT stored_uint4;
-
-INLINE uintv load_triples(global const uchar* p) {
-  const uintv w = (uintv)(AT(global const, uint8, p), AT(global const, uint4, p + 32), (uint4)0);
-  return w.s00123345667899ab >> QUADS(0, 24, 16, 8) | w.s0122345567889abb << QUADS(24, 8, 16, 24);
-}
-
-INLINE void store_triples(global uchar* p, uintv v) {
-  const uintv w = v.s01245689acde0000 >> TRIOS(0, 8, 16) | v.s1235679abdef0000 << TRIOS(24, 16, 8);
-  AT(global, uint8, p) = w.lo;
-  AT(global, uint4, p + 32) = w.hi.lo;
-}
-#else
-INLINE uintv load_triples(global const uchar* p) {
-  const uint3 w = vload3(0, (global const uint*)p);
-  return w.s0012 >> (uintv)(0, 24, 16, 8) | w.s0122 << (uintv)(24, 8, 16, 24);
-}
-
-INLINE void store_triples(global uchar* p, uintv v) {
-  vstore3(v.s012 >> (uint3)(0, 8, 16) | v.s123 << (uint3)(24, 16, 8), 0, (global uint*)p);
-}
-#endif

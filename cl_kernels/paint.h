@@ -35,7 +35,7 @@ INLINE void halve_rows(Pixels* upper, Pixels lower) {
 
 /// The rows of a block, with the chroma of each pair of them in the upper one if the format has so.
 INLINE void shade_block(const Job* job, int x, int y, bool inside, Pixels* lines) {
-  UNROLLED(r, PAINT_ROWS) lines[r] = shade(job, x, y + r, inside);
+  REPEATED(r, PAINT_ROWS, lines[r] = shade(job, x, y + r, inside));
   if (!OUT_FORMAT.sub_y || PICK_CHROMA_Y) return;
   UNROLLED(pair, PAINT_ROWS / 2) halve_rows(&lines[2 * pair], lines[2 * pair + 1]);
 }
@@ -43,10 +43,8 @@ INLINE void shade_block(const Job* job, int x, int y, bool inside, Pixels* lines
 INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, bool inside) {
   Pixels lines[PAINT_ROWS];
   shade_block(job, x, y, inside, lines);
-  UNROLLED(r, PAINT_ROWS) {
-    halve_columns(&lines[r], &left[r], x == 0);
-    store_pixels(out, x, y + r, r % 2 == 0, lines[r], inside);
-  }
+  REPEATED(r, PAINT_ROWS, halve_columns(&lines[r], &left[r], x == 0));
+  REPEATED(r, PAINT_ROWS, store_pixels(out, x, y + r, r % 2 == 0, lines[r], inside));
 }
 
 /// `vectors` says whether the job's inputs take vectors. A cheap shade() is worth `specialising`:

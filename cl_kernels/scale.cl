@@ -5,7 +5,7 @@
 // which. For each tile of the output, the passes first filter down the input's columns into lines
 // of scratch memory, and then along those lines. With TURNED, a line becomes an output column.
 #include "colour.h"
-#include "tile.h"
+#include "tile_shuffles.h"
 
 // The layout of these three is shared with scaler.cpp.
 

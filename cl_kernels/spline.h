@@ -1,6 +1,6 @@
 // Any smooth function from 0 to 1, as 32 cubic pieces that the host fits (spline.hpp). One costs a
 // third of a power, however long its formula is.
-#include "lanes.h"
+#include "shuffles.h"
 
 #define PIECES 32
 

@@ -1,8 +1,13 @@
 // Work-groups that share a tile of the picture and scratch memory for it.
 //
 // The host defines LOCAL_SCRATCH. Where a tile does not fit in local memory, each work-group has a
-// slice of a global buffer instead, and works through several tiles.
+// slice of a global buffer instead, and works through several tiles. A kernel without scratch memory
+// needs no such definition.
 #include "lanes.h"
+
+#ifndef LOCAL_SCRATCH
+#define LOCAL_SCRATCH 1
+#endif
 
 #if LOCAL_SCRATCH
 #define SCRATCH local
@@ -12,11 +17,14 @@
 #define SCRATCH_FENCE CLK_GLOBAL_MEM_FENCE
 #endif
 
-/// This work-group's `size` floats.
-INLINE SCRATCH float* own_scratch(SCRATCH floatv* all, int size) {
+/// This work-group's `size` floats. Drivers align local memory only as far as the type of the
+/// kernel's argument asks, so that must be the widest vector that the kernel keeps there.
+INLINE SCRATCH float* own_scratch(SCRATCH void* all, int size) {
   return (SCRATCH float*)all + (LOCAL_SCRATCH ? 0 : get_group_id(0) * size);
 }
 
+/// Put one after every SHARE_BLOCKS of a kernel that has any, also where each work-item goes on with
+/// its own results alone. PoCL 3.1 miscompiles some kernels that leave those out.
 INLINE void sync_tile(void) {
 #if !SERIAL
   barrier(SCRATCH_FENCE);
@@ -37,44 +45,18 @@ INLINE void sync_tile(void) {
        block_ += get_local_size(0))
 #endif
 
-/// Mirrors a square of LANES vectors about its diagonal, by as many perfect shuffles as it has
-/// bits.
-INLINE void transpose(SCRATCH float* p, int pitch) {
-  uintv v[LANES], next[LANES];
-  UNROLLED(i, LANES) v[i] = AT(SCRATCH, uintv, p + i * pitch);
-  UNROLLED(round, LANES == 16 ? 4 : 2) {
-    UNROLLED(i, LANES / 2) {
-      next[2 * i] = zip_low(v[i], v[i + LANES / 2]);
-      next[2 * i + 1] = zip_high(v[i], v[i + LANES / 2]);
-    }
-    UNROLLED(i, LANES) v[i] = next[i];
-  }
-  UNROLLED(i, LANES) AT(SCRATCH, uintv, p + i * pitch) = v[i];
-}
-
-// A window on scratch memory, from which each lane picks its own element. With AVX-512 that is one
-// permutation of two registers, many times faster than a gather. Elsewhere WINDOW_SIZE is 0, and a
-// window has no limit.
-#if AVX512
-#define WINDOW_SIZE 32
-typedef struct {
-  floatv low, high;
-} Window;
-
-INLINE Window open_window(SCRATCH const float* p) {
-  return (Window){AT(SCRATCH const, floatv, p), AT(SCRATCH const, floatv, p + LANES)};
-}
-INLINE intv in_window(intv index) { return as_uintv(index) < (uint)WINDOW_SIZE; }
-INLINE floatv pick(Window window, intv index) { return permute(window.low, window.high, index); }
+/// LANES floats of scratch memory, at any alignment.
+INLINE floatv load_scratch(SCRATCH const float* p) {
+#if LANES == 1 || CLANG_VECTORS
+  return AT(SCRATCH const, floatv, p);
 #else
-#define WINDOW_SIZE 0
-typedef SCRATCH const float* Window;
-
-INLINE Window open_window(SCRATCH const float* p) { return p; }
-INLINE intv in_window(intv index) { return -1; }
-INLINE floatv pick(Window window, intv index) {
-  floatv v;
-  UNROLLED(i, LANES) LANE(float, v, i) = window[LANE(int, index, i)];
-  return v;
-}
+  return WIDE(vload)(0, p);
 #endif
+}
+
+/// The sum of 16 floats that are aligned like four.
+INLINE float sum_of_16(SCRATCH const float* p) {
+  SCRATCH const float4* quads = (SCRATCH const float4*)p;
+  const float4 sum = (quads[0] + quads[2]) + (quads[1] + quads[3]);
+  return (sum.x + sum.z) + (sum.y + sum.w);
+}

@@ -24,6 +24,10 @@ if not get_option('tests').enabled()
   subdir_done()
 endif
 
+shared_module('denoise-trial', 'quality/trial.cpp', objects: libclcam.extract_all_objects(recursive: false),
+              include_directories: ['../xcore', public_includes, kernel_includes],
+              dependencies: [opencl, threads, libdrm, dependency('dl')])
+
 gtest = dependency('gtest')
 shim = shared_library('shim', 'support/shim.cpp', dependencies: [threads, dependency('dl')])
 testing_dep = declare_dependency(

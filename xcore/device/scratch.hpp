@@ -1,6 +1,7 @@
 // Device memory for kernels to work in.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "device/kernel.hpp"
@@ -46,6 +47,8 @@ class TileMemory {
 
   void plan(Runtime& runtime, int floats, int tiles, Defines& defines);
   [[nodiscard]] int groups() const { return groups_; }
+  /// For a launch with fewer tiles than were planned.
+  [[nodiscard]] int groups(int tiles) const { return std::min(tiles, groups_); }
   void bind(cl::Kernel& kernel, cl_uint index) const;
 
  private:

@@ -14,7 +14,7 @@
 namespace clcam {
 
 /// The frames that an operation is to work on. Nothing about their colour is left unknown, and
-/// for interlaced video they are one field.
+/// for interlaced video they are one field, unless the operation joins_fields().
 struct Setup {
   const std::shared_ptr<Device>& device;
   FrameInfo in;
@@ -23,10 +23,17 @@ struct Setup {
   [[nodiscard]] Runtime& runtime() const { return device->runtime(); }
 };
 
+/// Whether a frame is worked on as two fields. With fewer than three rows, the bottom field of
+/// 4:2:0 has no chroma.
+inline bool has_two_fields(const FrameInfo& info) { return info.interlaced && info.height >= 3; }
+
 class Operation {
  public:
   virtual ~Operation() = default;
   virtual void copy_params(const Operation& from) = 0;
+
+  /// Whether it takes an interlaced frame whole, and keeps its fields apart by itself.
+  [[nodiscard]] virtual bool joins_fields() const { return false; }
 
   // These three depend on the parameters alone.
 

@@ -33,7 +33,9 @@ void Painter::build(const Setup& setup, const std::string& name, Defines defines
       .add("PICK_CHROMA_Y", keep_y)
       .add("HAS_CHROMA", in.model == Model::yuv ? 1 : 0)
       .add("PAINT_ROWS", block_.height);
-  kernel_.build(setup.runtime(), name + ".cl", name.c_str(), defines);
+  std::string function = name;
+  std::ranges::replace(function, '/', '_');
+  kernel_.build(setup.runtime(), name + ".cl", function.c_str(), defines);
 }
 
 }  // namespace clcam

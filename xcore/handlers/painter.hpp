@@ -24,7 +24,7 @@ class Painter {
     int rows = 1;
   };
 
-  /// Builds the kernel `name` of the file of that name.
+  /// Builds the kernel `name` of the file of that name. "a/b" is the kernel a_b of a/b.cl.
   void build(const Setup& setup, const std::string& name, Defines defines, Options options);
   void build(const Setup& setup, const std::string& name, const Defines& defines) {
     build(setup, name, defines, Options());

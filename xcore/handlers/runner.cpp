@@ -52,12 +52,8 @@ void Runner::update(const Operation& settings) {
 }
 
 std::vector<Field> Runner::fields_of(const FrameInfo& in, const FrameInfo& out) const {
-  // With fewer rows, the bottom field of 4:2:0 has no chroma.
-  constexpr int fewest_rows = 3;
-  if (!in.interlaced || in.height < fewest_rows) return {Field::both};
-  if (type_.abilities.drops_field && (!out.interlaced || out.height < fewest_rows)) {
-    return {Field::top};
-  }
+  if (!has_two_fields(in) || instances_.front().operation->joins_fields()) return {Field::both};
+  if (type_.abilities.drops_field && !has_two_fields(out)) return {Field::top};
   return {Field::top, Field::bottom};
 }
 

@@ -1,0 +1,61 @@
+// Subtracts the history, moved along the motion vectors, from the frame.
+//
+// The host defines TILE_WIDTH and TILE_HEIGHT in samples.
+#define SCALAR_ITEMS
+#include "kit/motion.h"
+#include "tile.h"
+
+/// A work-item takes this many rows, which share a vector even in halved chroma.
+#define ROWS (MOTION_BLOCK / 2)
+
+/// `filters` has the taps for each fraction of a sample. They must be sharp, since the history goes
+/// through them again for every frame.
+INLINE void fetch_moved(Layer history, global const float* filters, int x, int y, float2 vector,
+                        floatv* moved) {
+  const int2 steps = nearest_to(vector * MOTION_PHASES);
+  const int2 phase = steps & (MOTION_PHASES - 1), whole = (steps - phase) / MOTION_PHASES;
+  if (phase.x == 0 && phase.y == 0) {
+    UNROLLED(r, ROWS)
+      moved[r] = load_samples(history, loadable(history, x + whole.x), y + whole.y + r);
+    return;
+  }
+  const int2 first = (int2)(x, y) + whole - (MOTION_TAPS / 2 - 1);
+  UNROLLED(r, ROWS) moved[r] = 0;
+  UNROLLED(line, ROWS + MOTION_TAPS - 1) {
+    floatv sum = 0;
+    UNROLLED(i, MOTION_TAPS) {
+      sum += filters[phase.x * MOTION_TAPS + i] *
+             load_samples(history, loadable(history, first.x + i), first.y + line);
+    }
+    UNROLLED(r, ROWS) {
+      if (line >= r && line < r + MOTION_TAPS)
+        moved[r] += filters[phase.y * MOTION_TAPS + line - r] * sum;
+    }
+  }
+}
+
+SHAPED_KERNEL void difference(READS(Layout) layouts, MotionLayout motion, READS(float2) vectors,
+                              READS(float) filters, READS(Sample) frames, READS(Sample) histories,
+                              WRITES(Sample) differences) {
+  const Place tile = find_tile(layouts, 0, (int2)(TILE_WIDTH, TILE_HEIGHT), get_group_id(0));
+  const Layer frame = open_layer(frames, layouts, 0, tile.c);
+  const Layer history = open_layer(histories, layouts, 0, tile.c);
+  const Layer out = open_layer(differences, layouts, 0, tile.c);
+  const int2 halvings = subsampling(tile.c);
+  const int block_width = MOTION_BLOCK >> halvings.x;
+  SHARE_BLOCKS(i, TILE_WIDTH, LANES, j, TILE_HEIGHT, ROWS) {
+    const int x = tile.x + i, y = tile.y + j;
+    if (x >= frame.width || y >= frame.height) continue;
+    floatv result[ROWS];
+    // The lanes of halved chroma may lie in more than one block.
+    _Pragma("nounroll") for (int lane = 0; lane < LANES; lane += block_width) {
+      floatv moved[ROWS];
+      fetch_moved(history, filters, x, y, vector_at(vectors, motion, halvings, x + lane, y), moved);
+      UNROLLED(r, ROWS) result[r] = lane == 0 ? moved[r] : LANE_INDEX >= lane ? moved[r] : result[r];
+    }
+    UNROLLED(r, ROWS) {
+      if (y + r < frame.height)
+        store_samples(out, x, y + r, load_samples(frame, x, y + r) - result[r]);
+    }
+  }
+}

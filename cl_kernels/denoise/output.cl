@@ -1,0 +1,117 @@
+// Takes the noise that was found away from the frame.
+//
+// The host defines FACTORS (see colour.h), UNDOES_CLIPPING and FIELD.
+#include "colour.h"
+#include "denoise/noise.h"
+#include "paint.h"
+
+enum { BOTH_FIELDS, TOP_FIELD, BOTTOM_FIELD };
+
+/// `to_codes` takes a difference between layers to one in codes, and holds the share of it that is
+/// wanted. Where that is 0, no bit changes.
+typedef struct {
+  float16 to_layers, to_codes;
+} Matrices;
+
+/// A level at which luma's noise may have been clipped. `reach` is negative for an upper one.
+typedef struct {
+  float level, reach, per_reach;
+} Clip;
+
+struct Job {
+  Image in;
+  Layer clean[COMPONENTS];
+  Layer other_field[COMPONENTS];
+  float per_line_energy[COMPONENTS];
+  Clip clips[2];
+  constant Matrices* matrices;
+};
+
+// Clipped Gaussian noise lifts the mean of what lies near the clip. The lift is 0.4 sigma at the clip
+// itself, and a cubic that ends at a mean of 2.1 sigma follows the rest to within 0.03 sigma.
+#define MOST_LIFT 0.4f
+#define LIFT_ENDS 2.1f
+
+/// The noise is read a little way inside the clip, where less of it is missing.
+INLINE Clip clip_at(global const Noise* noise, float level, int inwards, float strength) {
+  const int bin = clampi(level * (1 / BIN_WIDTH) + 0.6f * inwards, 0, BINS - 1);
+  const float reach = inwards * strength * UNIT * sqrt(sample_variance(noise, bin));
+  return (Clip){level, reach, 1 / reach};
+}
+
+INLINE floatv without_lift(floatv luma, const Clip* clips) {
+  const floatv above = (luma - clips[0].level) * clips[0].per_reach;
+  const floatv below = (luma - clips[1].level) * clips[1].per_reach;
+  const floatv sigmas = maxv(minv(above, below), 0);
+  const floatv left = maxv(LIFT_ENDS - sigmas, 0);
+  const float span = LIFT_ENDS - MOST_LIFT;
+  const floatv lift = minv(MOST_LIFT / (span * span * span) * left * (left * left), sigmas);
+  return luma - lift * (above < below ? (floatv)clips[0].reach : clips[1].reach);
+}
+
+INLINE Colour corrected(const Job* job, Colour codes, Colour clean) {
+  if (UNDOES_CLIPPING) clean.c[0] = without_lift(clean.c[0], job->clips);
+  Colour change = transform(codes, job->matrices->to_layers, FACTORS);
+  UNROLLED(c, 3) change.c[c] = clean.c[c] - change.c[c];
+  change = transform(change, job->matrices->to_codes, FACTORS);
+  UNROLLED(c, COMPONENTS) codes.c[c] += change.c[c];
+  return codes;
+}
+
+/// Each field keeps a little coarse noise of its own, which would show as faint lines. Where a sample
+/// is that close to the rows above and below it, both fields meet halfway.
+INLINE floatv without_lines(const Job* job, int c, floatv own, floatv above, floatv below) {
+  if (FIELD == BOTH_FIELDS) return own;
+  const floatv line = own - 0.5f * (above + below);
+  const floatv energy = minv(line * line * job->per_line_energy[c], 1e4f);
+  return own - 0.5f * line * reciprocal(1 + energy * energy);
+}
+
+/// Halved chroma goes into the even pixels.
+INLINE void load_component(const Job* job, int c, int x, int y, bool inside, Pixels* codes,
+                           Pixels* clean) {
+  const Image in = job->in;
+  const Layer other = job->other_field[c];
+  const int row = y >> subsampling(c).y, above = row - (FIELD == TOP_FIELD);
+  if (is_halved(in.format, c)) {
+    codes->even.c[c] = load(in, c, x / 2, nearest_row(in, c, row), inside);
+    clean->even.c[c] = without_lines(job, c, load_samples(job->clean[c], x / 2, row), load_samples(other, x / 2, above), load_samples(other, x / 2, above + 1));
+    return;
+  }
+  const Pair given = load_pair(in, c, x, nearest_row(in, c, y), inside);
+  Twins found = load_twins(job->clean[c], x / 2, y);
+  UNROLLED(i, 2) {
+    found.at[i] = without_lines(job, c, found.at[i], load_twins(other, x / 2, above).at[i],
+                                load_twins(other, x / 2, above + 1).at[i]);
+  }
+  codes->even.c[c] = given.even, codes->odd.c[c] = given.odd;
+  clean->even.c[c] = found.at[0], clean->odd.c[c] = found.at[1];
+}
+
+INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
+  Pixels codes = {no_colour(), no_colour()}, clean = codes;
+  REPEATED(c, COMPONENTS, load_component(job, c, x, y, inside, &codes, &clean));
+  const Pixels pixels = {corrected(job, codes.even, clean.even),
+                         corrected(job, codes.odd, clean.odd)};
+  return with_alpha_of(pixels, job->in, x, y, inside);
+}
+
+/// `gains` are the squares of the strengths of luma and chroma.
+SHAPED_KERNEL void denoise_output(constant Matrices* matrices, READS(Tuning) tuning,
+                                  READS(Noise) noise, float2 gains, READS(Layout) layouts,
+                                  READS(Sample) luma, READS(Sample) chroma,
+                                  READS(Layout) other_layouts, READS(Sample) other_luma,
+                                  READS(Sample) other_chroma, INPUT(in), OUTPUT(out)) {
+  Job job = {IMAGE(in, IN_FORMAT)};
+  UNROLLED(c, COMPONENTS) {
+    job.clean[c] = open_layer(c > 0 ? chroma : luma, layouts, 0, c);
+    job.other_field[c] = open_layer(c > 0 ? other_chroma : other_luma, other_layouts, 0, c);
+    const float line = tuning->line_height * UNIT * noise[c].sigma;
+    job.per_line_energy[c] = 1 / (line * line * (c > 0 ? gains.y : gains.x));
+  }
+  const float strength = sqrt(MIN(gains.x, 1.0f));
+  job.clips[0] = clip_at(noise, noise->floor * UNIT, 1, strength);
+  job.clips[1] = clip_at(noise, noise->ceiling * UNIT, -1, strength);
+  job.matrices = matrices;
+  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), true);
+}

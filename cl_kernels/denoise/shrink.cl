@@ -1,0 +1,76 @@
+// The filter in space: each band shrinks by the energy around it, against the noise that the filter
+// in time has left there.
+//
+// The host defines STEP, HALVES and FAST. Unless FAST, level 1 stays on the full grid and each coarser
+// one has twice the samples each way that it needs. That keeps edges free of steps.
+#define SCALAR_ITEMS
+#define JUDGES_LOW_BAND false
+#include "denoise/wavelet.h"
+
+struct Job {
+  global const ShrinkTuning* tuning;
+  float threshold, guidance;  // Those of this level and component.
+  Layer blend_notes;
+  int finer;  // How many grids finer the cells are than those notes.
+};
+
+/// The note is the share of the edges that is kept.
+INLINE Judgement judge(const Job* job, const Cells* cells) {
+  global const ShrinkTuning* tuning = job->tuning;
+  const floatv removed =
+      load_regridded(job->blend_notes, cells->x, 2 * cells->y >> (1 + job->finer), job->finer);
+  const floatv scale = (1 + job->guidance / SHARE_UNIT * cells->guide) *
+                       reciprocal(job->threshold * assumed_residual(removed, tuning->settled));
+  // An edge leaves energy in more than one band, and noise in one says nothing about the others.
+  const floatv* e = cells->energy;
+  Judgement judgement;
+  UNROLLED(b, BANDS) {
+    const floatv energy =
+        b == DIAGONAL ? e[b] + tuning->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
+                      : e[b] + tuning->from_diagonal * (e[DIAGONAL] - e[b]);
+    const floatv square = energy * scale * (energy * scale);
+    judgement.noise_share[b] = reciprocal(1 + square * square);
+  }
+  judgement.note =
+      SHARE_UNIT * (1 - minv(judgement.noise_share[VERTICAL], judgement.noise_share[HORIZONTAL]));
+  return judgement;
+}
+
+/// `pictures` and `results` hold this level's grid, and `coarser_results` the next level's.
+SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuning,
+                          READS(Noise) noise, READS(Sample) luma_pyramid, READS(Sample) blend_notes,
+                          READS(Sample) pictures, global const Sample* coarser_results,
+                          global Sample* results, global Sample* notes, SCRATCH float16* scratch) {
+  global const ShrinkTuning* t = &tuning->shrink;
+  global const float* luma_threshold = FAST ? tuning->fast_luma_threshold : t->luma_threshold;
+  global const float* chroma_threshold = FAST ? tuning->fast_chroma_threshold : t->chroma_threshold;
+  const int grid = level.grid, cell_grid = grid + 1;
+  const int blend_grid = MIN(level.number + 1, BLEND_LEVELS);
+  const float along = t->along[STEP - 1], across = t->across[STEP - 1];
+  FOR_EACH_TILE(tile, level.tiles) {
+    const Place place = find_cells(layouts, level, tile);
+    const int c = place.c;
+    Wavelet w = {
+        .level = level,
+        .c = c,
+        .window = {{along, 1, along}, {across, 1, across}},
+        .picture = open_layer(pictures, layouts, grid, c),
+        .coarser_noise = open_layer(coarser_results, layouts, grid + HALVES, c),
+        .brightness = open_layer(luma_pyramid, layouts, cell_grid + subsampling(c).x, 0),
+        .guide = open_layer(notes, layouts, level.guide_grid, 0),
+        .notes = open_layer(notes, layouts, cell_grid, 0),
+        .keeps_notes = c == 0 && level.number > 0,
+        .result = open_layer(results, layouts, grid, c),
+        .noise = noise + c,
+    };
+    w.base = w.picture;
+    const Job job = {
+        .tuning = t,
+        .threshold = (c > 0 ? chroma_threshold : luma_threshold)[level.number],
+        .guidance = t->guidance[c > 0],
+        .blend_notes = open_layer(blend_notes, layouts, blend_grid, c),
+        .finer = blend_grid - cell_grid,
+    };
+    filter_tile(&job, &w, place, scratch);
+  }
+}

@@ -1,0 +1,62 @@
+#include "kit/motion.hpp"
+
+#include <algorithm>
+
+#include "arithmetic.hpp"
+
+namespace clcam {
+namespace {
+
+constexpr int searched_vectors = (2 * SEARCH_RADIUS + 1) * (2 * SEARCH_RADIUS + 1);
+/// The size of a `Block` of motion.cl.
+constexpr int block_floats = 11 * MOTION_BLOCK;
+
+int blocks_in(const MotionLayout& layout) { return layout.across * layout.down; }
+
+}  // namespace
+
+int MotionSearch::coarsest_grid(const Layers& layers) {
+  const auto longer_side = [&layers](int grid) {
+    return std::max(layers.size(grid).width, layers.size(grid).height);
+  };
+  int grid = 1;
+  while (longer_side(grid) > 10 * SEARCH_RADIUS) ++grid;
+  return grid;
+}
+
+void MotionSearch::plan(Runtime& runtime, const Layers& layers) {
+  layouts_.clear();
+  int count = 0;
+  for (int grid = 0; grid <= coarsest_grid(layers); ++grid) {
+    const auto [width, height] = layers.size(grid);
+    layouts_.push_back(
+        {count, divide_up<int>(width, MOTION_BLOCK), divide_up<int>(height, MOTION_BLOCK)});
+    count += blocks_in(layouts_.back());
+  }
+  if (vectors_.resize(runtime, count * sizeof(cl_float2))) reset();
+
+  tile_blocks_ = runtime.info.serial ? 16 : 8;
+  Defines defines = layers.defines().add("TILE_BLOCKS", tile_blocks_);
+  memory_.plan(runtime, tile_blocks_ * block_floats, blocks_in(layouts_.front()), defines);
+  search_.build(runtime, "kit/motion.cl", "search", defines);
+  refine_.build(runtime, "kit/motion.cl", "refine", defines);
+}
+
+void MotionSearch::enqueue(Batch& batch, const Layers& layers, const Tuning& tuning, Picture frame,
+                           Picture reference) {
+  if (!has_vectors_) vectors_.clear(batch.runtime());
+  has_vectors_ = true;
+  int grid = coarsest_grid(layers);
+  batch.launch(search_, search_.groups(memory_.groups(blocks_in(layouts_.at(grid))), searched_vectors),
+               layers.table(), grid, layouts_.at(grid), frame.pyramid, reference.pyramid, vectors_,
+               memory_);
+  while (--grid >= 0) {
+    const int tiles = divide_up(blocks_in(layouts_.at(grid)), tile_blocks_);
+    batch.launch(refine_, refine_.groups(memory_.groups(tiles), tile_blocks_ * MOTION_BLOCK),
+                 layers.table(), grid, layouts_.at(grid), layouts_.at(grid + 1), tuning,
+                 grid > 0 ? frame.pyramid : frame.full,
+                 grid > 0 ? reference.pyramid : reference.full, vectors_, memory_);
+  }
+}
+
+}  // namespace clcam

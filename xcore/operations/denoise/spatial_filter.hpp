@@ -1,0 +1,28 @@
+// The filter in space.
+#pragma once
+
+#include "operations/denoise/wavelet.hpp"
+
+namespace clcam::denoise {
+
+class SpatialFilter {
+ public:
+  void plan(Runtime& runtime, const Workspace& work);
+  /// Cleans `history` into `spare`, and at Quality::best its luma further into `frame`.
+  /// Overwrites both in any case.
+  void enqueue(Batch& batch, Workspace& work);
+
+ private:
+  void plan_wiener(Runtime& runtime, const Workspace& work);
+  void shrink(Batch& batch, Workspace& work);
+
+  Kernel smooth_;
+  WaveletKernel finest_;
+  WaveletKernel coarser_;
+  Scratch notes_;
+  Kernel wiener_;
+  TileMemory wiener_memory_;
+  int wiener_tiles_ = 0;
+};
+
+}  // namespace clcam::denoise

@@ -1,0 +1,63 @@
+#include "operations/denoise/temporal_filter.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace clcam::denoise {
+namespace {
+
+/// Windowed sinc filters, one for each fraction of a sample.
+std::vector<cl_float> interpolation_filters(double window) {
+  const auto sinc = [](double x) {
+    return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
+  };
+  std::vector<cl_float> filters;
+  for (int phase = 0; phase < MOTION_PHASES; ++phase) {
+    std::array<double, MOTION_TAPS> taps{};
+    for (int i = 0; i < MOTION_TAPS; ++i) {
+      const double x = i + 1 - 0.5 * int{MOTION_TAPS} - static_cast<double>(phase) / int{MOTION_PHASES};
+      taps.at(i) = sinc(x) * sinc(x / window);
+    }
+    const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
+    for (const double tap : taps) filters.push_back(static_cast<cl_float>(tap / sum));
+  }
+  return filters;
+}
+
+}  // namespace
+
+void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning& tuning) {
+  last_notes_.resize(runtime, work.layers.pyramid_bytes());
+  blend_.build(runtime, work, "blend", 2, work.is_fast() ? 1 : 3,
+               work.layers.defines().add("MOVES", work.is_fast() ? 0 : 1));
+  if (work.is_fast()) return;
+  filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
+  difference_tile_ = runtime.info.serial ? Size{1024, 32} : Size{64, 32};
+  difference_.build(runtime, "denoise/difference.cl", "difference",
+                    work.layers.defines()
+                        .add("TILE_WIDTH", difference_tile_.width)
+                        .add("TILE_HEIGHT", difference_tile_.height));
+}
+
+void TemporalFilter::subtract(Batch& batch, const Workspace& work) {
+  const Layers& layers = work.layers;
+  batch.launch(difference_, difference_.groups(layers.tiles(0, difference_tile_)), layers.table(),
+               work.motion.layout(), work.motion.vectors(), filters_, work.frame, work.history,
+               work.spare);
+}
+
+void TemporalFilter::blend(Batch& batch, Workspace& work) {
+  // Where nothing moves, the input kernel has made the first grid already.
+  const int grid = work.is_fast() ? 1 : 0;
+  work.halver.enqueue(batch, work.layers, grid > 0 ? work.pictures : work.spare, grid, work.pictures, BLEND_LEVELS - 1);
+  std::swap(work.blend_notes, last_notes_);
+  for (int n = BLEND_LEVELS - 1; n >= 0; --n) {
+    blend_.launch(batch, work, {n, n, n + 1, n == BLEND_LEVELS - 1}, static_cast<cl_float>(work.params.temporal),
+                  work.motion.layout(), work.motion.vectors(), work.frame, work.luma,
+                  n > 0 ? work.pictures : work.spare, work.pictures, work.results,
+                  n > 0 ? work.results : work.history, last_notes_, work.blend_notes);
+  }
+}
+
+}  // namespace clcam::denoise

@@ -1,0 +1,24 @@
+// The filter in time.
+#pragma once
+
+#include "operations/denoise/wavelet.hpp"
+
+namespace clcam::denoise {
+
+class TemporalFilter {
+ public:
+  void plan(Runtime& runtime, const Workspace& work, const Tuning& tuning);
+  /// Leaves the difference between `frame` and the moved `history` in `spare`.
+  void subtract(Batch& batch, const Workspace& work);
+  /// Makes the new `history` from `frame` and that difference, and updates `blend_notes`.
+  void blend(Batch& batch, Workspace& work);
+
+ private:
+  Kernel difference_;
+  Size difference_tile_;
+  WaveletKernel blend_;
+  Scratch filters_;
+  Scratch last_notes_;
+};
+
+}  // namespace clcam::denoise

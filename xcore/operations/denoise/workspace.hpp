@@ -1,0 +1,56 @@
+// What the denoiser's stages share. docs/denoising.md explains the method.
+#pragma once
+
+#include "denoise/state.h"
+#include "kit/layers.hpp"
+#include "kit/motion.hpp"
+
+namespace clcam::denoise {
+
+enum class Quality { fast, normal, best };
+enum class NoiseKind { automatic, coloured };
+
+struct Params {
+  double sigma = -1;
+  double max_sigma = 255;
+  NoiseKind noise = NoiseKind::automatic;
+  double strength = 1;
+  double chroma_strength = 1;
+  double grain = 0;
+  int levels = 4;
+  double temporal = 1;
+  Quality quality = Quality::normal;
+};
+
+/// The buffers that pass from stage to stage. See `Denoiser::clean` for who writes which.
+struct Workspace {
+  Params params;
+  Layers layers;
+  Halver halver;
+  MotionSearch motion;  ///< Unused with Quality::fast.
+  Scratch tuning;       ///< A `Tuning`.
+  Scratch noise;        ///< A `Noise` for each component.
+
+  // On grid 0.
+  Scratch frame;
+  Scratch history;     ///< The frames so far, filtered in time alone.
+  Scratch spare;
+
+  // Pyramids.
+  Scratch luma;  ///< The frame's, for its brightness and for the motion search.
+  Scratch last_luma;
+  Scratch pictures;     ///< What the coarser levels of a wavelet filter look at,
+  Scratch results;      ///< and the noise that they find.
+  Scratch blend_notes;  ///< The share of the noise that is gone from each cell of the history.
+
+  [[nodiscard]] bool is_fast() const { return params.quality == Quality::fast; }
+
+  /// What scales the noise of luma or chroma. A strength of 0 takes effect only in the output,
+  /// since luma still has to guide chroma.
+  [[nodiscard]] cl_float gain(bool chroma) const {
+    const double strength = chroma ? params.chroma_strength : params.strength;
+    return static_cast<cl_float>(strength > 0 ? std::max(strength * strength, 1e-4) : 1);
+  }
+};
+
+}  // namespace clcam::denoise
