@@ -41,6 +41,14 @@ INLINE global Sample* layer_row(Layer layer, int y) {
 /// A column from which LANES samples can be loaded, and are what x would give with endless padding.
 INLINE int loadable(Layer layer, int x) { return clampi(x, -PADDING_SAMPLES, layer.width); }
 
+/// Adding this to a float moves its whole part into its low bits.
+#define WHOLE_PART_SHIFT 0x1.8p23f
+
+/// For 16-bit values. NVIDIA's GPUs take eight times as long to convert those as to add.
+INLINE floatv short_to_float(intv v) {
+  return NVIDIA ? as_floatv(v + as_int(WHOLE_PART_SHIFT)) - WHOLE_PART_SHIFT : to_float(v);
+}
+
 /// LANES samples. A kernel without SCALAR_ITEMS must keep x a multiple of LANES.
 INLINE floatv load_samples(Layer layer, int x, int y) {
   global const Sample* p = layer_row(layer, y) + x;
@@ -49,7 +57,7 @@ INLINE floatv load_samples(Layer layer, int x, int y) {
 #elif FLOAT_LAYERS
   return AT(global const, floatv, p);
 #else
-  return CONVERT(float, AT(global const, shortv, p));
+  return short_to_float(CONVERT(int, AT(global const, shortv, p)));
 #endif
 }
 
@@ -74,7 +82,7 @@ INLINE Twins load_twins(Layer layer, int x, int y) {
 #endif
 #else
   const intv words = AT(global const, intv, layer_row(layer, y) + 2 * x);
-  return (Twins){{to_float(words << 16 >> 16), to_float(words >> 16)}};
+  return (Twins){{short_to_float(words << 16 >> 16), short_to_float(words >> 16)}};
 #endif
 }
 
@@ -89,10 +97,9 @@ INLINE floatv load_regridded(Layer layer, int x, int y, int finer) {
   return v;
 }
 
-/// Rounds and clips to 16 bits, which it leaves under other bits. Adding 1.5 * 2^23 moves a float's
-/// whole part into its low bits.
+/// Rounds and clips to 16 bits, which it leaves under other bits.
 INLINE uintv to_short_bits(floatv v) {
-  return as_uintv(clampv(ROUNDS_TO_NEAREST ? v : v + 0.5f, -32768, 32767) + 0x1.8p23f);
+  return as_uintv(clampv(ROUNDS_TO_NEAREST ? v : v + 0.5f, -32768, 32767) + WHOLE_PART_SHIFT);
 }
 
 /// Fills the padding of a row, if the `count` samples from x on include one of its ends.
