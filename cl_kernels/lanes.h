@@ -216,7 +216,19 @@ INLINE floatv reciprocal(floatv v) { return 1.0f / v; }
 INLINE floatv inverse_root(floatv v) { return 1.0f / sqrt(v); }
 INLINE floatv root(floatv v) { return sqrt(v); }
 #else
-INLINE floatv reciprocal(floatv v) { return native_recip(v); }
+INLINE floatv reciprocal(floatv v) {
+#if NVIDIA
+  // Its native_recip() spends four more instructions on subnormal numbers.
+  UNROLLED(i, LANES) {
+    float lane = LANE(float, v, i);
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(lane));
+    LANE(float, v, i) = lane;
+  }
+  return v;
+#else
+  return native_recip(v);
+#endif
+}
 INLINE floatv inverse_root(floatv v) { return native_rsqrt(v); }
 INLINE floatv root(floatv v) { return native_sqrt(v); }
 #endif

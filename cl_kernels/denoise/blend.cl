@@ -15,11 +15,11 @@
 #define NOTE_RUN 16
 
 struct Job {
-  global const BlendTuning* tuning;
-  float margin, slope, guidance, repeat_ratio;  // Those of this level and component.
+  // Those of BlendTuning, for this level and component.
+  float band_pooling, margin, slope, curvature, lag, drift, repeat_ratio, guidance;
   float amount;
   Layer last_notes;
-  global const float2* vectors;
+  global const int2* vectors;
   MotionLayout motion;
   int2 halvings;  // From luma's samples to the cells.
 };
@@ -28,31 +28,30 @@ INLINE floatv residual_in_history(const Job* job, int x, int y) {
   int2 v = 0;
   if (MOVES) {
     const int middle = (x & -NOTE_RUN) + NOTE_RUN / 2;
-    v = nearest_to(vector_at(job->vectors, job->motion, job->halvings, middle, y));
+    v = shifted_down(vector_at(job->vectors, job->motion, job->halvings, middle, y), MOTION_PHASE_BITS + job->halvings);
   }
-  return residual_of(load_samples(job->last_notes, loadable(job->last_notes, x + v.x), y + v.y));
+  return residual_of(load_at(job->last_notes, loadable(job->last_notes, x + v.x), y + v.y));
 }
 
 /// Variances are in units of one frame's noise. The note is the share of it that has been removed.
 INLINE Judgement judge(const Job* job, const Cells* cells) {
-  global const BlendTuning* tuning = job->tuning;
   const floatv residual = residual_in_history(job, cells->x, cells->y);
   const floatv expected = 1 + residual;
   floatv pooled = -0.0f;
   UNROLLED(b, JUDGED_BANDS) pooled += cells->energy[b];
-  pooled *= tuning->band_pooling / JUDGED_BANDS;
+  pooled *= job->band_pooling / JUDGED_BANDS;
   const floatv most_kept = 1 - job->guidance * residual_of(cells->guide);
   Judgement judgement;
   floatv new_residual = 0;
   UNROLLED(b, JUDGED_BANDS) {
-    const floatv energy = pooled + (1 - tuning->band_pooling) * cells->energy[b];
+    const floatv energy = pooled + (1 - job->band_pooling) * cells->energy[b];
     floatv change = job->slope * maxv(energy - job->margin * expected, 0);
-    change += tuning->curvature * change * change;
-    const floatv keep = job->amount * minv(reciprocal(expected + tuning->drift + change), most_kept);
+    change += job->curvature * change * change;
+    const floatv keep = job->amount * minv(reciprocal(expected + job->drift + change), most_kept);
     const floatv take = 1 - keep;
     // Twice the covariance of both noises, which only a difference that is too small reveals.
     const floatv common = maxv(expected - job->repeat_ratio * energy, 0);
-    new_residual += keep * (keep * (residual + tuning->lag * change) + take * common) + take * take;
+    new_residual += keep * (keep * (residual + job->lag * change) + take * common) + take * take;
     judgement.noise_share[b] = keep;
   }
   judgement.note = maxv(SHARE_UNIT - new_residual * (SHARE_UNIT / JUDGED_BANDS), 0);
@@ -62,7 +61,7 @@ INLINE Judgement judge(const Job* job, const Cells* cells) {
 /// `pictures` holds this level's grid of the difference, and `results` that of the result. All other
 /// buffers but `frames` are pyramids.
 SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tuning,
-                         READS(Noise) noise, float amount, MotionLayout motion, READS(float2) vectors,
+                         READS(Noise) noise, float amount, MotionLayout motion, READS(int2) vectors,
                          READS(Sample) frames, READS(Sample) luma_pyramid, READS(Sample) pictures,
                          READS(Sample) coarser_pictures, global const Sample* coarser_results,
                          global Sample* results, READS(Sample) last_notes, global Sample* notes,
@@ -70,8 +69,8 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
   global const BlendTuning* t = &tuning->blend;
   const int grid = level.grid, cell_grid = grid + 1;
   const float near = t->window[0], far = t->window[1];
-  FOR_EACH_TILE(tile, level.tiles) {
-    const Place place = find_cells(layouts, level, tile);
+  FOR_EACH_TILE(tile, level.tiling.count) {
+    const Place place = find_tile(level.tiling, tile);
     const int c = place.c;
     Wavelet w = {
         .level = level,
@@ -89,7 +88,7 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
         .noise = noise + c,
     };
     const Job job = {
-        .tuning = t,
+.band_pooling = t->band_pooling, .curvature = t->curvature, .lag = t->lag, .drift = t->drift,
         .margin = t->margin[level.number],
         .slope = t->slope[level.number],
         .guidance = level.is_coarsest ? 0 : t->guidance[c > 0],

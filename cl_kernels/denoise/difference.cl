@@ -10,22 +10,22 @@
 
 /// `filters` has the taps for each fraction of a sample. They must be sharp, since the history goes
 /// through them again for every frame.
-INLINE void fetch_moved(Layer history, global const float* filters, int x, int y, float2 vector,
-                        floatv* moved) {
-  const int2 steps = nearest_to(vector * MOTION_PHASES);
-  const int2 phase = steps & (MOTION_PHASES - 1), whole = (steps - phase) / MOTION_PHASES;
+INLINE void fetch_moved(Layer history, global const float* filters, int x, int y, int2 v, floatv* moved) {
+  const int2 whole = v >> MOTION_PHASE_BITS, phase = v & (MOTION_PHASES - 1);
   if (phase.x == 0 && phase.y == 0) {
     UNROLLED(r, ROWS)
-      moved[r] = load_samples(history, loadable(history, x + whole.x), y + whole.y + r);
+      moved[r] = load_at(history, loadable(history, x + whole.x), y + whole.y + r);
     return;
   }
-  const int2 first = (int2)(x, y) + whole - (MOTION_TAPS / 2 - 1);
+  int2 first = (int2)(x, y) + whole - (MOTION_TAPS / 2 - 1);
+  // Further out, all taps would see the same padding.
+  if (LANES == 1) first.x = clampi(first.x, -MOTION_TAPS, history.width);
   UNROLLED(r, ROWS) moved[r] = 0;
   UNROLLED(line, ROWS + MOTION_TAPS - 1) {
     floatv sum = 0;
     UNROLLED(i, MOTION_TAPS) {
-      sum += filters[phase.x * MOTION_TAPS + i] *
-             load_samples(history, loadable(history, first.x + i), first.y + line);
+      global const Sample* p = LANES == 1 ? sample_at(history, first.x, first.y + line) + i : sample_at(history, loadable(history, first.x + i), first.y + line);
+      sum += filters[phase.x * MOTION_TAPS + i] * load_samples(p);
     }
     UNROLLED(r, ROWS) {
       if (line >= r && line < r + MOTION_TAPS)
@@ -34,10 +34,10 @@ INLINE void fetch_moved(Layer history, global const float* filters, int x, int y
   }
 }
 
-SHAPED_KERNEL void difference(READS(Layout) layouts, MotionLayout motion, READS(float2) vectors,
+SHAPED_KERNEL void difference(READS(Layout) layouts, Tiling tiling, MotionLayout motion, READS(int2) vectors,
                               READS(float) filters, READS(Sample) frames, READS(Sample) histories,
                               WRITES(Sample) differences) {
-  const Place tile = find_tile(layouts, 0, (int2)(TILE_WIDTH, TILE_HEIGHT), get_group_id(0));
+  const Place tile = find_tile(tiling, get_group_id(0));
   const Layer frame = open_layer(frames, layouts, 0, tile.c);
   const Layer history = open_layer(histories, layouts, 0, tile.c);
   const Layer out = open_layer(differences, layouts, 0, tile.c);
@@ -50,12 +50,13 @@ SHAPED_KERNEL void difference(READS(Layout) layouts, MotionLayout motion, READS(
     // The lanes of halved chroma may lie in more than one block.
     _Pragma("nounroll") for (int lane = 0; lane < LANES; lane += block_width) {
       floatv moved[ROWS];
-      fetch_moved(history, filters, x, y, vector_at(vectors, motion, halvings, x + lane, y), moved);
+      const int2 v = vector_at(vectors, motion, halvings, x + lane, y);
+fetch_moved(history, filters, x, y, shifted_down(v, halvings), moved);
       UNROLLED(r, ROWS) result[r] = lane == 0 ? moved[r] : LANE_INDEX >= lane ? moved[r] : result[r];
     }
     UNROLLED(r, ROWS) {
       if (y + r < frame.height)
-        store_samples(out, x, y + r, load_samples(frame, x, y + r) - result[r]);
+        store_samples(out, x, y + r, load_at(frame, x, y + r) - result[r]);
     }
   }
 }

@@ -26,7 +26,7 @@ INLINE void store_row(const Component* to, bool subtracts, int x, int y, Twins s
   const bool exists = y < to->frame.height;
   if (exists) store_twins(to->frame, x, y, samples);
   if (MOVES || !subtracts) return;
-  const Twins past = load_twins(to->history, x, y);
+  const Twins past = load_twins(sample_at(to->history, x, y));
   UNROLLED(i, 2) samples.at[i] -= past.at[i];
   if (exists) store_twins(to->difference, x, y, samples);
   *sum += samples.at[0] + samples.at[1];
@@ -45,7 +45,7 @@ INLINE void split_rows(Image in, float16 matrix, bool halved, int pair_of_rows, 
       UNROLLED(c, COMPONENTS) {
         if (is_halved(in.format, c) != halved) continue;
         const Twins samples = {{pixels.even.c[c], pixels.odd.c[c]}};
-        store_row(to + c, subtracts, x / 2, y, samples, differences + c);
+        store_row(to + c, subtracts, x, y, samples, differences + c);
       }
     }
     if (!halved) store_samples(halved_luma, x / 2, pair_of_rows, 0.25f * luma);

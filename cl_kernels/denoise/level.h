@@ -1,4 +1,5 @@
 // One level of a wavelet filter, as the host describes it to wavelet.h. Both include this.
+#include "kit/layout.h"
 #ifdef __cplusplus
 #pragma once
 namespace clcam::denoise {
@@ -9,9 +10,9 @@ typedef struct {
   int grid;         ///< Of its picture. Its cells are the samples of the next grid.
   int is_coarsest;  ///< If so, there is neither a coarser result nor a guide.
   int guide_grid;   ///< That of the next coarser level's cells.
-  int tile_rows;    ///< Rows of cells in a tile, up to TILE_ROWS.
-  int tiles;
-  float gains[2];  ///< The squares of the strengths of luma and chroma. They scale the noise.
+  Tiling tiling;    ///< Of its cells. A tile may have fewer rows than TILE_ROWS.
+  /// The squares of the strengths, which scale the noise.
+  float luma_gain, chroma_gain;
 } Level;
 
 #ifdef __cplusplus

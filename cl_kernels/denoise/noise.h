@@ -7,8 +7,28 @@
 /// Layers hold shares from 0 to 1 in these steps.
 #define SHARE_UNIT 16384.0f
 
-/// A variance as a function of brightness, which is linear between the centres of the bins. As a
-/// sum of hinges at those centres, it needs no gather.
+#if LANES == 1
+
+/// A variance as a function of brightness, which is linear between the centres of the bins.
+typedef struct {
+  global const float* at;
+  float scale;
+} Curve;
+
+INLINE Curve noise_curve(global const Noise* noise, int level, float scale) {
+  return (Curve){noise->variance[level], scale};
+}
+
+INLINE float look_up(Curve curve, float brightness) {
+  const float position = clampv(brightness * (1 / BIN_WIDTH) - 0.5f, 0, BINS - 1.001f);
+  const uint bin = position;
+  global const float* at = curve.at + bin;
+  return curve.scale * (at[0] + (position - bin) * (at[1] - at[0]));
+}
+
+#else
+
+/// The same as a sum of hinges at those centres, which needs no gather.
 typedef struct {
   float base, bends[BINS];
 } Curve;
@@ -34,6 +54,8 @@ INLINE floatv look_up(Curve curve, floatv brightness) {
   UNROLLED(bin, BINS) v += curve.bends[bin] * maxv(brightness, bin_centre(bin));
   return maxv(v, 1e-3f);
 }
+
+#endif
 
 /// The variance of a single sample, of which each level has three quarters of what is left.
 INLINE float sample_variance(global const Noise* noise, int bin) {

@@ -75,14 +75,14 @@ INLINE void load_component(const Job* job, int c, int x, int y, bool inside, Pix
   const int row = y >> subsampling(c).y, above = row - (FIELD == TOP_FIELD);
   if (is_halved(in.format, c)) {
     codes->even.c[c] = load(in, c, x / 2, nearest_row(in, c, row), inside);
-    clean->even.c[c] = without_lines(job, c, load_samples(job->clean[c], x / 2, row), load_samples(other, x / 2, above), load_samples(other, x / 2, above + 1));
+    clean->even.c[c] = without_lines(job, c, load_at(job->clean[c], x / 2, row), load_at(other, x / 2, above), load_at(other, x / 2, above + 1));
     return;
   }
   const Pair given = load_pair(in, c, x, nearest_row(in, c, y), inside);
-  Twins found = load_twins(job->clean[c], x / 2, y);
+  Twins found = load_twins(sample_at(job->clean[c], x, y));
   UNROLLED(i, 2) {
-    found.at[i] = without_lines(job, c, found.at[i], load_twins(other, x / 2, above).at[i],
-                                load_twins(other, x / 2, above + 1).at[i]);
+    found.at[i] = without_lines(job, c, found.at[i], load_twins(sample_at(other, x, above)).at[i],
+                                load_twins(sample_at(other, x, above + 1)).at[i]);
   }
   codes->even.c[c] = given.even, codes->odd.c[c] = given.odd;
   clean->even.c[c] = found.at[0], clean->odd.c[c] = found.at[1];

@@ -8,26 +8,25 @@
 #include "denoise/wavelet.h"
 
 struct Job {
-  global const ShrinkTuning* tuning;
-  float threshold, guidance;  // Those of this level and component.
+  // Those of ShrinkTuning, for this level and component.
+  float threshold, from_diagonal, to_diagonal, guidance, settled;
   Layer blend_notes;
   int finer;  // How many grids finer the cells are than those notes.
 };
 
 /// The note is the share of the edges that is kept.
 INLINE Judgement judge(const Job* job, const Cells* cells) {
-  global const ShrinkTuning* tuning = job->tuning;
   const floatv removed =
-      load_regridded(job->blend_notes, cells->x, 2 * cells->y >> (1 + job->finer), job->finer);
+      load_regridded(job->blend_notes, cells->x, cells->y, job->finer);
   const floatv scale = (1 + job->guidance / SHARE_UNIT * cells->guide) *
-                       reciprocal(job->threshold * assumed_residual(removed, tuning->settled));
+                       reciprocal(job->threshold * assumed_residual(removed, job->settled));
   // An edge leaves energy in more than one band, and noise in one says nothing about the others.
   const floatv* e = cells->energy;
   Judgement judgement;
   UNROLLED(b, BANDS) {
     const floatv energy =
-        b == DIAGONAL ? e[b] + tuning->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
-                      : e[b] + tuning->from_diagonal * (e[DIAGONAL] - e[b]);
+        b == DIAGONAL ? e[b] + job->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
+                      : e[b] + job->from_diagonal * (e[DIAGONAL] - e[b]);
     const floatv square = energy * scale * (energy * scale);
     judgement.noise_share[b] = reciprocal(1 + square * square);
   }
@@ -47,8 +46,8 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
   const int grid = level.grid, cell_grid = grid + 1;
   const int blend_grid = MIN(level.number + 1, BLEND_LEVELS);
   const float along = t->along[STEP - 1], across = t->across[STEP - 1];
-  FOR_EACH_TILE(tile, level.tiles) {
-    const Place place = find_cells(layouts, level, tile);
+  FOR_EACH_TILE(tile, level.tiling.count) {
+    const Place place = find_tile(level.tiling, tile);
     const int c = place.c;
     Wavelet w = {
         .level = level,
@@ -60,12 +59,12 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
         .guide = open_layer(notes, layouts, level.guide_grid, 0),
         .notes = open_layer(notes, layouts, cell_grid, 0),
         .keeps_notes = c == 0 && level.number > 0,
+        .base = open_layer(pictures, layouts, grid, c),
         .result = open_layer(results, layouts, grid, c),
         .noise = noise + c,
     };
-    w.base = w.picture;
     const Job job = {
-        .tuning = t,
+.from_diagonal = t->from_diagonal, .to_diagonal = t->to_diagonal, .settled = t->settled,
         .threshold = (c > 0 ? chroma_threshold : luma_threshold)[level.number],
         .guidance = t->guidance[c > 0],
         .blend_notes = open_layer(blend_notes, layouts, blend_grid, c),

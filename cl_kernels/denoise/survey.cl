@@ -50,7 +50,7 @@ INLINE void read_energies(Layer layer, int x, int top, floatv* energies, floatv*
     Row waiting, half_done;
     UNROLLED(r, SPAN) {
       floatv p[SPAN];
-      UNROLLED(i, SPAN) p[i] = load_samples(layer, x + i, y + r);
+      UNROLLED(i, SPAN) p[i] = load_samples(address_of(layer, x, y + r) + i);
       *total += p[0];
       add_energies(haar_row(p), r, &waiting, &half_done, energies);
     }
@@ -61,9 +61,9 @@ INLINE void read_energies(Layer layer, int x, int top, floatv* energies, floatv*
 INLINE void read_highest(Layer frame, int x, int top, SCRATCH Parts* parts, int column) {
   floatv energy = 0, above = 0, here = 0, least = FLT_MAX, most = -FLT_MAX;
   UNROLLED(r, SURVEY_BLOCK) {
-    const floatv middle = load_samples(frame, x + 1, top + r);
-    const floatv below =
-        load_samples(frame, x, top + r) + load_samples(frame, x + 2, top + r) - 2 * middle;
+    global const Sample* p = address_of(frame, x, top + r);
+    const floatv middle = load_samples(p + 1);
+    const floatv below = load_samples(p) + load_samples(p + 2) - 2 * middle;
     const floatv curvature = above + below - 2 * here;
     if (r >= 2) energy += curvature * curvature;
     above = here, here = below;
@@ -83,7 +83,7 @@ INLINE floatv mean_energy(const floatv* energies, int level) {
 
 /// The sample of a coarser grid that covers a point.
 INLINE float sample_over(Layer layer, int2 point, int grid) {
-  return layer_row(layer, point.y >> grid)[point.x >> grid];
+  return *sample_at(layer, point.x >> grid, point.y >> grid);
 }
 
 /// Replaces the last frame's reading. A block whose energy is exactly the same has been repeated, by

@@ -8,10 +8,12 @@
 // A kernel defines `struct Job`, judge() and these:
 // - STEP: the distance between the samples that a band compares, 1 or 2;
 // - HALVES: whether the next coarser level has a halved grid;
-// - JUDGED_BANDS: 3, or 1 to judge all bands alike by their mean energy. That needs the next;
 // - JUDGES_LOW_BAND: whether the bands' shares also decide on all that is smoother than they are.
-// The host defines TILE_COLUMNS and TILE_ROWS, in cells, and REACH: how many cells the window of
-// energy reaches each way.
+// The host defines TILE_COLUMNS and TILE_ROWS, in cells, and these:
+// - REACH: how many cells the window of energy reaches each way;
+// - JUDGED_BANDS: 3, or with JUDGES_LOW_BAND 1, to judge all bands alike by their mean energy;
+// - OVERLAPS: whether each coefficient has the share of its own cell. Otherwise a cell's shares go
+//   for all that reaches its samples, which is faster and a little less sharp.
 #include "denoise/level.h"
 #include "denoise/noise.h"
 #include "tile.h"
@@ -55,39 +57,38 @@ typedef struct {
   global const Noise* noise;
 } Wavelet;
 
-// A sample takes part in coefficients of the cells to its left and above, so those are judged too,
-// and their windows reach further still. Margins are whole vectors, to keep stores aligned.
+// With OVERLAPS, the cells above a tile and to its left are judged too, and their windows reach
+// further still. Margins are whole vectors, to keep stores aligned.
 #define WHOLE_VECTORS(n) (((n) + LANES - 1) / LANES * LANES)
-#define JUDGED_LEFT WHOLE_VECTORS(1)
-#define JUDGED_COLUMNS (JUDGED_LEFT + TILE_COLUMNS)
-#define MEASURED_LEFT WHOLE_VECTORS(1 + REACH)
-#define MEASURED_COLUMNS (MEASURED_LEFT + TILE_COLUMNS + WHOLE_VECTORS(REACH))
-#define MEASURED_ROWS (TILE_ROWS + 1 + 2 * REACH)
+#define LEFT_MARGIN WHOLE_VECTORS(OVERLAPS + REACH)
+#define COLUMNS (LEFT_MARGIN + TILE_COLUMNS + WHOLE_VECTORS(REACH))
+#define TOP_MARGIN (OVERLAPS + REACH)
+#define ROWS (TOP_MARGIN + TILE_ROWS + REACH)
 
-/// WaveletKernel allots room for this.
+/// WaveletKernel allots room for this. Windows stick out before the first of `bands`, for lanes of
+/// the margin that nothing uses.
 typedef struct {
-  float row_sums[JUDGED_BANDS][MEASURED_ROWS][JUDGED_COLUMNS];
-  float bands[JUDGED_BANDS][MEASURED_ROWS][MEASURED_COLUMNS];  // Energies, and later shares of noise.
+  float row_means[JUDGED_BANDS][ROWS][COLUMNS];
+  float bands[JUDGED_BANDS][ROWS][COLUMNS];  // Energies, and later shares of noise.
 } Tile;
 
 INLINE float gain_of(Level level, int c) {
-  const float luma = level.gains[0], chroma = level.gains[1];
+  const float luma = level.luma_gain, chroma = level.chroma_gain;
   return c > 0 ? chroma : luma;
 }
 
-INLINE int cells_across(const Wavelet* w) { return (w->picture.width + 1) / 2; }
-INLINE int cells_down(const Wavelet* w) { return (w->picture.height + 1) / 2; }
+INLINE int cells_across(const Wavelet* w) { return (w->picture.width + 1) >> 1; }
+INLINE int cells_down(const Wavelet* w) { return (w->picture.height + 1) >> 1; }
 
 /// Sums the squares of each band's coefficients, four times too large, over a cell.
 INLINE void measure(const Wavelet* w, int x, int y, floatv* energy) {
   floatv sums[2 + STEP][2], differences[2 + STEP][2];
   UNROLLED(r, 2 + STEP) {
-    const Twins own = load_twins(w->picture, x, 2 * y + r);
-    const Twins next = load_twins(w->picture, x + 1, 2 * y + r);
+    global const Sample* p = sample_at(w->picture, 2 * x, 2 * y + r);
     UNROLLED(i, 2) {
-      const floatv right = i + STEP < 2 ? own.at[1] : next.at[(i + STEP) % 2];
-      sums[r][i] = own.at[i] + right;
-      differences[r][i] = own.at[i] - right;
+      const floatv left = load_beside(p, i), right = load_beside(p, i + STEP);
+      sums[r][i] = left + right;
+      differences[r][i] = left - right;
     }
   }
   floatv low_energy = 0;
@@ -113,31 +114,44 @@ INLINE float weight_in_column(const Wavelet* w, int band, int i) {
   return band == HORIZONTAL ? w->window.across[i] : w->window.along[i];
 }
 
-/// The weighted mean of a band's energies in a row. Cells outside the picture hold 0.
-INLINE floatv row_mean(const Wavelet* w, int band, SCRATCH const float* energies, int x) {
-  floatv sum = -0.0f;
-  UNROLLED(i, WINDOW_SIDE) sum += load_scratch(energies + i - REACH) * weight_in_row(w, band, i);
-  if (x >= REACH && x + LANES + REACH <= cells_across(w)) return sum;
-  floatv covered = 1e-6f;
-  UNROLLED(i, WINDOW_SIDE) {
-    const uintv column = as_uintv(x + i - REACH + LANE_INDEX);
-    covered += column < (uint)cells_across(w) ? (floatv)weight_in_row(w, band, i) : 0;
+/// The weighted means of the energies in a row. Cells outside the picture hold 0.
+INLINE void find_row_means(const Wavelet* w, SCRATCH Tile* tile, int i, int j, int x) {
+  floatv means[JUDGED_BANDS];
+  UNROLLED(b, JUDGED_BANDS) {
+    means[b] = -0.0f;
+    UNROLLED(k, WINDOW_SIDE)
+      means[b] += load_scratch(&tile->bands[b][j][i] + k - REACH) * weight_in_row(w, b, k);
   }
-  return sum * reciprocal(covered);
+  if (x < REACH || x + LANES + REACH > cells_across(w)) {
+    UNROLLED(b, JUDGED_BANDS) {
+      floatv covered = 1e-6f;
+      UNROLLED(k, WINDOW_SIDE) {
+        const uintv column = as_uintv(x + k - REACH + LANE_INDEX);
+        covered += column < (uint)cells_across(w) ? (floatv)weight_in_row(w, b, k) : 0;
+      }
+      means[b] *= reciprocal(covered);
+    }
+  }
+  UNROLLED(b, JUDGED_BANDS) AT(SCRATCH, floatv, &tile->row_means[b][j][i]) = means[b];
 }
 
-INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, Cells* cells) {
+/// For the cells at (i, j) of the tile and at (x, y) of the picture.
+INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, SCRATCH Tile* tile, int i,
+                             int j, int x, int y) {
   const int2 halvings = subsampling(w->c);
-  const int x = cells->x, y = cells->y;
-  const floatv brightness = load_samples(w->brightness, x, y >> (halvings.x - halvings.y));
+  fetch_ahead(w->brightness, x, y + 2);
+  const floatv brightness = load_at(w->brightness, x, y >> (halvings.x - halvings.y));
   const floatv scale = reciprocal(look_up(noise, brightness));
-  UNROLLED(b, JUDGED_BANDS) cells->energy[b] = minv(cells->energy[b] * scale, 1e4f);
-  cells->guide = 0;
-  if (!w->level.is_coarsest) {
-    const int2 finer = w->level.guide_grid - (w->level.grid + 1 + halvings);
-    cells->guide = load_regridded(w->guide, x, 2 * y >> (1 + finer.y), finer.x);
+  Cells cells = {x, y};
+  UNROLLED(b, JUDGED_BANDS) {
+    floatv mean = -0.0f;
+    UNROLLED(k, WINDOW_SIDE)
+      mean += AT(SCRATCH, floatv, &tile->row_means[b][j + k - REACH][i]) * weight_in_column(w, b, k);
+    cells.energy[b] = minv(mean * scale, 1e4f);
   }
-  return judge(job, cells);
+  if (!w->level.is_coarsest)
+    cells.guide = load_regridded(w->guide, x, y, w->level.guide_grid - (w->level.grid + 1 + halvings));
+  return judge(job, &cells);
 }
 
 /// The weights with which the three coarser samples around a cell reach its first and second sample.
@@ -152,16 +166,11 @@ INLINE void fetch_coarser(const Wavelet* w, int x, int y, floatv low_share, Twin
   floatv rows[2][3];
   UNROLLED(r, 3) {
     floatv p[3];
-    if (HALVES) {
-      UNROLLED(i, 3) {
-        p[i] = load_samples(w->coarser_noise, x + i - 1, y + r - 1);
-        if (JUDGES_LOW_BAND)
-          p[i] -= low_share * load_samples(w->coarser_picture, x + i - 1, y + r - 1);
-      }
-    } else {
-      const Twins own = load_twins(w->coarser_noise, x, 2 * y + r - 1);
-      p[0] = load_twins(w->coarser_noise, x - 1, 2 * y + r - 1).at[1];
-      p[1] = own.at[0], p[2] = own.at[1];
+    UNROLLED(i, 3) {
+      p[i] = HALVES ? load_samples(sample_at(w->coarser_noise, x, y + r - 1) + i - 1)
+                    : load_beside(sample_at(w->coarser_noise, 2 * x, 2 * y + r - 1), i - 1);
+      if (JUDGES_LOW_BAND)
+        p[i] -= low_share * load_samples(sample_at(w->coarser_picture, x, y + r - 1) + i - 1);
     }
     UNROLLED(i, 2) rows[i][r] = HALVES ? enlarged(p, i) : p[i] + p[i + 1];
   }
@@ -170,23 +179,22 @@ INLINE void fetch_coarser(const Wavelet* w, int x, int y, floatv low_share, Twin
       noise[r].at[i] = HALVES ? enlarged(rows[i], r) : 0.25f * (rows[i][r] + rows[i][r + 1]);
 }
 
-#define BAND_PITCH (MEASURED_ROWS * MEASURED_COLUMNS)
+/// The shares of noise in the cells above and to the left of one, and at [1][1] in itself.
+typedef struct {
+  floatv at[2][2][JUDGED_BANDS];
+} Shares;
 
 /// Adds the bands' shares beyond `low_share` to the noise of a cell. Taking a band apart, weighting
 /// it and putting it back is one 3x3 filter for each sample, whose weights come from the shares of
-/// up to four cells. `shares` points to those of this cell in the tile.
-INLINE void add_bands(const Wavelet* w, SCRATCH const float* shares, floatv low_share, int x, int y,
+/// up to four cells.
+INLINE void add_bands(const Wavelet* w, const Shares* shares, floatv low_share, int x, int y,
                       Twins* noise) {
-  // For the cells above and to the left, and this one: the weights of the sample itself, and of
-  // its partners in the same row, in the same column and across the diagonal.
+  // The weights of a sample itself, and of its partners in its row, its column and the diagonal.
   floatv weights[2][2][4];
   UNROLLED(r, 2)
     UNROLLED(i, 2) {
       floatv s[BANDS];
-      UNROLLED(b, BANDS) {
-        s[b] = load_scratch(shares + b * BAND_PITCH + (r - 1) * MEASURED_COLUMNS + i - 1);
-        if (JUDGES_LOW_BAND) s[b] -= low_share;
-      }
+      UNROLLED(b, BANDS) s[b] = shares->at[r][i][b % JUDGED_BANDS] - low_share;
       const floatv sum = s[VERTICAL] + s[HORIZONTAL], difference = s[VERTICAL] - s[HORIZONTAL];
       weights[r][i][0] = sum + s[DIAGONAL], weights[r][i][1] = -difference - s[DIAGONAL];
       weights[r][i][2] = difference - s[DIAGONAL], weights[r][i][3] = s[DIAGONAL] - sum;
@@ -204,9 +212,8 @@ INLINE void add_bands(const Wavelet* w, SCRATCH const float* shares, floatv low_
           filter[2 * below][1] += cell[2], filter[2 * below][2 * right] += cell[3];
         }
       UNROLLED(k, 9) {
-        const int column = i + (k % 3 - 1) * STEP, row = 2 * y + r + (k / 3 - 1) * STEP;
-        const floatv sample = load_twins(w->picture, x + (column >> 1), row).at[column & 1];
-        sum += filter[k / 3][k % 3] * sample;
+        global const Sample* p = sample_at(w->picture, 2 * x, 2 * y + r + (k / 3 - 1) * STEP);
+        sum += filter[k / 3][k % 3] * load_beside(p, i + (k % 3 - 1) * STEP);
       }
       noise[r].at[i] += sum * (1 / 16.0f);
     }
@@ -214,31 +221,23 @@ INLINE void add_bands(const Wavelet* w, SCRATCH const float* shares, floatv low_
 }
 
 /// Puts the noise of a cell together.
-INLINE void rebuild(const Wavelet* w, SCRATCH const float* shares, int x, int y) {
-  floatv low_share = JUDGES_LOW_BAND ? load_scratch(shares) : 0;
-  if (JUDGES_LOW_BAND && JUDGED_BANDS > 1)
-    low_share = minv(low_share, load_scratch(shares + HORIZONTAL * BAND_PITCH));
+INLINE void rebuild(const Wavelet* w, const Shares* shares, int x, int y) {
+  const floatv* own = shares->at[1][1];
+  const floatv low_share =
+      JUDGES_LOW_BAND ? minv(own[VERTICAL], own[HORIZONTAL % JUDGED_BANDS]) : 0;
   Twins noise[2] = {{{0, 0}}, {{0, 0}}};
   if (!w->level.is_coarsest) fetch_coarser(w, x, y, low_share, noise);
   if (JUDGED_BANDS > 1) add_bands(w, shares, low_share, x, y, noise);
   UNROLLED(r, 2) {
-    if (JUDGES_LOW_BAND) {
-      const Twins whole = load_twins(w->picture, x, 2 * y + r);
-      UNROLLED(i, 2) noise[r].at[i] += low_share * whole.at[i];
-    }
-  }
-  UNROLLED(r, 2) {
+    const Twins whole = load_twins(sample_at(w->picture, 2 * x, 2 * y + r));
+    if (JUDGES_LOW_BAND) UNROLLED(i, 2) noise[r].at[i] += low_share * whole.at[i];
     if (STEP == 1 && w->level.number == 0) {
-      const Twins base = load_twins(w->base, x, 2 * y + r);
+      const Twins base = load_twins(sample_at(w->base, 2 * x, 2 * y + r));
       UNROLLED(i, 2) noise[r].at[i] = base.at[i] - noise[r].at[i];
     }
-    if (2 * y + r < w->result.height) store_twins(w->result, x, 2 * y + r, noise[r]);
   }
-}
-
-/// Finds a tile of cells.
-INLINE Place find_cells(global const Layout* layouts, Level level, int tile) {
-  return find_tile(layouts, level.grid + 1, (int2)(TILE_COLUMNS, level.tile_rows), tile);
+  UNROLLED(r, 2)
+    if (r == 0 || 2 * y + 1 < w->result.height) store_twins(w->result, 2 * x, 2 * y + r, noise[r]);
 }
 
 /// Scales the weights of a window to a sum of 1.
@@ -248,58 +247,61 @@ INLINE void normalise(float* weights) {
   UNROLLED(i, WINDOW_SIDE) weights[i] *= 1 / sum;
 }
 
+/// The cells of a tile, up to so many before its first and after its last: (i, j) in the tile, and
+/// (x, y) in the picture.
+#define FOR_CELLS(left, right, above, below)                                                    \
+  SHARE_BLOCKS(i, COLUMNS, LANES, row, (above) + rows + (below), 1)                             \
+    for (int j = row + TOP_MARGIN - (above), x = place.x + i - LEFT_MARGIN,                     \
+             y = place.y + row - (above),                                                       \
+             inside = i >= LEFT_MARGIN - WHOLE_VECTORS(left) && x < place.x + columns + (right); \
+         inside; inside = false)
+
 INLINE void filter_tile(const Job* job, Wavelet* w, Place place, SCRATCH float16* scratch) {
   SCRATCH Tile* tile = (SCRATCH Tile*)own_scratch(scratch, sizeof(Tile) / 4);
   const int columns = MIN(TILE_COLUMNS, cells_across(w) - place.x);
-  const int rows = MIN(w->level.tile_rows, cells_down(w) - place.y);
+  const int rows = MIN(w->level.tiling.height, cells_down(w) - place.y);
   normalise(w->window.along);
   normalise(w->window.across);
 
-  SHARE_BLOCKS(i, MEASURED_COLUMNS, LANES, j, rows + 1 + 2 * REACH, 1) {
-    const int x = place.x + i - MEASURED_LEFT;
-    if (i >= MEASURED_LEFT + columns + REACH) continue;
-    UNROLLED(r, 2) fetch_ahead(w->picture, 2 * x, 2 * (place.y + j - REACH + 1) + r);
+  FOR_CELLS(OVERLAPS + REACH, REACH, TOP_MARGIN, REACH) {
+    UNROLLED(r, 2) fetch_ahead(w->picture, 2 * x, 2 * y + 4 + r);
     floatv energy[BANDS];
-    measure(w, x, clampi(place.y + j - 1 - REACH, 0, cells_down(w) - 1), energy);
+    measure(w, x, clampi(y, 0, cells_down(w) - 1), energy);
     UNROLLED(b, JUDGED_BANDS) {
       AT(SCRATCH, floatv, &tile->bands[b][j][i]) =
           as_uintv(x + LANE_INDEX) < (uint)cells_across(w) ? energy[b] : 0;
     }
   }
   sync_tile();
-  SHARE_BLOCKS(i, JUDGED_COLUMNS, LANES, j, rows + 1 + 2 * REACH, 1) {
-    if (i >= JUDGED_LEFT + columns) continue;
-    UNROLLED(b, JUDGED_BANDS) {
-      AT(SCRATCH, floatv, &tile->row_sums[b][j][i]) = row_mean(
-          w, b, &tile->bands[b][j][i + MEASURED_LEFT - JUDGED_LEFT], place.x + i - JUDGED_LEFT);
-    }
-  }
+  FOR_CELLS(OVERLAPS, 0, TOP_MARGIN, REACH) find_row_means(w, tile, i, j, x);
   sync_tile();
+
   // White noise gives a cell 16 times its variance on level 0, and a quarter of that on the next.
-  const float energy_of_noise = (16.0f * UNIT * UNIT) / (1 << 2 * w->level.number);
+  const float energy_of_noise = UNIT * UNIT * (4096 >> 2 * w->level.number) * (1 / 256.0f);
   const Curve noise = noise_curve(w->noise, w->level.number, gain_of(w->level, w->c) * energy_of_noise);
-  SHARE_BLOCKS(i, JUDGED_COLUMNS, LANES, j, rows + 1, 1) {
-    if (i >= JUDGED_LEFT + columns) continue;
-    Cells cells = {place.x + i - JUDGED_LEFT, place.y + j - 1};
-    UNROLLED(b, JUDGED_BANDS) {
-      cells.energy[b] = -0.0f;
-      UNROLLED(k, WINDOW_SIDE) {
-        cells.energy[b] +=
-            AT(SCRATCH, floatv, &tile->row_sums[b][j + k][i]) * weight_in_column(w, b, k);
-      }
-    }
-    fetch_ahead(w->brightness, cells.x, cells.y + 2);
+  FOR_CELLS(OVERLAPS, 0, OVERLAPS, 0) {
     UNROLLED(r, 2) {
-      fetch_ahead(w->result, 2 * cells.x, 2 * cells.y + r);
-      if (JUDGES_LOW_BAND && w->level.number == 0) fetch_ahead(w->base, 2 * cells.x, 2 * cells.y + r);
+      fetch_ahead(w->result, 2 * x, 2 * y + 2 + r);
+      if (JUDGES_LOW_BAND && w->level.number == 0) fetch_ahead(w->base, 2 * x, 2 * y + 2 + r);
     }
-    const Judgement judgement = judge_cells(job, w, noise, &cells);
-    UNROLLED(b, JUDGED_BANDS) AT(SCRATCH, floatv, &tile->bands[b][j][i]) = judgement.noise_share[b];
-    if (w->keeps_notes && i >= JUDGED_LEFT && j > 0)
-      store_samples(w->notes, cells.x, cells.y, judgement.note);
+    const Judgement judgement = judge_cells(job, w, noise, tile, i, j, x, y);
+    Shares shares;
+    UNROLLED(b, JUDGED_BANDS) {
+      if (OVERLAPS) AT(SCRATCH, floatv, &tile->bands[b][j][i]) = judgement.noise_share[b];
+      UNROLLED(k, 4) shares.at[k / 2][k % 2][b] = judgement.noise_share[b];
+    }
+    if (!OVERLAPS) rebuild(w, &shares, x, y);
+    if (w->keeps_notes && x >= place.x && y >= place.y) store_samples(w->notes, x, y, judgement.note);
   }
   sync_tile();
-  SHARE_BLOCKS(i, TILE_COLUMNS, LANES, j, rows, 1)
-    if (i < columns) rebuild(w, &tile->bands[0][j + 1][i + JUDGED_LEFT], place.x + i, place.y + j);
+#if OVERLAPS
+  FOR_CELLS(0, 0, 0, 0) {
+    Shares shares;
+    UNROLLED(b, JUDGED_BANDS)
+      UNROLLED(k, 4)
+        shares.at[k / 2][k % 2][b] = load_scratch(&tile->bands[b][j + k / 2 - 1][i + k % 2 - 1]);
+    rebuild(w, &shares, x, y);
+  }
   sync_tile();
+#endif
 }

@@ -75,8 +75,8 @@ typedef struct {
 INLINE void transform_columns(const Wiener* w, SCRATCH Strip* strip, int i, int x, int y) {
   floatv noisy[SIDE], guide[SIDE];
   UNROLLED(r, SIDE) {
-    noisy[r] = load_samples(w->noisy, loadable(w->noisy, x), y + r);
-    guide[r] = load_samples(w->wavelet, loadable(w->noisy, x), y + r);
+    noisy[r] = load_at(w->noisy, loadable(w->noisy, x), y + r);
+    guide[r] = load_at(w->wavelet, loadable(w->noisy, x), y + r);
     guide[r] += w->tuning->guide_noise * (noisy[r] - guide[r]);
   }
   dct(noisy);
@@ -90,11 +90,11 @@ INLINE void transform_columns(const Wiener* w, SCRATCH Strip* strip, int i, int 
 /// For one level of the blocks whose centres lie at (x, y).
 INLINE floatv threshold_at(const Wiener* w, int level, int x, int y) {
   const Layer notes = open_layer(w->blend_notes, w->layouts, level + 1, 0);
-  global const Sample* row = layer_row(notes, y >> (level + 1));
+  global const Sample* row = sample_at(notes, 0, y >> (level + 1));
   floatv removed;
   UNROLLED(i, LANES) LANE(float, removed, i) = row[(x + i) >> (level + 1)];
   const float scale = w->gain * w->tuning->threshold[level] * UNIT * UNIT;
-  const floatv brightness = load_samples(w->wavelet, loadable(w->wavelet, x), y);
+  const floatv brightness = load_at(w->wavelet, loadable(w->wavelet, x), y);
   return look_up(noise_curve(w->noise, level, scale), brightness) *
          assumed_residual(removed, w->tuning->settled);
 }
@@ -144,13 +144,13 @@ INLINE void gather(const Wiener* w, SCRATCH Strip* strip, int i, int x, int y, b
   }
   UNROLLED(r, 2) {
     if (!writes || y + r >= w->result.height) continue;
-    const floatv clean = load_samples(w->noisy, x, y + r) - noise[r] * reciprocal(total_weight);
-    const floatv wavelet = load_samples(w->wavelet, x, y + r);
+    const floatv clean = load_at(w->noisy, x, y + r) - noise[r] * reciprocal(total_weight);
+    const floatv wavelet = load_at(w->wavelet, x, y + r);
     store_samples(w->result, x, y + r, clean + w->tuning->wavelet_share * (wavelet - clean));
   }
 }
 
-SHAPED_KERNEL void wiener(READS(Layout) layouts, int tiles, float gain, READS(Tuning) tuning,
+SHAPED_KERNEL void wiener(READS(Layout) layouts, Tiling tiling, float gain, READS(Tuning) tuning,
                           READS(Noise) noise, READS(Sample) blend_notes, READS(Sample) noisy,
                           READS(Sample) wavelet, WRITES(Sample) result, SCRATCH float16* scratch) {
   SCRATCH Strip* strip = (SCRATCH Strip*)own_scratch(scratch, sizeof(Strip) / 4);
@@ -162,8 +162,8 @@ SHAPED_KERNEL void wiener(READS(Layout) layouts, int tiles, float gain, READS(Tu
                     noise,
                     &tuning->wiener,
                     gain};
-  FOR_EACH_TILE(tile, tiles) {
-    const Place place = find_tile(layouts, 0, (int2)(TILE_COLUMNS, TILE_ROWS), tile);
+  FOR_EACH_TILE(tile, tiling.count) {
+    const Place place = find_tile(tiling, tile);
     const int left = place.x - SIDE, columns = MIN(TILE_COLUMNS, w.result.width - place.x);
     SHARE_BLOCKS(i, TILE_COLUMNS, LANES, r, SIDE, 1) {
       AT(SCRATCH, floatv, strip->sums[r] + i) = 0;

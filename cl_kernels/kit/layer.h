@@ -10,91 +10,107 @@
 #else
 #define Sample short
 #endif
-typedef GLUE(Sample, 16) __attribute__((aligned(sizeof(Sample)))) Padding;
 
 #define READS(type) global const type* restrict
 #define WRITES(type) global type* restrict
 
 typedef struct {
-  global Sample* first;
-  int pitch, width, height;
+  global Sample* buffer;
+  int start, pitch, width, height;
 } Layer;
-
-INLINE Layout layout_of(global const Layout* layouts, int grid, int c) {
-  return layouts[3 * grid + c];
-}
 
 /// Grid 0 has buffers of its own, and a pyramid's buffer holds all other grids.
 INLINE Layer open_layer(global const Sample* buffer, global const Layout* layouts, int grid, int c) {
-  const Layout layout = layout_of(layouts, grid, c);
-  return (Layer){(global Sample*)buffer + layout.start, layout.pitch, layout.width, layout.height};
+  const int4 layout = ((global const int4*)layouts)[3 * grid + c];
+  return (Layer){(global Sample*)buffer, layout.s0, layout.s1, layout.s2, layout.s3};
 }
 
 /// How many times fewer columns and rows a component has than luma, as powers of two.
 INLINE int2 subsampling(int c) { return c > 0 ? (int2)(SUB_X, SUB_Y) : 0; }
 
-/// Row y, or the nearest one that exists.
-INLINE global Sample* layer_row(Layer layer, int y) {
-  return layer.first + clampi(y, 0, layer.height - 1) * layer.pitch;
+/// For a row that exists. A GPU is much faster with one unsigned index than with a chain of pointers,
+/// and a CPU with the chain, whose first links are the same for a whole row.
+INLINE global Sample* address_of(Layer layer, int x, int y) {
+  if (SERIAL) return layer.buffer + (layer.start + y * layer.pitch) + x;
+  return layer.buffer + (uint)(y * layer.pitch + (layer.start + x));
+}
+
+/// Sample x of row y, or of the nearest row that exists.
+INLINE global const Sample* sample_at(Layer layer, int x, int y) {
+  return address_of(layer, x, MAX(MIN(y, layer.height - 1), 0));
 }
 
 /// A column from which LANES samples can be loaded, and are what x would give with endless padding.
 INLINE int loadable(Layer layer, int x) { return clampi(x, -PADDING_SAMPLES, layer.width); }
 
-/// Adding this to a float moves its whole part into its low bits.
-#define WHOLE_PART_SHIFT 0x1.8p23f
-
-/// For 16-bit values. NVIDIA's GPUs take eight times as long to convert those as to add.
-INLINE floatv short_to_float(intv v) {
-  return NVIDIA ? as_floatv(v + as_int(WHOLE_PART_SHIFT)) - WHOLE_PART_SHIFT : to_float(v);
+/// Asks for the samples at (x, y), which a CPU does not foresee when it works in tiles.
+INLINE void fetch_ahead(Layer layer, int x, int y) {
+  if (SERIAL) fetch_soon((global const uchar*)address_of(layer, x, y));
 }
 
-/// LANES samples. A kernel without SCALAR_ITEMS must keep x a multiple of LANES.
-INLINE floatv load_samples(Layer layer, int x, int y) {
-  global const Sample* p = layer_row(layer, y) + x;
+/// Adding this to a float moves its whole part into its low bits. NVIDIA's GPUs also go the other
+/// way by it, since they take eight times as long to convert a short as to add.
+#define WHOLE_PART_SHIFT 0x1.8p23f
+
+/// The signed 16 bits at the bottom of each word.
+INLINE floatv low_halves(intv words) {
+  if (!NVIDIA) return to_float(words << 16 >> 16);
+  return as_floatv((words & 0xffff) ^ as_int(WHOLE_PART_SHIFT + 32768)) - (WHOLE_PART_SHIFT + 32768);
+}
+INLINE floatv high_halves(intv words) {
+  if (!NVIDIA) return to_float(words >> 16);
+  return as_floatv((words >> 16) + as_int(WHOLE_PART_SHIFT)) - WHOLE_PART_SHIFT;
+}
+
+/// LANES samples. A kernel without SCALAR_ITEMS must keep to multiples of LANES.
+INLINE floatv load_samples(global const Sample* p) {
 #if SERIAL && !CLANG_VECTORS
   return CONVERT(float, WIDE(vload)(0, p));
 #elif FLOAT_LAYERS
   return AT(global const, floatv, p);
 #else
-  return short_to_float(CONVERT(int, AT(global const, shortv, p)));
+  return low_halves(CONVERT(int, AT(global const, ushortv, p)));
 #endif
 }
-
-/// Asks for the samples at (x, y), which a CPU does not foresee when it works in tiles.
-INLINE void fetch_ahead(Layer layer, int x, int y) {
-  if (SERIAL) fetch_soon((global const uchar*)(layer.first + y * layer.pitch + x));
-}
+INLINE floatv load_at(Layer layer, int x, int y) { return load_samples(sample_at(layer, x, y)); }
 
 /// Two neighbouring samples in each lane.
 typedef struct {
   floatv at[2];
 } Twins;
 
-/// LANES pairs of samples, from pair x on.
-INLINE Twins load_twins(Layer layer, int x, int y) {
+/// LANES pairs of samples, from an even column on.
+INLINE Twins load_twins(global const Sample* p) {
 #if FLOAT_LAYERS || (SERIAL && !CLANG_VECTORS)
-  const floatv low = load_samples(layer, 2 * x, y), high = load_samples(layer, 2 * x + LANES, y);
+  const floatv low = load_samples(p), high = load_samples(p + LANES);
 #if LANES == 1
   return (Twins){{low, high}};
 #else
   return (Twins){{(floatv)(low.even, high.even), (floatv)(low.odd, high.odd)}};
 #endif
 #else
-  const intv words = AT(global const, intv, layer_row(layer, y) + 2 * x);
-  return (Twins){{short_to_float(words << 16 >> 16), short_to_float(words >> 16)}};
+  const intv words = AT(global const, intv, p);
+  return (Twins){{low_halves(words), high_halves(words)}};
 #endif
 }
 
-/// What lies at x on a grid that is `finer` times halved less than the layer's: -1, 0 or 1. x is a
-/// multiple of LANES.
-INLINE floatv load_regridded(Layer layer, int x, int y, int finer) {
-  if (finer < 0) return load_twins(layer, x, y).at[0];
-  floatv v = load_samples(layer, x >> finer, y);
-#if LANES > 1
-  if (finer > 0) v.odd = v.lo, v.even = v.odd;
-#endif
+/// Each lane's sample in the column `offset` from its pair's first. `offset` is a constant.
+INLINE floatv load_beside(global const Sample* p, int offset) {
+  return load_twins(p + (offset & -2)).at[offset & 1];
+}
+
+/// What lies at (x, y) on a grid that is `finer` than the layer's by -1, 0 or 1 halvings each way.
+/// x is a multiple of LANES.
+INLINE floatv load_regridded(Layer layer, int x, int y, int2 finer) {
+  global const Sample* p = sample_at(layer, 2 * x >> (1 + finer.x), 2 * y >> (1 + finer.y));
+#if LANES == 1
+  return load_samples(p);
+#else
+  if (finer.x < 0) return load_twins(p).at[0];
+  floatv v = load_samples(p);
+  if (finer.x > 0) v.odd = v.lo, v.even = v.odd;
   return v;
+#endif
 }
 
 /// Rounds and clips to 16 bits, which it leaves under other bits.
@@ -102,34 +118,36 @@ INLINE uintv to_short_bits(floatv v) {
   return as_uintv(clampv(ROUNDS_TO_NEAREST ? v : v + 0.5f, -32768, 32767) + WHOLE_PART_SHIFT);
 }
 
-/// Fills the padding of a row, if the `count` samples from x on include one of its ends.
-INLINE void pad_row(Layer layer, global Sample* row, int x, int count) {
-  if (x == 0) vstore16((Padding)row[0], 0, row - PADDING_SAMPLES);
+/// Fills the padding of row y, if the `count` samples from x on include one of its ends.
+INLINE void pad_row(Layer layer, int x, int y, int count) {
+  typedef GLUE(Sample, 16) Padding;
+  if (x != 0 && x + count < layer.width) return;
+  global Sample* row = address_of(layer, 0, y);
+  if (x == 0) *(global Padding*)(row - PADDING_SAMPLES) = row[0];
   if (x + count >= layer.width) vstore16((Padding)row[layer.width - 1], 0, row + layer.width);
 }
 
 /// x is a multiple of LANES, and (x, y) lies within the layer.
 INLINE void store_samples(Layer layer, int x, int y, floatv v) {
-  global Sample* row = layer.first + y * layer.pitch;
 #if FLOAT_LAYERS
-  AT(global, floatv, row + x) = v;
+  AT(global, floatv, address_of(layer, x, y)) = v;
 #else
-  AT(global, ushortv, row + x) = CONVERT(ushort, to_short_bits(v));
+  AT(global, ushortv, address_of(layer, x, y)) = CONVERT(ushort, to_short_bits(v));
 #endif
-  pad_row(layer, row, x, LANES);
+  pad_row(layer, x, y, LANES);
 }
 
-/// The same for pairs of samples, from pair x on.
+/// The same for pairs of samples, so x is a multiple of 2 * LANES.
 INLINE void store_twins(Layer layer, int x, int y, Twins v) {
-  global Sample* row = layer.first + y * layer.pitch;
+  global Sample* p = address_of(layer, x, y);
 #if FLOAT_LAYERS
   floatv halves[2];
   UNROLLED(i, 2 * LANES) LANE(float, halves[i / LANES], i % LANES) = LANE(float, v.at[i % 2], i / 2);
-  UNROLLED(i, 2) AT(global, floatv, row + 2 * x + i * LANES) = halves[i];
+  UNROLLED(i, 2) AT(global, floatv, p + i * LANES) = halves[i];
 #else
-  AT(global, uintv, row + 2 * x) = (to_short_bits(v.at[0]) & 0xffffu) | to_short_bits(v.at[1]) << 16;
+  AT(global, uintv, p) = (to_short_bits(v.at[0]) & 0xffffu) | to_short_bits(v.at[1]) << 16;
 #endif
-  pad_row(layer, row, 2 * x, 2 * LANES);
+  pad_row(layer, x, y, 2 * LANES);
 }
 
 /// A tile's component and its first sample.
@@ -137,17 +155,11 @@ typedef struct {
   int c, x, y;
 } Place;
 
-/// Finds tile number `index`, when tiles of `size` cover each component of a grid in turn.
-INLINE Place find_tile(global const Layout* layouts, int grid, int2 size, uint index) {
-  Place place = {0};
-  bool found = false;
-  UNROLLED(c, COMPONENTS) {
-    const Layout layout = layout_of(layouts, grid, c);
-    const uint across = (uint)(layout.width + size.x - 1) / size.x;
-    const uint count = across * ((uint)(layout.height + size.y - 1) / size.y);
-    if (!found) place = (Place){c, index % across * size.x, index / across * size.y};
-    found |= index < count;
-    index -= count;
-  }
-  return place;
+INLINE Place find_tile(Tiling tiling, int index) {
+  const int after_luma = index - tiling.luma_tiles;
+  const int c = COMPONENTS == 1 ? 0 : (after_luma >= 0) + (after_luma >= tiling.chroma_tiles);
+  const uint own = c == 0 ? index : after_luma - (c - 1) * tiling.chroma_tiles;
+  const int luma_across = tiling.luma_across, chroma_across = tiling.chroma_across;
+  const uint across = c == 0 ? luma_across : chroma_across;
+  return (Place){c, own % across * tiling.width, own / across * tiling.height};
 }

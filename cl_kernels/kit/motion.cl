@@ -1,7 +1,7 @@
 // Dense motion, from coarse to fine: a full search on the coarsest grid of a pyramid, and on each
 // finer one a choice among likely vectors, followed by Lucas-Kanade steps to a fraction of a sample.
 //
-// The host defines TILE_BLOCKS, the number of blocks that a work-group of refine() takes.
+// The host defines TILE_BLOCKS, the most blocks that a work-group of refine() takes.
 #define SCALAR_ITEMS
 #include "kit/motion.h"
 #include "tile.h"
@@ -28,7 +28,7 @@ INLINE floatv column_costs(Match m, int x, int top, int2 v) {
   floatv sum = 0;
   UNROLLED(r, MOTION_BLOCK) {
     const floatv d =
-        load_samples(m.frame, x, top + r) - load_samples(m.reference, moved_x, top + r + v.y);
+        load_at(m.frame, x, top + r) - load_at(m.reference, moved_x, top + r + v.y);
     sum += d * d;
   }
   return sum;
@@ -40,9 +40,10 @@ INLINE int2 searched_vector(int i) {
 
 /// Scratch holds a cost for each vector.
 SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, READS(Sample) frame,
-                          READS(Sample) reference, WRITES(float2) vectors,
+                          READS(Sample) reference, WRITES(int2) vectors,
                           SCRATCH float16* scratch) {
-  SCRATCH float* costs = own_scratch(scratch, SEARCH_SIDE * SEARCH_SIDE);
+  SCRATCH float* costs = own_scratch(scratch, SEARCH_SIDE * (SEARCH_SIDE + 1));
+  SCRATCH int* best_of_row = (SCRATCH int*)costs + SEARCH_SIDE * SEARCH_SIDE;
   const Match m = {open_layer(frame, layouts, grid, 0), open_layer(reference, layouts, grid, 0)};
   FOR_EACH_TILE(block, layout.across * layout.down) {
     const int2 corner = block_corner(m, layout, block);
@@ -56,12 +57,19 @@ SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, 
       costs[i] = cost * (1 + LENGTH_PENALTY * (MAX(v.x, -v.x) + MAX(v.y, -v.y)));
     }
     sync_tile();
-    if (get_local_id(0) == 0) {
-      int best = 0;
-      float least = costs[0];
-      for (int i = 1; i < SEARCH_SIDE * SEARCH_SIDE; ++i)
-        if (costs[i] < least) least = costs[i], best = i;
-      vectors[layout.start + block] = to_float2(searched_vector(best));
+    // The least cost of each row of vectors, and then of all.
+    SHARE_BLOCKS(row, SEARCH_SIDE, 1, unused, 1, 1) {
+      int best = row * SEARCH_SIDE;
+      UNROLLED(i, SEARCH_SIDE)
+        if (costs[row * SEARCH_SIDE + i] < costs[best]) best = row * SEARCH_SIDE + i;
+      best_of_row[row] = best;
+    }
+    sync_tile();
+    SHARE_BLOCKS(only, 1, 1, unused, 1, 1) {
+      int best = best_of_row[0];
+      UNROLLED(row, SEARCH_SIDE)
+        if (costs[best_of_row[row]] < costs[best]) best = best_of_row[row];
+      vectors[layout.start + block] = searched_vector(best) * MOTION_PHASES;
     }
     sync_tile();
   }
@@ -72,22 +80,24 @@ typedef struct {
   float damping, switch_margin, still_margin;
 } Tuning;
 
-enum { NEIGHBOURS = 9 };
+enum { PREDICTORS = 6, NEIGHBOURS = 9 };
 /// The sums of a Lucas-Kanade step: products of the gradients X and Y and of the difference D.
 enum { XX, XY, YY, XD, YD, DD, LUCAS_KANADE_SUMS };
 
 /// What the work-items of a block share. MotionSearch allots room for it.
 typedef struct {
   float sums[NEIGHBOURS][MOTION_BLOCK];  // One for each column.
-  float2 candidates[NEIGHBOURS];         // The first is the best so far.
+  int2 candidates[NEIGHBOURS];         // The first is the best so far.
   int2 corner;
   int candidate_count;
   int is_settled;     // Whether another Lucas-Kanade step would be wasted.
   float padding[10];  // To a whole number of vectors.
 } Block;
 
+INLINE int2 nearest_to(int2 v) { return shifted_down(v, MOTION_PHASE_BITS); }
+
 /// Adds a candidate, unless an earlier one rounds to the same. Mostly they all do.
-INLINE void propose(SCRATCH Block* b, float2 v) {
+INLINE void propose(SCRATCH Block* b, int2 v) {
   const int2 whole = nearest_to(v);
   for (int k = 0; k < b->candidate_count; ++k) {
     const int2 earlier = nearest_to(b->candidates[k]);
@@ -98,14 +108,13 @@ INLINE void propose(SCRATCH Block* b, float2 v) {
 
 /// Leaves the best of the candidates first. Each must beat those before it by a margin, since
 /// noise alone always favours some vector a little.
-INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, float margin) {
-  SHARE_BLOCKS(x, MOTION_BLOCK, LANES, i, block_count, 1) {
-    SCRATCH Block* b = blocks + i;
-    const int count = b->candidate_count;
-    _Pragma("nounroll") for (int k = 0; k < count && count > 1; ++k) {
-      AT(SCRATCH, floatv, b->sums[k] + x) =
-          column_costs(m, b->corner.x + x, b->corner.y, nearest_to(b->candidates[k]));
-    }
+INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, int most, float margin) {
+  SHARE_BLOCKS(column, MOTION_BLOCK * block_count, LANES, k, most, 1) {
+    SCRATCH Block* b = blocks + column / MOTION_BLOCK;
+    const int x = column % MOTION_BLOCK;
+    if (k >= b->candidate_count || b->candidate_count == 1) continue;
+    AT(SCRATCH, floatv, b->sums[k] + x) =
+        column_costs(m, b->corner.x + x, b->corner.y, nearest_to(b->candidates[k]));
   }
   sync_tile();
   SHARE_BLOCKS(i, block_count, 1, unused, 1, 1) {
@@ -121,16 +130,16 @@ INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, float margin
 }
 
 /// Walks down LANES columns of a block, with the reference interpolated along the vector v.
-INLINE void sum_gradients(Match m, int x, int top, float2 v, floatv* sums) {
-  const int2 whole = floor_of(v);
-  const float2 t = v - to_float2(whole);
+INLINE void sum_gradients(Match m, int x, int top, int2 v, floatv* sums) {
+  const int2 whole = v >> MOTION_PHASE_BITS, phase = v & (MOTION_PHASES - 1);
+  const float2 t = (float2)(phase.x, phase.y) * (1.0f / MOTION_PHASES);
   floatv last_value = 0, last_slope = 0;  // Of the last row, interpolated along it.
   floatv above = 0, here = 0, slope = 0;  // Interpolated both ways.
   UNROLLED(k, LUCAS_KANADE_SUMS) sums[k] = 0;
   _Pragma("unroll 4") for (int r = -3; r < MOTION_BLOCK; ++r) {
     floatv p[4];
     UNROLLED(i, 4) {
-      p[i] = load_samples(m.reference, loadable(m.reference, x + whole.x + i - 1),
+      p[i] = load_at(m.reference, loadable(m.reference, x + whole.x + i - 1),
                           top + whole.y + r + 2);
     }
     const floatv next_value = p[1] + t.x * (p[2] - p[1]);
@@ -138,7 +147,7 @@ INLINE void sum_gradients(Match m, int x, int top, float2 v, floatv* sums) {
     const floatv below = last_value + t.y * (next_value - last_value);
     if (r >= 0) {
       const floatv gx = 0.5f * slope, gy = 0.5f * (below - above);
-      const floatv d = load_samples(m.frame, x, top + r) - here;
+      const floatv d = load_at(m.frame, x, top + r) - here;
       sums[XX] += gx * gx, sums[XY] += gx * gy, sums[YY] += gy * gy;
       sums[XD] += gx * d, sums[YD] += gy * d, sums[DD] += d * d;
     }
@@ -159,23 +168,25 @@ INLINE void take_step(SCRATCH Block* b, Tuning tuning) {
   const float xx = (s[XX] + damping) * scale, yy = (s[YY] + damping) * scale, xy = s[XY] * scale;
   const float2 step =
       (float2)(yy * s[XD] - xy * s[YD], xx * s[YD] - xy * s[XD]) * (scale / (xx * yy - xy * xy));
-  const float2 v = b->candidates[0];
+  const int2 v = b->candidates[0];
   const float explained = step.x * s[XD] + step.y * s[YD];
   b->is_settled = explained <= tuning.still_margin * s[DD];
   if (b->is_settled && v.x == 0 && v.y == 0) return;
-  b->candidates[0] = v + MIN(MAX(step, (float2)-1), (float2)1);
+  // At most one sample, and rounded while it is positive.
+  const float2 phases = (MIN(MAX(step, (float2)-1), (float2)1) + 1) * MOTION_PHASES + 0.5f;
+  b->candidates[0] = v + (int2)((int)phases.x, (int)phases.y) - MOTION_PHASES;
 }
 
 /// Finds the vectors of `grid` from those of the next coarser one and from its own last ones.
 SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
-                          MotionLayout coarser, Tuning tuning, READS(Sample) frame,
-                          READS(Sample) reference, global float2* vectors,
+                          MotionLayout coarser, int tile_blocks, Tuning tuning, READS(Sample) frame,
+                          READS(Sample) reference, global int2* vectors,
                           SCRATCH float16* scratch) {
   SCRATCH Block* blocks = (SCRATCH Block*)own_scratch(scratch, TILE_BLOCKS * sizeof(Block) / 4);
   const Match m = {open_layer(frame, layouts, grid, 0), open_layer(reference, layouts, grid, 0)};
   const int all = layout.across * layout.down;
-  FOR_EACH_TILE(tile, (all + TILE_BLOCKS - 1) / TILE_BLOCKS) {
-    const int first = tile * TILE_BLOCKS, count = MIN(all - first, TILE_BLOCKS);
+  FOR_EACH_TILE(tile, (all + tile_blocks - 1) / tile_blocks) {
+    const int first = tile * tile_blocks, count = MIN(all - first, tile_blocks);
     SHARE_BLOCKS(i, count, 1, unused, 1, 1) {
       SCRATCH Block* b = blocks + i;
       const int x = (first + i) % layout.across, y = (first + i) / layout.across;
@@ -186,20 +197,20 @@ SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
         propose(b, 2 * block_vector(vectors, coarser, x / 2 + k % 2 * (x % 2 * 2 - 1),
                                     y / 2 + k / 2 * (y % 2 * 2 - 1)));
       }
-      const float2 most = {m.frame.width, m.frame.height};
+      const int2 most = (int2)(m.frame.width, m.frame.height) * MOTION_PHASES;
       propose(b, MIN(MAX(vectors[layout.start + first + i], -most), most));
     }
     sync_tile();
-    choose(m, blocks, count, tuning.switch_margin);
+    choose(m, blocks, count, PREDICTORS, tuning.switch_margin);
     if (grid > 0) {
       SHARE_BLOCKS(i, count, 1, unused, 1, 1) {
-        SCRATCH float2* candidates = blocks[i].candidates;
+        SCRATCH int2* candidates = blocks[i].candidates;
         blocks[i].candidate_count = NEIGHBOURS;
         UNROLLED(k, NEIGHBOURS)
-          candidates[k] = candidates[0] + (float2)((k + 1) % 3 - 1, (k / 3 + 1) % 3 - 1);
+          candidates[k] = candidates[0] + MOTION_PHASES * (int2)((k + 1) % 3 - 1, (k / 3 + 1) % 3 - 1);
       }
       sync_tile();
-      choose(m, blocks, count, tuning.switch_margin);
+      choose(m, blocks, count, NEIGHBOURS, tuning.switch_margin);
     }
     _Pragma("nounroll") for (int step = 0; step < LUCAS_KANADE_STEPS; ++step) {
       SHARE_BLOCKS(x, MOTION_BLOCK, LANES, i, count, 1) {

@@ -4,10 +4,11 @@
 #include "tile.h"
 
 /// Makes the grids after `grid`, up to `last_grid`, from means of 2x2 samples. A work-group takes a
-/// tile through all of them. Its `size` is given on the first of them, and stays whole to the last.
-SHAPED_KERNEL void halve(READS(Layout) layouts, int2 size, int grid, int last_grid,
+/// tile through all of them. `tiling` is that of the first, and its tiles stay whole to the last.
+SHAPED_KERNEL void halve(READS(Layout) layouts, Tiling tiling, int grid, int last_grid,
                          global const Sample* source, global Sample* pyramid) {
-  Place place = find_tile(layouts, grid + 1, size, get_group_id(0));
+  Place place = find_tile(tiling, get_group_id(0));
+  int2 size = {tiling.width, tiling.height};
   Layer finer = open_layer(source, layouts, grid, place.c);
   while (++grid <= last_grid) {
     const Layer coarser = open_layer(pyramid, layouts, grid, place.c);
@@ -15,7 +16,8 @@ SHAPED_KERNEL void halve(READS(Layout) layouts, int2 size, int grid, int last_gr
     const int height = MIN(size.y, coarser.height - place.y);
     SHARE_BLOCKS(i, width, LANES, j, height, 1) {
       const int x = place.x + i, y = place.y + j;
-      const Twins upper = load_twins(finer, x, 2 * y), lower = load_twins(finer, x, 2 * y + 1);
+      const Twins upper = load_twins(sample_at(finer, 2 * x, 2 * y));
+const Twins lower = load_twins(sample_at(finer, 2 * x, 2 * y + 1));
       store_samples(coarser, x, y,
                     0.25f * ((upper.at[0] + upper.at[1]) + (lower.at[0] + lower.at[1])));
     }

@@ -50,13 +50,11 @@ Size Layers::size(int grid, int component) const {
           divide_up(shape_.size.height, 1 << (grid + (component > 0 ? shape_.sub_y : 0)))};
 }
 
-int Layers::tiles(int grid, Size tile, int components) const {
-  int count = 0;
-  for (int c = 0; c < std::min(components, shape_.components); ++c) {
-    const auto [width, height] = size(grid, c);
-    count += divide_up(width, tile.width) * divide_up(height, tile.height);
-  }
-  return count;
+Tiling Layers::tiling(int grid, Size tile, int components) const {
+  const auto across = [&](int c) { return divide_up(size(grid, c).width, tile.width); };
+  const auto count = [&](int c) { return across(c) * divide_up(size(grid, c).height, tile.height); };
+  const int all = count(0) + (std::min(components, shape_.components) - 1) * count(1);
+  return {tile.width, tile.height, across(0), count(0), across(1), count(1), all};
 }
 
 void Halver::plan(Runtime& runtime, const Layers& layers) {
@@ -69,8 +67,8 @@ void Halver::enqueue(Batch& batch, const Layers& layers, const Scratch& source, 
   // A CPU takes whole rows, so that its vectors stay whole on the last grid too.
   const Size tile{batch.runtime().info.serial ? max_frame_side : 128,
                   std::max(1 << (last_grid - grid - 1), 8)};
-  batch.launch(kernel_, kernel_.groups(layers.tiles(grid + 1, tile, components)), layers.table(),
-               to_int2(tile), grid, last_grid, source, pyramid);
+  const Tiling tiling = layers.tiling(grid + 1, tile, components);
+  batch.launch(kernel_, kernel_.groups(tiling.count), layers.table(), tiling, grid, last_grid, source, pyramid);
 }
 
 }  // namespace clcam

@@ -31,8 +31,8 @@ class Layers {
   /// The kernels' `layouts` argument.
   [[nodiscard]] const Scratch& table() const { return table_; }
   [[nodiscard]] Size size(int grid, int component = 0) const;
-  /// How many tiles cover the first `components` on a grid, as find_tile() counts them.
-  [[nodiscard]] int tiles(int grid, Size tile, int components = max_planes) const;
+  /// Covers the first `components` on a grid.
+  [[nodiscard]] Tiling tiling(int grid, Size tile, int components = max_planes) const;
 
   /// The sizes of buffers for grid 0, for all other grids, and for those of luma alone.
   [[nodiscard]] std::size_t full_bytes() const { return full_bytes_; }
@@ -49,8 +49,6 @@ class Layers {
 
 /// The lanes of a kernel that defines SCALAR_ITEMS.
 inline int scalar_item_lanes(const DeviceInfo& device) { return device.serial ? device.lanes : 1; }
-
-inline cl_int2 to_int2(Size size) { return {{size.width, size.height}}; }
 
 /// Fills the grids of a pyramid.
 class Halver {

@@ -33,7 +33,7 @@ void MotionSearch::plan(Runtime& runtime, const Layers& layers) {
         {count, divide_up<int>(width, MOTION_BLOCK), divide_up<int>(height, MOTION_BLOCK)});
     count += blocks_in(layouts_.back());
   }
-  if (vectors_.resize(runtime, count * sizeof(cl_float2))) reset();
+  if (vectors_.resize(runtime, count * sizeof(cl_int2))) reset();
 
   tile_blocks_ = runtime.info.serial ? 16 : 8;
   Defines defines = layers.defines().add("TILE_BLOCKS", tile_blocks_);
@@ -51,9 +51,13 @@ void MotionSearch::enqueue(Batch& batch, const Layers& layers, const Tuning& tun
                layers.table(), grid, layouts_.at(grid), frame.pyramid, reference.pyramid, vectors_,
                memory_);
   while (--grid >= 0) {
-    const int tiles = divide_up(blocks_in(layouts_.at(grid)), tile_blocks_);
+    // On a small grid, each block has a work-group that tries all its candidates at once.
+    const int blocks = blocks_in(layouts_.at(grid));
+    const int units = static_cast<int>(batch.runtime().info.compute_units);
+    const int tile_blocks = std::clamp(blocks / (4 * units), 1, tile_blocks_);
+    const int tiles = divide_up(blocks, tile_blocks);
     batch.launch(refine_, refine_.groups(memory_.groups(tiles), tile_blocks_ * MOTION_BLOCK),
-                 layers.table(), grid, layouts_.at(grid), layouts_.at(grid + 1), tuning,
+                 layers.table(), grid, layouts_.at(grid), layouts_.at(grid + 1), tile_blocks, tuning,
                  grid > 0 ? frame.pyramid : frame.full,
                  grid > 0 ? reference.pyramid : reference.full, vectors_, memory_);
   }

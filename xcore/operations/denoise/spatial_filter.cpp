@@ -8,7 +8,7 @@ void SpatialFilter::plan(Runtime& runtime, const Workspace& work) {
   notes_.resize(runtime, work.layers.luma_pyramid_bytes());
   const int fast = work.is_fast() ? 1 : 0;
   const auto build = [&](WaveletKernel& kernel, int step, int halves) {
-    kernel.build(runtime, work, "shrink", 1, 3,
+    kernel.build(runtime, work, "shrink", {.reach = 1, .bands = 3, .overlaps = !work.is_fast()},
                  work.layers.defines().add("FAST", fast).add("STEP", step).add("HALVES", halves));
   };
   build(finest_, 1, fast);
@@ -24,10 +24,10 @@ void SpatialFilter::plan_wiener(Runtime& runtime, const Workspace& work) {
   const int blocks = round_up(tile.width + 8, lanes);
   const int floats = 16 * round_up(blocks + 8, lanes) + 76 * blocks + 12 * tile.width;
 
-  wiener_tiles_ = work.layers.tiles(0, tile, 1);
+  wiener_tiling_ = work.layers.tiling(0, tile, 1);
   Defines defines =
       work.layers.defines().add("TILE_COLUMNS", tile.width).add("TILE_ROWS", tile.height);
-  wiener_memory_.plan(runtime, floats, wiener_tiles_, defines);
+  wiener_memory_.plan(runtime, floats, wiener_tiling_.count, defines);
   wiener_.build(runtime, "denoise/wiener.cl", "wiener", defines);
 }
 
@@ -46,8 +46,8 @@ void SpatialFilter::shrink(Batch& batch, Workspace& work) {
   if (work.is_fast()) work.halver.enqueue(batch, layers, work.history, 0, work.pictures, levels - 1);
   const Size tile = batch.runtime().info.serial ? Size{max_frame_side, 16} : Size{64, 8};
   for (int n = 0; !work.is_fast() && n + 1 < levels; ++n) {
-    batch.launch(smooth_, smooth_.groups(layers.tiles(grid(n) + 1, tile)), layers.table(),
-                 to_int2(tile), n, picture_of(n), picture_of(n + 1));
+    const Tiling tiling = layers.tiling(grid(n) + 1, tile);
+    batch.launch(smooth_, smooth_.groups(tiling.count), layers.table(), tiling, n, picture_of(n), picture_of(n + 1));
   }
   for (int n = levels - 1; n >= 0; --n) {
     WaveletKernel& kernel = n == 0 ? finest_ : coarser_;
@@ -60,7 +60,7 @@ void SpatialFilter::enqueue(Batch& batch, Workspace& work) {
   shrink(batch, work);
   if (work.params.quality != Quality::best) return;
   batch.launch(wiener_, wiener_.groups(wiener_memory_.groups(), 128), work.layers.table(),
-               wiener_tiles_, work.gain(false), work.tuning, work.noise, work.blend_notes, work.history,
+               wiener_tiling_, work.gain(false), work.tuning, work.noise, work.blend_notes, work.history,
                work.spare, work.frame, wiener_memory_);
 }
 

@@ -22,7 +22,7 @@ class SpatialFilter {
   Scratch notes_;
   Kernel wiener_;
   TileMemory wiener_memory_;
-  int wiener_tiles_ = 0;
+  Tiling wiener_tiling_{};
 };
 
 }  // namespace clcam::denoise

@@ -29,7 +29,7 @@ std::vector<cl_float> interpolation_filters(double window) {
 
 void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning& tuning) {
   last_notes_.resize(runtime, work.layers.pyramid_bytes());
-  blend_.build(runtime, work, "blend", 2, work.is_fast() ? 1 : 3,
+  blend_.build(runtime, work, "blend", {.reach = 2, .bands = work.is_fast() ? 1 : 3, .overlaps = false},
                work.layers.defines().add("MOVES", work.is_fast() ? 0 : 1));
   if (work.is_fast()) return;
   filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
@@ -42,7 +42,8 @@ void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning&
 
 void TemporalFilter::subtract(Batch& batch, const Workspace& work) {
   const Layers& layers = work.layers;
-  batch.launch(difference_, difference_.groups(layers.tiles(0, difference_tile_)), layers.table(),
+  const Tiling tiling = layers.tiling(0, difference_tile_);
+  batch.launch(difference_, difference_.groups(tiling.count), layers.table(), tiling,
                work.motion.layout(), work.motion.vectors(), filters_, work.frame, work.history,
                work.spare);
 }

@@ -9,9 +9,15 @@ namespace clcam::denoise {
 /// A kernel that filters one wavelet level with each launch.
 class WaveletKernel {
  public:
-  /// Builds the kernel `name` of denoise/`name`.cl, whose windows reach `reach` cells each way, and
-  /// which judges so many `bands` apart.
-  void build(Runtime& runtime, const Workspace& work, const std::string& name, int reach, int bands,
+  /// REACH, JUDGED_BANDS and OVERLAPS of wavelet.h.
+  struct Kind {
+    int reach;
+    int bands;
+    bool overlaps;
+  };
+
+  /// Builds the kernel `name` of denoise/`name`.cl.
+  void build(Runtime& runtime, const Workspace& work, const std::string& name, Kind kind,
              Defines defines);
 
   /// Which level to filter. See `Level`.
@@ -26,7 +32,7 @@ class WaveletKernel {
   template <class... Arguments>
   void launch(Batch& batch, const Workspace& work, Position at, const Arguments&... arguments) {
     const Level level = describe(at, work, batch.runtime().info);
-    batch.launch(kernel_, kernel_.groups(memory_.groups(level.tiles)), work.layers.table(), level,
+    batch.launch(kernel_, kernel_.groups(memory_.groups(level.tiling.count)), work.layers.table(), level,
                  work.tuning, work.noise, arguments..., memory_);
   }
 
