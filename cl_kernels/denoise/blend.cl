@@ -26,7 +26,7 @@ struct Job {
 
 INLINE floatv residual_in_history(const Job* job, int x, int y) {
   int2 v = 0;
-  if (MOVES) {
+  if (!FAST) {
     const int middle = (x & -NOTE_RUN) + NOTE_RUN / 2;
     v = shifted_down(vector_at(job->vectors, job->motion, job->halvings, middle, y), MOTION_PHASE_BITS + job->halvings);
   }
@@ -68,7 +68,7 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
                          SCRATCH float16* scratch) {
   global const BlendTuning* t = &tuning->blend;
   const int grid = level.grid, cell_grid = grid + 1;
-  const float near = t->window[0], far = t->window[1];
+  const float near = t->window[FAST][0], far = t->window[FAST][1];
   FOR_EACH_TILE(tile, level.tiling.count) {
     const Place place = find_tile(level.tiling, tile);
     const int c = place.c;
@@ -88,11 +88,11 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
         .noise = noise + c,
     };
     const Job job = {
-.band_pooling = t->band_pooling, .curvature = t->curvature, .lag = t->lag, .drift = t->drift,
-        .margin = t->margin[level.number],
-        .slope = t->slope[level.number],
-        .guidance = level.is_coarsest ? 0 : t->guidance[c > 0],
-        .repeat_ratio = t->repeat_ratio * gain_of(level, c),
+.band_pooling = t->band_pooling[FAST], .curvature = t->curvature[FAST], .lag = t->lag[FAST], .drift = t->drift[FAST],
+        .margin = t->margin[FAST][level.number],
+        .slope = t->slope[FAST][level.number],
+        .guidance = level.is_coarsest ? 0 : t->guidance[FAST][c > 0],
+        .repeat_ratio = t->repeat_ratio[FAST] * gain_of(level, c),
         .amount = noise->cut ? 0 : amount,
         .last_notes = open_layer(last_notes, layouts, cell_grid, c),
         .vectors = vectors,

@@ -1,6 +1,6 @@
 // Splits a frame into layers of luma and chroma, and begins the pyramid of its luma.
 //
-// Unless the host defines MOVES as 1, the history needs no moving, and is subtracted on the way.
+// If the host defines FAST as 1, the history needs no moving, and is subtracted on the way.
 #include "colour.h"
 #include "kit/layer.h"
 
@@ -25,7 +25,7 @@ typedef struct {
 INLINE void store_row(const Component* to, bool subtracts, int x, int y, Twins samples, floatv* sum) {
   const bool exists = y < to->frame.height;
   if (exists) store_twins(to->frame, x, y, samples);
-  if (MOVES || !subtracts) return;
+  if (!FAST || !subtracts) return;
   const Twins past = load_twins(sample_at(to->history, x, y));
   UNROLLED(i, 2) samples.at[i] -= past.at[i];
   if (exists) store_twins(to->difference, x, y, samples);
@@ -50,7 +50,7 @@ INLINE void split_rows(Image in, float16 matrix, bool halved, int pair_of_rows, 
     }
     if (!halved) store_samples(halved_luma, x / 2, pair_of_rows, 0.25f * luma);
     UNROLLED(c, COMPONENTS) {
-      if (!MOVES && subtracts && is_halved(in.format, c) == halved)
+      if (FAST && subtracts && is_halved(in.format, c) == halved)
         store_samples(to[c].halved_difference, x / 2, pair_of_rows, 0.25f * differences[c]);
     }
   }

@@ -41,11 +41,9 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
                           READS(Sample) pictures, global const Sample* coarser_results,
                           global Sample* results, global Sample* notes, SCRATCH float16* scratch) {
   global const ShrinkTuning* t = &tuning->shrink;
-  global const float* luma_threshold = FAST ? tuning->fast_luma_threshold : t->luma_threshold;
-  global const float* chroma_threshold = FAST ? tuning->fast_chroma_threshold : t->chroma_threshold;
   const int grid = level.grid, cell_grid = grid + 1;
   const int blend_grid = MIN(level.number + 1, BLEND_LEVELS);
-  const float along = t->along[STEP - 1], across = t->across[STEP - 1];
+  const float along = t->along[FAST][level.number > 0], across = t->across[FAST][level.number > 0];
   FOR_EACH_TILE(tile, level.tiling.count) {
     const Place place = find_tile(level.tiling, tile);
     const int c = place.c;
@@ -64,9 +62,9 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
         .noise = noise + c,
     };
     const Job job = {
-.from_diagonal = t->from_diagonal, .to_diagonal = t->to_diagonal, .settled = t->settled,
-        .threshold = (c > 0 ? chroma_threshold : luma_threshold)[level.number],
-        .guidance = t->guidance[c > 0],
+.from_diagonal = t->from_diagonal[FAST], .to_diagonal = t->to_diagonal[FAST], .settled = t->settled[FAST],
+        .threshold = (c > 0 ? t->chroma_threshold[FAST] : t->luma_threshold[FAST])[level.number],
+        .guidance = t->guidance[FAST][c > 0],
         .blend_notes = open_layer(blend_notes, layouts, blend_grid, c),
         .finer = blend_grid - cell_grid,
     };

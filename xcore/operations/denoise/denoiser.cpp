@@ -65,7 +65,7 @@ void Denoiser::plan_conversions(const Setup& setup) {
   const Format& format = *setup.in.format;
   const Defines defines = work_.layers.defines().add("FACTORS", forward.used_factors());
   input_.build(setup.runtime(), "denoise/input.cl", "denoise_input",
-               Defines(defines).add("IN_FORMAT", format).add("MOVES", work_.is_fast() ? 0 : 1));
+               Defines(defines).add("IN_FORMAT", format).add("FAST", work_.is_fast() ? 1 : 0));
   // RGB clips in each component, which luma does not show. Floats do not clip.
   const bool clips_luma = format.model != Model::rgb && !format.is_float();
   output_.build(setup, "denoise/output", Defines(defines).add("UNDOES_CLIPPING", clips_luma ? 1 : 0).add("FIELD", setup.in.field),

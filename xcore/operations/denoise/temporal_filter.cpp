@@ -30,7 +30,7 @@ std::vector<cl_float> interpolation_filters(double window) {
 void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning& tuning) {
   last_notes_.resize(runtime, work.layers.pyramid_bytes());
   blend_.build(runtime, work, "blend", {.reach = 2, .bands = work.is_fast() ? 1 : 3, .overlaps = false},
-               work.layers.defines().add("MOVES", work.is_fast() ? 0 : 1));
+               work.layers.defines().add("FAST", work.is_fast() ? 1 : 0));
   if (work.is_fast()) return;
   filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
   difference_tile_ = runtime.info.serial ? Size{1024, 32} : Size{64, 32};

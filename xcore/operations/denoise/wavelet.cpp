@@ -14,7 +14,7 @@ void WaveletKernel::build(Runtime& runtime, const Workspace& work, const std::st
   // On a GPU, the tile with its margins is a whole number of work-groups.
   const int overlap = kind.overlaps ? 1 : 0;
   const int margins = overlap + 2 * kind.reach;
-  tile_ = runtime.info.serial ? Size{480, 32} : Size{32 - margins, 32 - margins};
+  tile_ = runtime.info.serial ? Size{480, 32} : Size{64 - margins, 24 - margins};
 
   // The size of a `Tile` of wavelet.h.
   const int lanes = scalar_item_lanes(runtime.info);
