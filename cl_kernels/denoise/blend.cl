@@ -11,50 +11,59 @@
 #include "denoise/wavelet.h"
 #include "kit/motion.h"
 
-/// The last frame's notes move in runs of this many cells, by the vector at the middle of each.
-#define NOTE_RUN 16
+/// What is known of the history's noise moves in runs of this many cells, by the vector at the middle of each.
+#define CELL_RUN 16
+
+/// The most change, over the noise, that a level hands on to the next finer one.
+#define MOST_CHANGE 8.0f
 
 struct Job {
   // Those of BlendTuning, for this level and component.
-  float band_pooling, margin, slope, curvature, lag, drift, repeat_ratio, guidance;
+  float band_pooling, margin, rest_margin, slope, curvature, lag, drift, repeat_ratio, guidance;
   float amount;
-  Layer last_notes;
+  Layer removed, last_removed;  // The shares of the noise that are gone from the history.
   global const int2* vectors;
   MotionLayout motion;
   int2 halvings;  // From luma's samples to the cells.
 };
 
-INLINE floatv residual_in_history(const Job* job, int x, int y) {
-  int2 v = 0;
-  if (!FAST) {
-    const int middle = (x & -NOTE_RUN) + NOTE_RUN / 2;
-    v = shifted_down(vector_at(job->vectors, job->motion, job->halvings, middle, y), MOTION_PHASE_BITS + job->halvings);
-  }
-  return residual_of(load_at(job->last_notes, loadable(job->last_notes, x + v.x), y + v.y));
+INLINE int2 vector_of_run(const Job* job, int x, int y) {
+  const int middle = (x & -CELL_RUN) + CELL_RUN / 2;
+  return FAST ? 0 : vector_at(job->vectors, job->motion, job->halvings, middle, y);
 }
 
-/// Variances are in units of one frame's noise. The note is the share of it that has been removed.
+INLINE floatv residual_in_history(const Job* job, int x, int y, int2 vector) {
+  const int2 v = shifted_down(vector, MOTION_PHASE_BITS + job->halvings);
+  return residual_of(load_at(job->last_removed, loadable(job->last_removed, x + v.x), y + v.y));
+}
+
+/// Variances are in units of one frame's noise. The note is the change, up to MOST_CHANGE: where a
+/// coarse level has changed, the finer ones have too, although their noise may hide it.
 INLINE Judgement judge(const Job* job, const Cells* cells) {
-  const floatv residual = residual_in_history(job, cells->x, cells->y);
+  const int2 vector = vector_of_run(job, cells->x, cells->y);
+  const float margin = !FAST && (vector.x | vector.y) == 0 ? job->rest_margin : job->margin;
+  const floatv residual = residual_in_history(job, cells->x, cells->y, vector);
   const floatv expected = 1 + residual;
   floatv pooled = -0.0f;
   UNROLLED(b, JUDGED_BANDS) pooled += cells->energy[b];
   pooled *= job->band_pooling / JUDGED_BANDS;
-  const floatv most_kept = 1 - job->guidance * residual_of(cells->guide);
+  const floatv inherited = job->guidance * (MOST_CHANGE / SHARE_UNIT) * cells->guide;
   Judgement judgement;
-  floatv new_residual = 0;
+  floatv new_residual = -0.0f, all_change = -0.0f;
   UNROLLED(b, JUDGED_BANDS) {
     const floatv energy = pooled + (1 - job->band_pooling) * cells->energy[b];
-    floatv change = job->slope * maxv(energy - job->margin * expected, 0);
+    floatv change = job->slope * maxv(energy + inherited - margin * expected, 0);
+    all_change += change;
     change += job->curvature * change * change;
-    const floatv keep = job->amount * minv(reciprocal(expected + job->drift + change), most_kept);
+    const floatv keep = job->amount * reciprocal(expected + job->drift + change);
     const floatv take = 1 - keep;
     // Twice the covariance of both noises, which only a difference that is too small reveals.
     const floatv common = maxv(expected - job->repeat_ratio * energy, 0);
     new_residual += keep * (keep * (residual + job->lag * change) + take * common) + take * take;
     judgement.noise_share[b] = keep;
   }
-  judgement.note = maxv(SHARE_UNIT - new_residual * (SHARE_UNIT / JUDGED_BANDS), 0);
+  store_samples(job->removed, cells->x, cells->y, maxv(SHARE_UNIT - new_residual * (SHARE_UNIT / JUDGED_BANDS), 0));
+  judgement.note = minv(all_change * (SHARE_UNIT / MOST_CHANGE / JUDGED_BANDS), SHARE_UNIT);
   return judgement;
 }
 
@@ -64,7 +73,7 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
                          READS(Noise) noise, float amount, MotionLayout motion, READS(int2) vectors,
                          READS(Sample) frames, READS(Sample) luma_pyramid, READS(Sample) pictures,
                          READS(Sample) coarser_pictures, global const Sample* coarser_results,
-                         global Sample* results, READS(Sample) last_notes, global Sample* notes,
+                         global Sample* results, READS(Sample) last_removed, WRITES(Sample) removed, global Sample* notes,
                          SCRATCH float16* scratch) {
   global const BlendTuning* t = &tuning->blend;
   const int grid = level.grid, cell_grid = grid + 1;
@@ -81,8 +90,7 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
         .coarser_noise = open_layer(coarser_results, layouts, cell_grid, c),
         .brightness = open_layer(luma_pyramid, layouts, cell_grid + subsampling(c).x, 0),
         .guide = open_layer(notes, layouts, level.guide_grid, 0),
-        .notes = open_layer(notes, layouts, cell_grid, c),
-        .keeps_notes = true,
+        .notes = open_layer(notes, layouts, cell_grid, 0),
         .base = open_layer(frames, layouts, 0, c),
         .result = open_layer(results, layouts, grid, c),
         .noise = noise + c,
@@ -90,11 +98,13 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
     const Job job = {
 .band_pooling = t->band_pooling[FAST], .curvature = t->curvature[FAST], .lag = t->lag[FAST], .drift = t->drift[FAST],
         .margin = t->margin[FAST][level.number],
+        .rest_margin = t->rest_margin * t->margin[FAST][level.number],
         .slope = t->slope[FAST][level.number],
-        .guidance = level.is_coarsest ? 0 : t->guidance[FAST][c > 0],
+        .guidance = t->guidance[FAST][c > 0],
         .repeat_ratio = t->repeat_ratio[FAST] * gain_of(level, c),
         .amount = noise->cut ? 0 : amount,
-        .last_notes = open_layer(last_notes, layouts, cell_grid, c),
+        .removed = open_layer(removed, layouts, cell_grid, c),
+.last_removed = open_layer(last_removed, layouts, cell_grid, c),
         .vectors = vectors,
         .motion = motion,
         .halvings = cell_grid + subsampling(c),

@@ -10,14 +10,14 @@
 struct Job {
   // Those of ShrinkTuning, for this level and component.
   float threshold, from_diagonal, to_diagonal, guidance, settled;
-  Layer blend_notes;
-  int finer;  // How many grids finer the cells are than those notes.
+  Layer removed;
+  int finer;  // How many grids finer the cells are than that layer.
 };
 
 /// The note is the share of the edges that is kept.
 INLINE Judgement judge(const Job* job, const Cells* cells) {
   const floatv removed =
-      load_regridded(job->blend_notes, cells->x, cells->y, job->finer);
+      load_regridded(job->removed, cells->x, cells->y, job->finer);
   const floatv scale = (1 + job->guidance / SHARE_UNIT * cells->guide) *
                        reciprocal(job->threshold * assumed_residual(removed, job->settled));
   // An edge leaves energy in more than one band, and noise in one says nothing about the others.
@@ -37,7 +37,7 @@ INLINE Judgement judge(const Job* job, const Cells* cells) {
 
 /// `pictures` and `results` hold this level's grid, and `coarser_results` the next level's.
 SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuning,
-                          READS(Noise) noise, READS(Sample) luma_pyramid, READS(Sample) blend_notes,
+                          READS(Noise) noise, READS(Sample) luma_pyramid, READS(Sample) removed,
                           READS(Sample) pictures, global const Sample* coarser_results,
                           global Sample* results, global Sample* notes, SCRATCH float16* scratch) {
   global const ShrinkTuning* t = &tuning->shrink;
@@ -56,7 +56,6 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
         .brightness = open_layer(luma_pyramid, layouts, cell_grid + subsampling(c).x, 0),
         .guide = open_layer(notes, layouts, level.guide_grid, 0),
         .notes = open_layer(notes, layouts, cell_grid, 0),
-        .keeps_notes = c == 0 && level.number > 0,
         .base = open_layer(pictures, layouts, grid, c),
         .result = open_layer(results, layouts, grid, c),
         .noise = noise + c,
@@ -65,7 +64,7 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
 .from_diagonal = t->from_diagonal[FAST], .to_diagonal = t->to_diagonal[FAST], .settled = t->settled[FAST],
         .threshold = (c > 0 ? t->chroma_threshold[FAST] : t->luma_threshold[FAST])[level.number],
         .guidance = t->guidance[FAST][c > 0],
-        .blend_notes = open_layer(blend_notes, layouts, blend_grid, c),
+        .removed = open_layer(removed, layouts, blend_grid, c),
         .finer = blend_grid - cell_grid,
     };
     filter_tile(&job, &w, place, scratch);

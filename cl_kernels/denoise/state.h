@@ -14,7 +14,7 @@ enum {
   /// The samples to the right of a block that the survey reads as well.
   SURVEY_REACH = 7,
   /// Histograms of energy have this many buckets.
-  BUCKETS = 96,
+  BUCKETS = 108,
 };
 
 /// Energies and variances are in 8-bit codes. Those of a level are scaled so that white noise has
@@ -31,7 +31,8 @@ typedef struct {
 
   // What the meter carries from frame to frame.
   float white[BINS];
-  float changing[SURVEYED_LEVELS][BINS];
+  float changing[SURVEYED_LEVELS];  ///< The noise that change has shown, over the whole picture,
+  float shape[BINS];                ///< and its factor for each brightness.
   float quietest;  ///< The energy of the quietest blocks, in which a step in gain shows.
   float comparisons;  ///< How many frames have been compared with the one before.
 } Noise;
@@ -43,6 +44,7 @@ typedef struct {
   float change[SURVEYED_LEVELS];  ///< The frame's part of that of its difference from the history.
   float offset;                   ///< The mean of that difference.
   float brightness;
+  float moves;  ///< Above 0 if its motion vector is.
   float least, most;
 } Reading;
 
@@ -56,11 +58,9 @@ typedef struct {
   float sigma;  ///< Not negative if luma's noise is given.
   float max_sigma;
   int coloured;
+  int fast;  ///< Whether motion has not been followed.
   int compares;  ///< Whether the readings have a change.
 } Settings;
-
-/// The histograms of table.cl.
-enum { WHITE, HIGHEST, OWN, CHANGE = OWN + SURVEYED_LEVELS, MEASURES = CHANGE + SURVEYED_LEVELS };
 
 #ifdef __cplusplus
 }  // namespace clcam::denoise

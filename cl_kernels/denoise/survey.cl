@@ -1,9 +1,10 @@
 // Reads a lattice of blocks for the noise meter: the energy that each has on the finest wavelet
 // levels, and how much of that its difference from the moved history has.
 //
-// The host defines TILE_BLOCKS, the number of blocks that a work-group takes.
+// The host defines FAST, and TILE_BLOCKS, the number of blocks that a work-group takes.
 #define SCALAR_ITEMS
 #include "denoise/noise.h"
+#include "kit/motion.h"
 #include "tile.h"
 
 /// The side of a Haar wavelet of the coarsest level.
@@ -109,9 +110,9 @@ INLINE int2 lattice_point(Layer layer, Lattice lattice, int block) {
 }
 
 /// Readings lie in the order of the components. Without `compares`, `differences` is not read.
-SHAPED_KERNEL void survey(READS(Layout) layouts, Lattice luma, Lattice chroma, int compares,
+SHAPED_KERNEL void survey(READS(Layout) layouts, Lattice luma, Lattice chroma, int compares, MotionLayout motion, READS(int2) vectors,
                           READS(Sample) frames, READS(Sample) differences,
-                          READS(Sample) blend_notes, READS(Sample) luma_pyramid,
+                          READS(Sample) removed, READS(Sample) luma_pyramid,
                           global float* readings, SCRATCH float16* scratch) {
   SCRATCH Parts* parts = (SCRATCH Parts*)own_scratch(scratch, TILE_BLOCKS * sizeof(Parts) / 4);
   const int luma_blocks = luma.across * luma.down, chroma_blocks = chroma.across * chroma.down;
@@ -134,8 +135,8 @@ SHAPED_KERNEL void survey(READS(Layout) layouts, Lattice luma, Lattice chroma, i
       if (compares) read_energies(open_layer(differences, layouts, 0, c), x, corner.y, change, &offset);
       UNROLLED(level, SURVEYED_LEVELS) {
         // The difference has the noise of the frame, and what is left of it in the history.
-        const Layer notes = open_layer(blend_notes, layouts, level + 1, c);
-        const floatv residual = residual_of(sample_over(notes, centre, level + 1));
+        const Layer shares = open_layer(removed, layouts, level + 1, c);
+        const floatv residual = residual_of(sample_over(shares, centre, level + 1));
         PART(own, level) = mean_energy(own, level);
         PART(change, level) = mean_energy(change, level) * reciprocal(1 + residual);
       }
@@ -143,6 +144,8 @@ SHAPED_KERNEL void survey(READS(Layout) layouts, Lattice luma, Lattice chroma, i
       const Layer means = open_layer(luma_pyramid, layouts, 4, 0);
       if (c > 0) total = SURVEY_BLOCK * sample_over(means, centre << subsampling(c), 4);
       PART(brightness, 0) = total * (1.0f / (SURVEY_BLOCK * SURVEY_BLOCK * UNIT));
+      const int2 v = compares && !FAST ? vector_at(vectors, motion, subsampling(c), centre.x, centre.y) : 0;
+      PART(moves, 0) = (float)(v.x != 0 || v.y != 0);
       PART(offset, 0) = offset * (1.0f / (SURVEY_BLOCK * SURVEY_BLOCK * UNIT));
     }
     sync_tile();

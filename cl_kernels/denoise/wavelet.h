@@ -23,7 +23,7 @@ enum { VERTICAL, HORIZONTAL, DIAGONAL, BANDS };
 
 typedef struct {
   floatv noise_share[JUDGED_BANDS];
-  floatv note;  // What the kernel wants to record for the cell, in steps of SHARE_UNIT.
+  floatv note;  // For luma, what the next finer level is to know. From 0 to SHARE_UNIT.
 } Judgement;
 
 /// What the kernel may know about LANES cells.
@@ -51,7 +51,6 @@ typedef struct {
   Layer coarser_noise;
   Layer brightness, guide;
   Layer notes;
-  bool keeps_notes;
   Layer base;  // What the finest level subtracts the noise from.
   Layer result;
   global const Noise* noise;
@@ -291,7 +290,7 @@ INLINE void filter_tile(const Job* job, Wavelet* w, Place place, SCRATCH float16
       UNROLLED(k, 4) shares.at[k / 2][k % 2][b] = judgement.noise_share[b];
     }
     if (!OVERLAPS) rebuild(w, &shares, x, y);
-    if (w->keeps_notes && x >= place.x && y >= place.y) store_samples(w->notes, x, y, judgement.note);
+    if (w->c == 0 && w->level.number > 0 && x >= place.x && y >= place.y) store_samples(w->notes, x, y, judgement.note);
   }
   sync_tile();
 #if OVERLAPS

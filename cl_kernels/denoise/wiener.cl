@@ -65,7 +65,7 @@ INLINE void inverse_dct(floatv* v) {
 typedef struct {
   Layer noisy, wavelet, result;
   global const Layout* layouts;
-  global const Sample* blend_notes;
+  global const Sample* removed;
   global const Noise* noise;
   global const WienerTuning* tuning;
   float gain;
@@ -89,8 +89,8 @@ INLINE void transform_columns(const Wiener* w, SCRATCH Strip* strip, int i, int 
 
 /// For one level of the blocks whose centres lie at (x, y).
 INLINE floatv threshold_at(const Wiener* w, int level, int x, int y) {
-  const Layer notes = open_layer(w->blend_notes, w->layouts, level + 1, 0);
-  global const Sample* row = sample_at(notes, 0, y >> (level + 1));
+  const Layer shares = open_layer(w->removed, w->layouts, level + 1, 0);
+  global const Sample* row = sample_at(shares, 0, y >> (level + 1));
   floatv removed;
   UNROLLED(i, LANES) LANE(float, removed, i) = row[(x + i) >> (level + 1)];
   const float scale = w->gain * w->tuning->threshold[level] * UNIT * UNIT;
@@ -151,14 +151,14 @@ INLINE void gather(const Wiener* w, SCRATCH Strip* strip, int i, int x, int y, b
 }
 
 SHAPED_KERNEL void wiener(READS(Layout) layouts, Tiling tiling, float gain, READS(Tuning) tuning,
-                          READS(Noise) noise, READS(Sample) blend_notes, READS(Sample) noisy,
+                          READS(Noise) noise, READS(Sample) removed, READS(Sample) noisy,
                           READS(Sample) wavelet, WRITES(Sample) result, SCRATCH float16* scratch) {
   SCRATCH Strip* strip = (SCRATCH Strip*)own_scratch(scratch, sizeof(Strip) / 4);
   const Wiener w = {open_layer(noisy, layouts, 0, 0),
                     open_layer(wavelet, layouts, 0, 0),
                     open_layer(result, layouts, 0, 0),
                     layouts,
-                    blend_notes,
+                    removed,
                     noise,
                     &tuning->wiener,
                     gain};

@@ -44,9 +44,9 @@ void Denoiser::plan_buffers(Runtime& runtime) {
   const Layers& layers = work_.layers;
   for (Scratch* each : {&work_.frame, &work_.history, &work_.spare})
     each->resize(runtime, layers.full_bytes());
-  for (Scratch* each : {&work_.pictures, &work_.results, &work_.blend_notes})
+  for (Scratch* each : {&work_.pictures, &work_.results, &work_.removed})
     each->resize(runtime, layers.pyramid_bytes());
-  for (Scratch* each : {&work_.luma, &work_.last_luma})
+  for (Scratch* each : {&work_.luma, &work_.last_luma, &work_.notes})
     each->resize(runtime, layers.luma_pyramid_bytes());
   work_.noise.resize(runtime, max_planes * sizeof(Noise));
 }
@@ -88,7 +88,7 @@ void Denoiser::clean(Batch& batch, const Frame& in) {
   const bool blends = std::exchange(has_history_, false) && remembers;
   if (!knew_noise) work_.noise.clear(batch.runtime());
   if (!blends) {
-    work_.blend_notes.clear(batch.runtime());
+    work_.removed.clear(batch.runtime());
     work_.motion.reset();
   }
 

@@ -7,8 +7,8 @@
 namespace clcam::denoise {
 namespace {
 
-/// The size of a `Census` of table.cl, with room to spare.
-constexpr int census_floats = MEASURES * (BINS + 1) * (BUCKETS + 1) + 256;
+/// The size of a `Census` of census.h, with room to spare.
+constexpr int census_floats = (2 * (BINS + 1) + 12) * (BUCKETS + 1);
 
 int blocks_in(Lattice lattice) { return lattice.across * lattice.down; }
 
@@ -31,7 +31,7 @@ void NoiseMeter::plan(Runtime& runtime, const Workspace& work) {
   if (readings_.resize(runtime, blocks * sizeof(Reading))) readings_.clear(runtime);
 
   tile_blocks_ = runtime.info.serial ? 16 : 4;
-  Defines defines = layers.defines().add("TILE_BLOCKS", tile_blocks_);
+  Defines defines = layers.defines().add("FAST", work.is_fast() ? 1 : 0).add("TILE_BLOCKS", tile_blocks_);
   survey_memory_.plan(runtime, tile_blocks_ * SURVEY_BLOCK * sizeof(Reading) / sizeof(cl_float),
                       divide_up(blocks, tile_blocks_), defines);
   survey_.build(runtime, "denoise/survey.cl", "survey", defines);
@@ -45,9 +45,9 @@ void NoiseMeter::enqueue(Batch& batch, const Workspace& work, bool compares) {
   const Settings settings{.sigma = static_cast<cl_float>(work.params.sigma),
                           .max_sigma = static_cast<cl_float>(work.params.max_sigma),
                           .coloured = work.params.noise == NoiseKind::coloured ? 1 : 0,
-                          .compares = compares ? 1 : 0};
+                          .fast = work.is_fast() ? 1 : 0, .compares = compares ? 1 : 0};
   batch.launch(survey_, survey_.groups(survey_memory_.groups(), tile_blocks_ * SURVEY_BLOCK),
-               work.layers.table(), luma_, chroma_, settings.compares, work.frame, work.spare, work.blend_notes, work.luma, readings_,
+               work.layers.table(), luma_, chroma_, settings.compares, work.motion.layout(), work.motion.vectors(), work.frame, work.spare, work.removed, work.luma, readings_,
                survey_memory_);
   batch.launch(tabulate_, tabulate_.groups(tabulate_memory_.groups()), blocks_in(luma_),
                blocks_in(chroma_), settings, work.tuning, readings_, work.noise, tabulate_memory_);

@@ -5,7 +5,6 @@
 namespace clcam::denoise {
 
 void SpatialFilter::plan(Runtime& runtime, const Workspace& work) {
-  notes_.resize(runtime, work.layers.luma_pyramid_bytes());
   const int fast = work.is_fast() ? 1 : 0;
   const auto build = [&](WaveletKernel& kernel, int step, int halves) {
     kernel.build(runtime, work, "shrink", {.reach = 1, .bands = 3, .overlaps = !work.is_fast()},
@@ -51,8 +50,8 @@ void SpatialFilter::shrink(Batch& batch, Workspace& work) {
   }
   for (int n = levels - 1; n >= 0; --n) {
     WaveletKernel& kernel = n == 0 ? finest_ : coarser_;
-    kernel.launch(batch, work, {n, grid(n), grid(n + 1), n == levels - 1}, work.luma, work.blend_notes, picture_of(n), result_of(n + 1),
-                result_of(n), notes_);
+    kernel.launch(batch, work, {n, grid(n), grid(n + 1), n == levels - 1}, work.luma, work.removed, picture_of(n), result_of(n + 1),
+                result_of(n), work.notes);
   }
 }
 
@@ -60,7 +59,7 @@ void SpatialFilter::enqueue(Batch& batch, Workspace& work) {
   shrink(batch, work);
   if (work.params.quality != Quality::best) return;
   batch.launch(wiener_, wiener_.groups(wiener_memory_.groups(), 128), work.layers.table(),
-               wiener_tiling_, work.gain(false), work.tuning, work.noise, work.blend_notes, work.history,
+               wiener_tiling_, work.gain(false), work.tuning, work.noise, work.removed, work.history,
                work.spare, work.frame, wiener_memory_);
 }
 

@@ -19,7 +19,6 @@ class SpatialFilter {
   Kernel smooth_;
   WaveletKernel finest_;
   WaveletKernel coarser_;
-  Scratch notes_;
   Kernel wiener_;
   TileMemory wiener_memory_;
   Tiling wiener_tiling_{};

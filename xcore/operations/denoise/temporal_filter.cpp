@@ -28,7 +28,7 @@ std::vector<cl_float> interpolation_filters(double window) {
 }  // namespace
 
 void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning& tuning) {
-  last_notes_.resize(runtime, work.layers.pyramid_bytes());
+  last_removed_.resize(runtime, work.layers.pyramid_bytes());
   blend_.build(runtime, work, "blend", {.reach = 2, .bands = work.is_fast() ? 1 : 3, .overlaps = false},
                work.layers.defines().add("FAST", work.is_fast() ? 1 : 0));
   if (work.is_fast()) return;
@@ -52,12 +52,12 @@ void TemporalFilter::blend(Batch& batch, Workspace& work) {
   // Where nothing moves, the input kernel has made the first grid already.
   const int grid = work.is_fast() ? 1 : 0;
   work.halver.enqueue(batch, work.layers, grid > 0 ? work.pictures : work.spare, grid, work.pictures, BLEND_LEVELS - 1);
-  std::swap(work.blend_notes, last_notes_);
+  std::swap(work.removed, last_removed_);
   for (int n = BLEND_LEVELS - 1; n >= 0; --n) {
     blend_.launch(batch, work, {n, n, n + 1, n == BLEND_LEVELS - 1}, static_cast<cl_float>(work.params.temporal),
                   work.motion.layout(), work.motion.vectors(), work.frame, work.luma,
                   n > 0 ? work.pictures : work.spare, work.pictures, work.results,
-                  n > 0 ? work.results : work.history, last_notes_, work.blend_notes);
+                  n > 0 ? work.results : work.history, last_removed_, work.removed, work.notes);
   }
 }
 

@@ -10,7 +10,7 @@ class TemporalFilter {
   void plan(Runtime& runtime, const Workspace& work, const Tuning& tuning);
   /// Leaves the difference between `frame` and the moved `history` in `spare`.
   void subtract(Batch& batch, const Workspace& work);
-  /// Makes the new `history` from `frame` and that difference, and updates `blend_notes`.
+  /// Makes the new `history` from `frame` and that difference, and updates `removed`.
   void blend(Batch& batch, Workspace& work);
 
  private:
@@ -18,7 +18,7 @@ class TemporalFilter {
   Size difference_tile_;
   WaveletKernel blend_;
   Scratch filters_;
-  Scratch last_notes_;
+  Scratch last_removed_;
 };
 
 }  // namespace clcam::denoise

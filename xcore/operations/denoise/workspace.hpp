@@ -39,9 +39,10 @@ struct Workspace {
   // Pyramids.
   Scratch luma;  ///< The frame's, for its brightness and for the motion search.
   Scratch last_luma;
+  Scratch notes;  ///< What each level of a wavelet filter tells the next finer one about luma.
   Scratch pictures;     ///< What the coarser levels of a wavelet filter look at,
   Scratch results;      ///< and the noise that they find.
-  Scratch blend_notes;  ///< The share of the noise that is gone from each cell of the history.
+  Scratch removed;  ///< The share of the noise that is gone from each cell of the history.
 
   [[nodiscard]] bool is_fast() const { return params.quality == Quality::fast; }
 

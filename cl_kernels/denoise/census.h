@@ -1,0 +1,125 @@
+// Sums the survey's readings of one component up, as percentiles of the blocks' energies.
+#include "denoise/histogram.h"
+#include "kit/layout.h"
+
+/// Rounding to 8 bits alone leaves 1/12. Blocks with much less are bars, graphics or clipped, or
+/// have been copied from the last frame, and say nothing about the noise.
+#define BLANK_ENERGY 0.03f
+/// The most that rounding leaves at the highest frequencies, as in a drawn gradient.
+#define SMOOTH_ENERGY 0.15f
+/// A block has lost its history if it is brighter or darker than that by this many codes.
+#define LOST_OFFSET 10
+
+/// The histograms, each of which gives one percentile.
+enum {
+  // One for each bin of brightness, and one for all.
+  WHITE,                           // Level 0 of the blocks whose spectrum is flat.
+  FINE_CHANGE = WHITE + BINS + 1,  // The change of levels 0 and 1.
+
+  HIGHEST = FINE_CHANGE + BINS + 1,
+  OWN,                                       // One for each level.
+  COARSE_CHANGE = OWN + SURVEYED_LEVELS,     // That of level 2.
+  COARSE_OWN,                                // Level 2 of the blocks that have changed.
+  FLAT_OWN,                                  // Level 0 of the flattest of those,
+  FLAT_CHANGE,                               // and their change on each level.
+  HISTOGRAMS = FLAT_CHANGE + SURVEYED_LEVELS,
+
+  // Further percentiles of those.
+  HIGHEST_QUARTILE = HISTOGRAMS,
+  STILL,  // Of level 2 of OWN.
+  PERCENTILES
+};
+
+/// NoiseMeter allots room for this.
+typedef struct {
+  Histogram histograms[HISTOGRAMS];
+  float percentiles[PERCENTILES];
+  int blocks[BINS];
+  int white_blocks, changed_blocks;
+  int moving_blocks, lost_blocks;  // Of luma, whatever the component.
+  int least, most;  // In the units of layers.
+} Census;
+
+INLINE bool is_blank(global const Reading* r) { return r->own[0] + r->own[1] < 2 * BLANK_ENERGY; }
+INLINE bool has_changed(global const Reading* r) {
+  return !is_blank(r) && r->change[0] + r->change[1] >= 2 * BLANK_ENERGY;
+}
+/// What the history had and the frame has not is no noise of the frame.
+INLINE float change_of(global const Reading* r, int level) {
+  return MIN(r->change[level], r->own[level]);
+}
+
+INLINE void enter_block(SCRATCH Census* census, global const MeterTuning* t,
+                        global const Reading* r) {
+  if (is_blank(r)) return;
+  SCRATCH Histogram* h = census->histograms;
+  const int bin = clampi(r->brightness * (BINS / 256.0f), 0, BINS - 1);
+  count(&census->blocks[bin]);
+  lower(&census->least, MAX(r->least, -1e6f) * UNIT);
+  raise(&census->most, MIN(r->most, 1e6f) * UNIT);
+  UNROLLED(level, SURVEYED_LEVELS) enter(h + OWN + level, r->own[level]);
+  if (has_changed(r)) {
+    count(&census->changed_blocks);
+    enter(h + FINE_CHANGE + bin, change_of(r, 0) + change_of(r, 1));
+    enter(h + COARSE_CHANGE, change_of(r, 2));
+    enter(h + COARSE_OWN, r->own[2]);
+  }
+  if (r->highest < SMOOTH_ENERGY) return;
+  // Fine texture can be as white as noise, but it does not change.
+  const float from_texture = (t->detail_in_change + (r->moves > 0 ? t->motion_in_change[0] : 0)) * r->own[0];
+  const float most = has_changed(r) ? t->white_over_change * (r->change[0] - from_texture) : FLT_MAX;
+  enter(h + HIGHEST, MIN(r->highest, most));
+  if (r->own[0] < t->white_ratio[0] * r->highest && r->own[1] < t->white_ratio[1] * r->highest &&
+      r->highest < 2 * r->own[1]) {
+    count(&census->white_blocks);
+    enter(h + WHITE + bin, MIN(r->own[0], most));
+  }
+}
+
+/// Level 2 picks these blocks, since texture shows most there. That hardly favours the blocks whose
+/// finer levels happen to have little noise.
+INLINE void enter_if_flat(SCRATCH Census* census, global const Reading* r) {
+  if (!has_changed(r) || r->own[2] > census->percentiles[COARSE_OWN]) return;
+  enter(census->histograms + FLAT_OWN, r->own[0]);
+  UNROLLED(level, SURVEYED_LEVELS) enter(census->histograms + FLAT_CHANGE + level, change_of(r, level));
+}
+
+INLINE void find_percentile(SCRATCH Census* census, global const MeterTuning* t, int which) {
+  int histogram = which;
+  float share = 0.5f;
+  if (which < FINE_CHANGE) share = t->white_percentile;
+  if (which >= FINE_CHANGE && which < COARSE_CHANGE) share = t->quiet_percentile;
+  if (which == HIGHEST) share = t->highest_percentile;
+  if (which == COARSE_OWN) share = t->flat_percentile;
+  if (which == HIGHEST_QUARTILE) histogram = HIGHEST, share = 0.25f;
+  if (which == STILL) histogram = OWN + 2, share = t->still_percentile;
+  census->percentiles[which] = percentile(census->histograms + histogram, share);
+}
+
+/// For the whole work-group.
+INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t, bool fast,
+                        global const Reading* readings, int blocks, global const Reading* luma,
+                        int luma_blocks) {
+  SCRATCH int* words = (SCRATCH int*)census;
+  SHARE_BLOCKS(i, (int)(sizeof(Census) / sizeof(int)), 1, unused, 1, 1)
+    words[i] = words + i == &census->least ? INT_MAX : words + i == &census->most ? INT_MIN : 0;
+  sync_tile();
+  SHARE_BLOCKS(i, MAX(MAX(blocks, luma_blocks), 1), 1, unused, 1, 1) {
+    if (i < blocks) enter_block(census, t, readings + i);
+    if (i >= luma_blocks) continue;
+    const float offset = MAX(luma[i].offset, -luma[i].offset);
+    if (offset > LOST_OFFSET) count(&census->lost_blocks);
+    if (fast ? offset > t->moving_offset : luma[i].moves > 0) count(&census->moving_blocks);
+  }
+  sync_tile();
+  SHARE_BLOCKS(bucket, BUCKETS + 1, 1, i, 2, 1) {
+    if (bucket < BUCKETS) pool(census->histograms + (i == 0 ? WHITE : FINE_CHANGE), bucket);
+    if (bucket == BUCKETS && i == 0) find_percentile(census, t, COARSE_OWN);
+  }
+  sync_tile();
+  SHARE_BLOCKS(i, MAX(blocks, 1), 1, unused, 1, 1)
+    if (i < blocks) enter_if_flat(census, readings + i);
+  sync_tile();
+  SHARE_BLOCKS(which, PERCENTILES, 1, unused, 1, 1) find_percentile(census, t, which);
+  sync_tile();
+}
