@@ -3,8 +3,8 @@
 // The host defines LANES (4 or 16), SERIAL and ROUNDS_TO_NEAREST. On a SERIAL device a work-group
 // is one CPU thread that loops along rows. Elsewhere a work-item takes one step of each such loop.
 
-// A kernel that needs many registers defines SCALAR_ITEMS first. On a GPU its vectors are then plain
-// scalars, so it cannot use shuffles.h.
+// A kernel that needs many registers defines SCALAR_ITEMS first. On a GPU its vectors are then
+// plain scalars, so it cannot use shuffles.h.
 #if defined(SCALAR_ITEMS) && !SERIAL
 #undef LANES
 #define LANES 1
@@ -82,17 +82,17 @@ typedef ucharv ALIGNMENT stored_ucharv;
 
 /// Copies a statement up to four times. Intel's compiler ignores UNROLLED on a large body, and then
 /// moves every array that the loop indexes to slow memory.
-#define REPEATED(i, count, statement)         \
-  do {                                  \
+#define REPEATED(i, count, statement)  \
+  do {                                 \
     REPETITION(i, 0, count, statement) \
     REPETITION(i, 1, count, statement) \
     REPETITION(i, 2, count, statement) \
     REPETITION(i, 3, count, statement) \
   } while (0)
 #define REPETITION(i, n, count, statement) \
-  if (n < (count)) {                 \
-    const int i = n;                 \
-    statement;                     \
+  if (n < (count)) {                       \
+    const int i = n;                       \
+    statement;                             \
   }
 
 // EACH_LANE is for rare paths: a CPU keeps the loop, to compile faster, and a GPU keeps the lanes

@@ -1,8 +1,8 @@
 // Work-groups that share a tile of the picture and scratch memory for it.
 //
 // The host defines LOCAL_SCRATCH. Where a tile does not fit in local memory, each work-group has a
-// slice of a global buffer instead, and works through several tiles. A kernel without scratch memory
-// needs no such definition.
+// slice of a global buffer instead, and works through several tiles. A kernel without scratch
+// memory needs no such definition.
 #include "lanes.h"
 
 #ifndef LOCAL_SCRATCH
@@ -23,8 +23,8 @@ INLINE SCRATCH float* own_scratch(SCRATCH void* all, int size) {
   return (SCRATCH float*)all + (LOCAL_SCRATCH ? 0 : get_group_id(0) * size);
 }
 
-/// Put one after every SHARE_BLOCKS of a kernel that has any, also where each work-item goes on with
-/// its own results alone. PoCL 3.1 miscompiles some kernels that leave those out.
+/// Put one after every SHARE_BLOCKS of a kernel that has any, also where each work-item goes on
+/// with its own results alone. PoCL 3.1 miscompiles some kernels that leave those out.
 INLINE void sync_tile(void) {
 #if !SERIAL
   barrier(SCRATCH_FENCE);

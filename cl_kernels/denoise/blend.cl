@@ -1,9 +1,9 @@
 // The filter in time. Whatever of the frame's difference from its history looks like noise is taken
 // from the frame, band by band, and the rest is the new history.
 //
-// For each band this is a Kalman filter. Its state is the share of one frame's noise that is left in
-// the history, and a difference beyond what both noises explain is taken for a change of the scene.
-// The history is never filtered in space, so blur does not build up.
+// For each band this is a Kalman filter. Its state is the share of one frame's noise that is left
+// in the history, and a difference beyond what both noises explain is taken for a change of the
+// scene. The history is never filtered in space, so blur does not build up.
 #define SCALAR_ITEMS
 #define STEP 1
 #define HALVES true
@@ -11,7 +11,8 @@
 #include "denoise/wavelet.h"
 #include "kit/motion.h"
 
-/// What is known of the history's noise moves in runs of this many cells, by the vector at the middle of each.
+/// What is known of the history's noise moves in runs of this many cells, by the vector at the
+/// middle of each.
 #define CELL_RUN 16
 
 /// The most change, over the noise, that a level hands on to the next finer one.
@@ -62,19 +63,20 @@ INLINE Judgement judge(const Job* job, const Cells* cells) {
     new_residual += keep * (keep * (residual + job->lag * change) + take * common) + take * take;
     judgement.noise_share[b] = keep;
   }
-  store_samples(job->removed, cells->x, cells->y, maxv(SHARE_UNIT - new_residual * (SHARE_UNIT / JUDGED_BANDS), 0));
+  store_samples(job->removed, cells->x, cells->y,
+                maxv(SHARE_UNIT - new_residual * (SHARE_UNIT / JUDGED_BANDS), 0));
   judgement.note = minv(all_change * (SHARE_UNIT / MOST_CHANGE / JUDGED_BANDS), SHARE_UNIT);
   return judgement;
 }
 
-/// `pictures` holds this level's grid of the difference, and `results` that of the result. All other
-/// buffers but `frames` are pyramids.
+/// `pictures` holds this level's grid of the difference, and `results` that of the result. All
+/// other buffers but `frames` are pyramids.
 SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tuning,
                          READS(Noise) noise, float amount, MotionLayout motion, READS(int2) vectors,
                          READS(Sample) frames, READS(Sample) luma_pyramid, READS(Sample) pictures,
                          READS(Sample) coarser_pictures, global const Sample* coarser_results,
-                         global Sample* results, READS(Sample) last_removed, WRITES(Sample) removed, global Sample* notes,
-                         SCRATCH float16* scratch) {
+                         global Sample* results, READS(Sample) last_removed, WRITES(Sample) removed,
+                         global Sample* notes, SCRATCH float16* scratch) {
   global const BlendTuning* t = &tuning->blend;
   const int grid = level.grid, cell_grid = grid + 1;
   const float near = t->window[FAST][0], far = t->window[FAST][1];
@@ -96,15 +98,19 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
         .noise = noise + c,
     };
     const Job job = {
-.band_pooling = t->band_pooling[FAST], .curvature = t->curvature[FAST], .lag = t->lag[FAST], .drift = t->drift[FAST],
+        .band_pooling = t->band_pooling[FAST],
+        .curvature = t->curvature[FAST],
+        .lag = t->lag[FAST],
+        .drift = t->drift[FAST],
         .margin = t->margin[FAST][level.number],
         .rest_margin = t->rest_margin * t->margin[FAST][level.number],
         .slope = t->slope[FAST][level.number],
-        .guidance = t->guidance[FAST][c > 0],
+        // The coarsest level also notes changes of brightness, which leave the detail as it was.
+        .guidance = level.number < BLEND_LEVELS - 2 ? t->guidance[FAST][c > 0] : 0,
         .repeat_ratio = t->repeat_ratio[FAST] * gain_of(level, c),
         .amount = noise->cut ? 0 : amount,
         .removed = open_layer(removed, layouts, cell_grid, c),
-.last_removed = open_layer(last_removed, layouts, cell_grid, c),
+        .last_removed = open_layer(last_removed, layouts, cell_grid, c),
         .vectors = vectors,
         .motion = motion,
         .halvings = cell_grid + subsampling(c),

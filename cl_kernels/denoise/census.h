@@ -7,6 +7,10 @@
 #define BLANK_ENERGY 0.03f
 /// The most that rounding leaves at the highest frequencies, as in a drawn gradient.
 #define SMOOTH_ENERGY 0.15f
+/// A block with more energy than this, in which that share of the samples yet equals a neighbour,
+/// is text or graphics.
+#define DRAWN_ENERGY 4
+#define DRAWN_SHARE 0.55f
 /// A block has lost its history if it is brighter or darker than that by this many codes.
 #define LOST_OFFSET 10
 
@@ -17,15 +21,16 @@ enum {
   FINE_CHANGE = WHITE + BINS + 1,  // The change of levels 0 and 1.
 
   HIGHEST = FINE_CHANGE + BINS + 1,
-  OWN,                                       // One for each level.
-  COARSE_CHANGE = OWN + SURVEYED_LEVELS,     // That of level 2.
-  COARSE_OWN,                                // Level 2 of the blocks that have changed.
-  FLAT_OWN,                                  // Level 0 of the flattest of those,
-  FLAT_CHANGE,                               // and their change on each level.
+  OWN,                                    // One for each level.
+  COARSE_CHANGE = OWN + SURVEYED_LEVELS,  // That of level 2.
+  COARSE_OWN,                             // Level 2 of the blocks that have changed.
+  FLAT_OWN,                               // Level 0 of the flattest of those,
+  FLAT_CHANGE,                            // and their change on each level.
   HISTOGRAMS = FLAT_CHANGE + SURVEYED_LEVELS,
 
   // Further percentiles of those.
   HIGHEST_QUARTILE = HISTOGRAMS,
+  QUIETEST_WHITE,
   STILL,  // Of level 2 of OWN.
   PERCENTILES
 };
@@ -36,11 +41,15 @@ typedef struct {
   float percentiles[PERCENTILES];
   int blocks[BINS];
   int white_blocks, changed_blocks;
+  int detailed_blocks;             // Those that are neither blank nor smooth.
   int moving_blocks, lost_blocks;  // Of luma, whatever the component.
-  int least, most;  // In the units of layers.
+  int least, most;                 // In the units of layers.
 } Census;
 
-INLINE bool is_blank(global const Reading* r) { return r->own[0] + r->own[1] < 2 * BLANK_ENERGY; }
+INLINE bool is_blank(global const Reading* r) {
+  return r->own[0] + r->own[1] < 2 * BLANK_ENERGY ||
+         (r->own[0] > DRAWN_ENERGY && r->equal_neighbours > DRAWN_SHARE);
+}
 INLINE bool has_changed(global const Reading* r) {
   return !is_blank(r) && r->change[0] + r->change[1] >= 2 * BLANK_ENERGY;
 }
@@ -65,9 +74,11 @@ INLINE void enter_block(SCRATCH Census* census, global const MeterTuning* t,
     enter(h + COARSE_OWN, r->own[2]);
   }
   if (r->highest < SMOOTH_ENERGY) return;
+  count(&census->detailed_blocks);
   // Fine texture can be as white as noise, but it does not change.
-  const float from_texture = (t->detail_in_change + (r->moves > 0 ? t->motion_in_change[0] : 0)) * r->own[0];
-  const float most = has_changed(r) ? t->white_over_change * (r->change[0] - from_texture) : FLT_MAX;
+  const float from_texture = (t->detail_in_change + r->moves * t->motion_in_change[0]) * r->own[0];
+  const float most =
+      has_changed(r) ? t->white_over_change * (r->change[0] - from_texture) : FLT_MAX;
   enter(h + HIGHEST, MIN(r->highest, most));
   if (r->own[0] < t->white_ratio[0] * r->highest && r->own[1] < t->white_ratio[1] * r->highest &&
       r->highest < 2 * r->own[1]) {
@@ -81,7 +92,8 @@ INLINE void enter_block(SCRATCH Census* census, global const MeterTuning* t,
 INLINE void enter_if_flat(SCRATCH Census* census, global const Reading* r) {
   if (!has_changed(r) || r->own[2] > census->percentiles[COARSE_OWN]) return;
   enter(census->histograms + FLAT_OWN, r->own[0]);
-  UNROLLED(level, SURVEYED_LEVELS) enter(census->histograms + FLAT_CHANGE + level, change_of(r, level));
+  UNROLLED(level, SURVEYED_LEVELS)
+    enter(census->histograms + FLAT_CHANGE + level, change_of(r, level));
 }
 
 INLINE void find_percentile(SCRATCH Census* census, global const MeterTuning* t, int which) {
@@ -92,12 +104,13 @@ INLINE void find_percentile(SCRATCH Census* census, global const MeterTuning* t,
   if (which == HIGHEST) share = t->highest_percentile;
   if (which == COARSE_OWN) share = t->flat_percentile;
   if (which == HIGHEST_QUARTILE) histogram = HIGHEST, share = 0.25f;
+  if (which == QUIETEST_WHITE) histogram = WHITE + BINS, share = t->quiet_percentile;
   if (which == STILL) histogram = OWN + 2, share = t->still_percentile;
   census->percentiles[which] = percentile(census->histograms + histogram, share);
 }
 
 /// For the whole work-group.
-INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t, bool fast,
+INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t,
                         global const Reading* readings, int blocks, global const Reading* luma,
                         int luma_blocks) {
   SCRATCH int* words = (SCRATCH int*)census;
@@ -107,9 +120,8 @@ INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t, boo
   SHARE_BLOCKS(i, MAX(MAX(blocks, luma_blocks), 1), 1, unused, 1, 1) {
     if (i < blocks) enter_block(census, t, readings + i);
     if (i >= luma_blocks) continue;
-    const float offset = MAX(luma[i].offset, -luma[i].offset);
-    if (offset > LOST_OFFSET) count(&census->lost_blocks);
-    if (fast ? offset > t->moving_offset : luma[i].moves > 0) count(&census->moving_blocks);
+    if (MAX(luma[i].offset, -luma[i].offset) > LOST_OFFSET) count(&census->lost_blocks);
+    if (luma[i].moves > 0) count(&census->moving_blocks);
   }
   sync_tile();
   SHARE_BLOCKS(bucket, BUCKETS + 1, 1, i, 2, 1) {

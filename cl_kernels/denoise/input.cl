@@ -22,7 +22,8 @@ typedef struct {
 } Component;
 
 /// Stores a row's samples, and adds their differences from the history to `sum`.
-INLINE void store_row(const Component* to, bool subtracts, int x, int y, Twins samples, floatv* sum) {
+INLINE void store_row(const Component* to, bool subtracts, int x, int y, Twins samples,
+                      floatv* sum) {
   const bool exists = y < to->frame.height;
   if (exists) store_twins(to->frame, x, y, samples);
   if (!FAST || !subtracts) return;

@@ -4,6 +4,9 @@
 
 #define BIN_WIDTH (256.0f * UNIT / BINS)
 
+/// The gain has jumped if the energy of noise changes by this factor from one frame to the next.
+#define JUMP 2.2f
+
 /// Layers hold shares from 0 to 1 in these steps.
 #define SHARE_UNIT 16384.0f
 

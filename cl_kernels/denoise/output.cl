@@ -27,8 +27,8 @@ struct Job {
   constant Matrices* matrices;
 };
 
-// Clipped Gaussian noise lifts the mean of what lies near the clip. The lift is 0.4 sigma at the clip
-// itself, and a cubic that ends at a mean of 2.1 sigma follows the rest to within 0.03 sigma.
+// Clipped Gaussian noise lifts the mean of what lies near the clip. The lift is 0.4 sigma at the
+// clip itself, and a cubic that ends at a mean of 2.1 sigma follows the rest to within 0.03 sigma.
 #define MOST_LIFT 0.4f
 #define LIFT_ENDS 2.1f
 
@@ -58,8 +58,8 @@ INLINE Colour corrected(const Job* job, Colour codes, Colour clean) {
   return codes;
 }
 
-/// Each field keeps a little coarse noise of its own, which would show as faint lines. Where a sample
-/// is that close to the rows above and below it, both fields meet halfway.
+/// Each field keeps a little coarse noise of its own, which would show as faint lines. Where a
+/// sample is that close to the rows above and below it, both fields meet halfway.
 INLINE floatv without_lines(const Job* job, int c, floatv own, floatv above, floatv below) {
   if (FIELD == BOTH_FIELDS) return own;
   const floatv line = own - 0.5f * (above + below);
@@ -75,7 +75,9 @@ INLINE void load_component(const Job* job, int c, int x, int y, bool inside, Pix
   const int row = y >> subsampling(c).y, above = row - (FIELD == TOP_FIELD);
   if (is_halved(in.format, c)) {
     codes->even.c[c] = load(in, c, x / 2, nearest_row(in, c, row), inside);
-    clean->even.c[c] = without_lines(job, c, load_at(job->clean[c], x / 2, row), load_at(other, x / 2, above), load_at(other, x / 2, above + 1));
+    clean->even.c[c] =
+        without_lines(job, c, load_at(job->clean[c], x / 2, row), load_at(other, x / 2, above),
+                      load_at(other, x / 2, above + 1));
     return;
   }
   const Pair given = load_pair(in, c, x, nearest_row(in, c, y), inside);

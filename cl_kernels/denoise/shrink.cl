@@ -1,8 +1,8 @@
 // The filter in space: each band shrinks by the energy around it, against the noise that the filter
 // in time has left there.
 //
-// The host defines STEP, HALVES and FAST. Unless FAST, level 1 stays on the full grid and each coarser
-// one has twice the samples each way that it needs. That keeps edges free of steps.
+// The host defines STEP, HALVES and FAST. Unless FAST, level 1 stays on the full grid and each
+// coarser one has twice the samples each way that it needs. That keeps edges free of steps.
 #define SCALAR_ITEMS
 #define JUDGES_LOW_BAND false
 #include "denoise/wavelet.h"
@@ -16,17 +16,16 @@ struct Job {
 
 /// The note is the share of the edges that is kept.
 INLINE Judgement judge(const Job* job, const Cells* cells) {
-  const floatv removed =
-      load_regridded(job->removed, cells->x, cells->y, job->finer);
+  const floatv removed = load_regridded(job->removed, cells->x, cells->y, job->finer);
   const floatv scale = (1 + job->guidance / SHARE_UNIT * cells->guide) *
                        reciprocal(job->threshold * assumed_residual(removed, job->settled));
   // An edge leaves energy in more than one band, and noise in one says nothing about the others.
   const floatv* e = cells->energy;
   Judgement judgement;
   UNROLLED(b, BANDS) {
-    const floatv energy =
-        b == DIAGONAL ? e[b] + job->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
-                      : e[b] + job->from_diagonal * (e[DIAGONAL] - e[b]);
+    const floatv energy = b == DIAGONAL
+                              ? e[b] + job->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
+                              : e[b] + job->from_diagonal * (e[DIAGONAL] - e[b]);
     const floatv square = energy * scale * (energy * scale);
     judgement.noise_share[b] = reciprocal(1 + square * square);
   }
@@ -61,7 +60,9 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
         .noise = noise + c,
     };
     const Job job = {
-.from_diagonal = t->from_diagonal[FAST], .to_diagonal = t->to_diagonal[FAST], .settled = t->settled[FAST],
+        .from_diagonal = t->from_diagonal[FAST],
+        .to_diagonal = t->to_diagonal[FAST],
+        .settled = t->settled[FAST],
         .threshold = (c > 0 ? t->chroma_threshold[FAST] : t->luma_threshold[FAST])[level.number],
         .guidance = t->guidance[FAST][c > 0],
         .removed = open_layer(removed, layouts, blend_grid, c),

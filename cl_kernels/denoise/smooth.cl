@@ -5,8 +5,8 @@
 
 /// From the picture of `level`, the next one: means of 2x2 samples. Those of level 0 are neighbours
 /// and stay on its grid. Later ones lie two apart, and go to the next grid.
-SHAPED_KERNEL void smooth(READS(Layout) layouts, Tiling tiling, int level, global const Sample* finer,
-                          global Sample* coarser) {
+SHAPED_KERNEL void smooth(READS(Layout) layouts, Tiling tiling, int level,
+                          global const Sample* finer, global Sample* coarser) {
   const int grid = MAX(level - 1, 0);
   const Place tile = find_tile(tiling, get_group_id(0));
   const Layer from = open_layer(finer, layouts, grid, tile.c);

@@ -33,7 +33,10 @@ typedef struct {
   float white[BINS];
   float changing[SURVEYED_LEVELS];  ///< The noise that change has shown, over the whole picture,
   float shape[BINS];                ///< and its factor for each brightness.
-  float quietest;  ///< The energy of the quietest blocks, in which a step in gain shows.
+  /// Of the last frame's change: how far it could be relied on, and whether its noise was all new.
+  float reliance;
+  int was_fresh;
+  float quietest;     ///< The energy of the quietest blocks, in which a step in gain shows.
   float comparisons;  ///< How many frames have been compared with the one before.
 } Noise;
 
@@ -44,7 +47,8 @@ typedef struct {
   float change[SURVEYED_LEVELS];  ///< The frame's part of that of its difference from the history.
   float offset;                   ///< The mean of that difference.
   float brightness;
-  float moves;  ///< Above 0 if its motion vector is.
+  float equal_neighbours;  ///< The share of its samples that equal the one to their left.
+  float moves;             ///< 1 if it has moved, and otherwise 0.
   float least, most;
 } Reading;
 
@@ -58,7 +62,7 @@ typedef struct {
   float sigma;  ///< Not negative if luma's noise is given.
   float max_sigma;
   int coloured;
-  int fast;  ///< Whether motion has not been followed.
+  int fast;      ///< Whether motion has not been followed.
   int compares;  ///< Whether the readings have a change.
 } Settings;
 

@@ -9,13 +9,38 @@
 
 /// The side of a Haar wavelet of the coarsest level.
 #define SPAN (SURVEY_REACH + 1)
+#define BLOCK_SAMPLES (SURVEY_BLOCK * SURVEY_BLOCK)
 
-/// A block's Reading in parts, one for each column. The extremes come last.
-#define FIELDS (sizeof(Reading) / sizeof(float))
-#define FIELD(name) ((int)((size_t) & ((Reading*)0)->name / sizeof(float)))
+/// What each column of a block contributes.
+enum {
+  OWN,                             // The energy of each level,
+  CHANGE = OWN + SURVEYED_LEVELS,  // and that of the difference.
+  TOTAL = CHANGE + SURVEYED_LEVELS,
+  TOTAL_DIFFERENCE,
+  HIGHEST,
+  EQUAL_NEIGHBOURS,
+  LEAST,
+  MOST,
+  // Products of the gradients X and Y and the difference D, which show motion where none is sought.
+  XX,
+  YY,
+  XD,
+  YD,
+  DD,
+  QUANTITIES
+};
+
+/// NoiseMeter allots room for this.
 typedef struct {
-  float columns[FIELDS][SURVEY_BLOCK];
-} Parts;
+  float of[QUANTITIES][SURVEY_BLOCK];
+} Columns;
+
+INLINE void put(SCRATCH Columns* columns, int quantity, int column, floatv v) {
+  AT(SCRATCH, floatv, columns->of[quantity] + column) = v;
+}
+INLINE float sum(SCRATCH const Columns* columns, int quantity) {
+  return sum_of_16(columns->of[quantity]);
+}
 
 /// Sums and differences of a row's samples, in pairs, in fours and in eights.
 typedef struct {
@@ -27,130 +52,193 @@ INLINE Row haar_row(const floatv* p) {
   return (Row){{a, a + b, a + b + rest}, {p[0] - p[1], a - b, a + b - rest}};
 }
 
-/// Takes row r of a SPAN. `waiting` holds the upper half of each level's wavelets.
-INLINE void add_energies(Row row, int r, Row* waiting, Row* half_done, floatv* energies) {
+/// Takes row r of a SPAN. `upper` holds the upper half of each level's wavelets, and `partial` the
+/// rows so far of the half in hand.
+INLINE void add_energies(Row row, int r, Row* upper, Row* partial, floatv* energies) {
   UNROLLED(level, SURVEYED_LEVELS) {
     const int rows = 1 << level;
     floatv sum = row.sums[level], difference = row.differences[level];
-    if (r % rows != 0) sum += half_done->sums[level], difference += half_done->differences[level];
-    half_done->sums[level] = sum, half_done->differences[level] = difference;
+    if (r % rows != 0) sum += partial->sums[level], difference += partial->differences[level];
+    partial->sums[level] = sum, partial->differences[level] = difference;
     if (r % rows != rows - 1) continue;
     if (r / rows % 2 == 1) {
-      const floatv vertical = waiting->differences[level] + difference;
-      const floatv horizontal = waiting->sums[level] - sum;
-      const floatv diagonal = waiting->differences[level] - difference;
+      const floatv vertical = upper->differences[level] + difference;
+      const floatv horizontal = upper->sums[level] - sum;
+      const floatv diagonal = upper->differences[level] - difference;
       energies[level] += vertical * vertical + horizontal * horizontal + diagonal * diagonal;
     }
-    waiting->sums[level] = sum, waiting->differences[level] = difference;
+    upper->sums[level] = sum, upper->differences[level] = difference;
   }
 }
 
-/// Sums the energies and the samples of LANES columns of a block.
-INLINE void read_energies(Layer layer, int x, int top, floatv* energies, floatv* total) {
-  _Pragma("nounroll") for (int y = top; y < top + SURVEY_BLOCK; y += SPAN) {
-    Row waiting, half_done;
+/// Puts the energies of the levels from `quantity` on, and returns the sum of the samples.
+INLINE floatv read_energies(Layer layer, int2 corner, int column, SCRATCH Columns* columns,
+                            int quantity) {
+  floatv energies[SURVEYED_LEVELS] = {0}, total = 0;
+  _Pragma("nounroll") for (int y = corner.y; y < corner.y + SURVEY_BLOCK; y += SPAN) {
+    Row upper, partial;
     UNROLLED(r, SPAN) {
       floatv p[SPAN];
-      UNROLLED(i, SPAN) p[i] = load_samples(address_of(layer, x, y + r) + i);
-      *total += p[0];
-      add_energies(haar_row(p), r, &waiting, &half_done, energies);
+      UNROLLED(i, SPAN) p[i] = load_samples(address_of(layer, corner.x + column, y + r) + i);
+      total += p[0];
+      add_energies(haar_row(p), r, &upper, &partial, energies);
     }
   }
+  // A column has SURVEY_BLOCK / side wavelets in each of three bands, with side^2 taps of 1 or -1.
+  UNROLLED(level, SURVEYED_LEVELS)
+    put(columns, quantity + level, column,
+        energies[level] * (1.0f / (3 * (2 << level) * BLOCK_SAMPLES * UNIT * UNIT)));
+  return total;
 }
 
 /// Second differences both ways pass only the highest frequencies, where pictures have the least.
-INLINE void read_highest(Layer frame, int x, int top, SCRATCH Parts* parts, int column) {
-  floatv energy = 0, above = 0, here = 0, least = FLT_MAX, most = -FLT_MAX;
+INLINE void read_samples(Layer frame, int2 corner, int column, SCRATCH Columns* columns) {
+  floatv energy = 0, above = 0, here = 0, equal = 0, least = FLT_MAX, most = -FLT_MAX;
   UNROLLED(r, SURVEY_BLOCK) {
-    global const Sample* p = address_of(frame, x, top + r);
-    const floatv middle = load_samples(p + 1);
-    const floatv below = load_samples(p) + load_samples(p + 2) - 2 * middle;
+    global const Sample* p = address_of(frame, corner.x + column, corner.y + r);
+    const floatv left = load_samples(p), middle = load_samples(p + 1);
+    const floatv below = left + load_samples(p + 2) - 2 * middle;
     const floatv curvature = above + below - 2 * here;
     if (r >= 2) energy += curvature * curvature;
     above = here, here = below;
+    equal += left == middle ? (floatv)1 : 0;
     least = minv(least, middle), most = maxv(most, middle);
   }
   // The squares of the filter's taps sum to 36.
-  AT(SCRATCH, floatv, parts->columns[FIELD(highest)] + column) =
-      energy * (1.0f / (36 * (SURVEY_BLOCK - 2) * SURVEY_BLOCK * UNIT * UNIT));
-  AT(SCRATCH, floatv, parts->columns[FIELD(least)] + column) = least * (1.0f / UNIT);
-  AT(SCRATCH, floatv, parts->columns[FIELD(most)] + column) = most * (1.0f / UNIT);
+  put(columns, HIGHEST, column,
+      energy * (1.0f / (36 * (SURVEY_BLOCK - 2) * SURVEY_BLOCK * UNIT * UNIT)));
+  put(columns, EQUAL_NEIGHBOURS, column, equal);
+  put(columns, LEAST, column, least);
+  put(columns, MOST, column, most);
 }
 
-/// A column has SURVEY_BLOCK / side wavelets in each of three bands, with side^2 taps of 1 or -1.
-INLINE floatv mean_energy(const floatv* energies, int level) {
-  return energies[level] * (1.0f / (3 * (2 << level) * SURVEY_BLOCK * SURVEY_BLOCK * UNIT * UNIT));
-}
-
-/// The sample of a coarser grid that covers a point.
-INLINE float sample_over(Layer layer, int2 point, int grid) {
-  return *sample_at(layer, point.x >> grid, point.y >> grid);
-}
-
-/// Replaces the last frame's reading. A block whose energy is exactly the same has been repeated, by
-/// the camera or by a codec, and its difference from the history is no evidence of noise.
-INLINE void gather_reading(SCRATCH const Parts* parts, bool compares, global float* reading) {
-  float values[FIELDS];
-  UNROLLED(field, FIELD(least)) values[field] = sum_of_16(parts->columns[field]);
-  values[FIELD(least)] = FLT_MAX, values[FIELD(most)] = -FLT_MAX;
-  UNROLLED(k, SURVEY_BLOCK) {
-    values[FIELD(least)] = MIN(values[FIELD(least)], parts->columns[FIELD(least)][k]);
-    values[FIELD(most)] = MAX(values[FIELD(most)], parts->columns[FIELD(most)][k]);
+INLINE void read_gradients(Layer frame, Layer difference, int2 corner, int column,
+                           SCRATCH Columns* columns) {
+  floatv xx = 0, yy = 0, xd = 0, yd = 0, dd = 0;
+  UNROLLED(r, SURVEY_BLOCK - 2) {
+    const int2 at = corner + (int2)(column + 1, r + 1);
+    global const Sample* p = address_of(frame, at.x, at.y);
+    const floatv gx = load_samples(p + 1) - load_samples(p - 1);
+    const floatv gy = load_samples(p + frame.pitch) - load_samples(p - frame.pitch);
+    const floatv d = load_samples(address_of(difference, at.x, at.y));
+    xx += gx * gx, yy += gy * gy, xd += gx * d, yd += gy * d, dd += d * d;
   }
-  if (compares && values[FIELD(highest)] == reading[FIELD(highest)])
-    UNROLLED(level, SURVEYED_LEVELS) values[FIELD(change) + level] = 0;
-  UNROLLED(field, FIELDS) reading[field] = values[field];
+  put(columns, XX, column, xx), put(columns, YY, column, yy);
+  put(columns, XD, column, xd), put(columns, YD, column, yd), put(columns, DD, column, dd);
 }
 
-/// The corner of a block.
-INLINE int2 lattice_point(Layer layer, Lattice lattice, int block) {
-  const int2 room = {layer.width - SURVEY_BLOCK - SURVEY_REACH, layer.height - SURVEY_BLOCK};
-  return (int2)(block % lattice.across * room.x / MAX(lattice.across - 1, 1),
-                block / lattice.across * room.y / MAX(lattice.down - 1, 1));
+/// The share of a block's difference that a small shift would explain.
+INLINE float explained_by_motion(SCRATCH const Columns* columns) {
+  const float xd = sum(columns, XD), yd = sum(columns, YD);
+  return (xd / (sum(columns, XX) + 1) * xd + yd / (sum(columns, YY) + 1) * yd) /
+         (sum(columns, DD) + 1);
 }
 
-/// Readings lie in the order of the components. Without `compares`, `differences` is not read.
-SHAPED_KERNEL void survey(READS(Layout) layouts, Lattice luma, Lattice chroma, int compares, MotionLayout motion, READS(int2) vectors,
-                          READS(Sample) frames, READS(Sample) differences,
-                          READS(Sample) removed, READS(Sample) luma_pyramid,
-                          global float* readings, SCRATCH float16* scratch) {
-  SCRATCH Parts* parts = (SCRATCH Parts*)own_scratch(scratch, TILE_BLOCKS * sizeof(Parts) / 4);
-  const int luma_blocks = luma.across * luma.down, chroma_blocks = chroma.across * chroma.down;
-  const int all = luma_blocks + 2 * chroma_blocks;
+typedef struct {
+  global const Layout* layouts;
+  Lattice luma, chroma;
+  MotionLayout motion;
+  global const int2* vectors;
+  global const Sample *removed, *luma_pyramid;
+  float moving_share;
+} Survey;
+
+/// Blocks count through the lattice of luma, and then those of chroma.
+INLINE Place find_block(const Survey* s, int block) {
+  const int after_luma = block - s->luma.across * s->luma.down;
+  const int chroma_blocks = s->chroma.across * s->chroma.down;
+  const int c = (after_luma >= 0) + (after_luma >= chroma_blocks);
+  const int own = c == 0 ? block : after_luma - (c - 1) * chroma_blocks;
+  const int2 luma = {s->luma.across, s->luma.down}, chroma = {s->chroma.across, s->chroma.down};
+  const int2 lattice = c == 0 ? luma : chroma;
+  const Layout layout = s->layouts[c];
+  return (Place){
+      c, own % lattice.x * (layout.width - SURVEY_BLOCK - SURVEY_REACH) / MAX(lattice.x - 1, 1),
+      own / lattice.x * (layout.height - SURVEY_BLOCK) / MAX(lattice.y - 1, 1)};
+}
+
+/// The sample of a pyramid's grid that covers a point of grid 0.
+INLINE float sample_over(const Survey* s, global const Sample* pyramid, int grid, int c,
+                         int2 point) {
+  return *sample_at(open_layer(pyramid, s->layouts, grid, c), point.x >> grid, point.y >> grid);
+}
+
+/// Completes the reading `r` of a block with what has changed since the `last` one.
+INLINE void compare(const Survey* s, SCRATCH const Columns* columns, int c, int2 centre,
+                    global const Reading* last, Reading* r) {
+  r->offset = sum(columns, TOTAL_DIFFERENCE) * (1.0f / (BLOCK_SAMPLES * UNIT));
+  if (FAST) {
+    r->moves = explained_by_motion(columns) > s->moving_share;
+  } else {
+    const int2 v = vector_at(s->vectors, s->motion, subsampling(c), centre.x, centre.y);
+    r->moves = (v.x | v.y) != 0;
+  }
+  // A block with exactly the same energy has been repeated, by the camera or by a codec.
+  if (r->highest == last->highest) return;
+  // The difference has the frame's noise, and what is left of the earlier frames' in the history.
+  // Those had as much, unless the gain has jumped.
+  const float ratio = (last->own[0] + 1) / (r->own[0] + 1);
+  const float earlier = ratio > JUMP || ratio * JUMP < 1 ? ratio : 1;
+  UNROLLED(level, SURVEYED_LEVELS) {
+    const float residual = 1 - sample_over(s, s->removed, level + 1, c, centre) / SHARE_UNIT;
+    r->change[level] = sum(columns, CHANGE + level) / (1 + earlier * residual);
+  }
+}
+
+/// Replaces a block's reading from the last frame.
+INLINE void write_reading(const Survey* s, SCRATCH const Columns* columns, Place place,
+                          bool compares, global Reading* reading) {
+  const int2 centre = (int2)(place.x, place.y) + SURVEY_BLOCK / 2;
+  Reading r = {.highest = sum(columns, HIGHEST), .least = FLT_MAX, .most = -FLT_MAX};
+  UNROLLED(level, SURVEYED_LEVELS) r.own[level] = sum(columns, OWN + level);
+  r.equal_neighbours = sum(columns, EQUAL_NEIGHBOURS) * (1.0f / BLOCK_SAMPLES);
+  UNROLLED(k, SURVEY_BLOCK) {
+    r.least = MIN(r.least, columns->of[LEAST][k] * (1.0f / UNIT));
+    r.most = MAX(r.most, columns->of[MOST][k] * (1.0f / UNIT));
+  }
+  // A sample of grid 4 is the mean of a block.
+  r.brightness = place.c == 0
+                     ? sum(columns, TOTAL) * (1.0f / (BLOCK_SAMPLES * UNIT))
+                     : sample_over(s, s->luma_pyramid, 4, 0, centre << subsampling(1)) / UNIT;
+  if (compares) compare(s, columns, place.c, centre, reading, &r);
+  *reading = r;
+}
+
+/// Without `compares`, `differences` is not read.
+SHAPED_KERNEL void survey(READS(Layout) layouts, READS(Tuning) tuning, Lattice luma, Lattice chroma,
+                          int compares, MotionLayout motion, READS(int2) vectors,
+                          READS(Sample) frames, READS(Sample) differences, READS(Sample) removed,
+                          READS(Sample) luma_pyramid, WRITES(Reading) readings,
+                          SCRATCH float16* scratch) {
+  SCRATCH Columns* all_columns =
+      (SCRATCH Columns*)own_scratch(scratch, TILE_BLOCKS * sizeof(Columns) / 4);
+  const Survey s = {layouts, luma,    chroma,       motion,
+                    vectors, removed, luma_pyramid, tuning->meter.moving_share};
+  const int all = luma.across * luma.down + 2 * chroma.across * chroma.down;
   FOR_EACH_TILE(tile, (all + TILE_BLOCKS - 1) / TILE_BLOCKS) {
     const int first = tile * TILE_BLOCKS, count = MIN(all - first, TILE_BLOCKS);
-    SHARE_BLOCKS(column, SURVEY_BLOCK, LANES, i, count, 1) {
-#define PART(name, index) AT(SCRATCH, floatv, parts[i].columns[FIELD(name) + (index)] + column)
-      const int c = (first + i >= luma_blocks) + (first + i >= luma_blocks + chroma_blocks);
-      const Layer frame = open_layer(frames, layouts, 0, c);
-      const int2 corner =
-          c == 0 ? lattice_point(frame, luma, first + i)
-                 : lattice_point(frame, chroma, first + i - luma_blocks - (c - 1) * chroma_blocks);
-      const int2 centre = corner + SURVEY_BLOCK / 2;
-      const int x = corner.x + column;
-
-      read_highest(frame, x, corner.y, parts + i, column);
-      floatv own[SURVEYED_LEVELS] = {0}, change[SURVEYED_LEVELS] = {0}, total = 0, offset = 0;
-      read_energies(frame, x, corner.y, own, &total);
-      if (compares) read_energies(open_layer(differences, layouts, 0, c), x, corner.y, change, &offset);
-      UNROLLED(level, SURVEYED_LEVELS) {
-        // The difference has the noise of the frame, and what is left of it in the history.
-        const Layer shares = open_layer(removed, layouts, level + 1, c);
-        const floatv residual = residual_of(sample_over(shares, centre, level + 1));
-        PART(own, level) = mean_energy(own, level);
-        PART(change, level) = mean_energy(change, level) * reciprocal(1 + residual);
+    // Three parts of the work, which a GPU does side by side.
+    SHARE_BLOCKS(i, TILE_BLOCKS * SURVEY_BLOCK, LANES, part, compares ? 3 : 2, 1) {
+      const int block = i / SURVEY_BLOCK, column = i % SURVEY_BLOCK;
+      if (block >= count) continue;
+      SCRATCH Columns* columns = all_columns + block;
+      const Place place = find_block(&s, first + block);
+      const int2 corner = {place.x, place.y};
+      const Layer frame = open_layer(frames, layouts, 0, place.c);
+      const Layer difference = open_layer(differences, layouts, 0, place.c);
+      if (part == 0) {
+        read_samples(frame, corner, column, columns);
+        if (FAST && compares) read_gradients(frame, difference, corner, column, columns);
+      } else {
+        const Layer layer = open_layer(part == 1 ? frames : differences, layouts, 0, place.c);
+        const floatv total =
+            read_energies(layer, corner, column, columns, part == 1 ? OWN : CHANGE);
+        put(columns, part == 1 ? TOTAL : TOTAL_DIFFERENCE, column, total);
       }
-      // A sample of grid 4 is the mean of a block.
-      const Layer means = open_layer(luma_pyramid, layouts, 4, 0);
-      if (c > 0) total = SURVEY_BLOCK * sample_over(means, centre << subsampling(c), 4);
-      PART(brightness, 0) = total * (1.0f / (SURVEY_BLOCK * SURVEY_BLOCK * UNIT));
-      const int2 v = compares && !FAST ? vector_at(vectors, motion, subsampling(c), centre.x, centre.y) : 0;
-      PART(moves, 0) = (float)(v.x != 0 || v.y != 0);
-      PART(offset, 0) = offset * (1.0f / (SURVEY_BLOCK * SURVEY_BLOCK * UNIT));
     }
     sync_tile();
     SHARE_BLOCKS(i, count, 1, unused, 1, 1)
-      gather_reading(parts + i, compares, readings + (first + i) * FIELDS);
+      write_reading(&s, all_columns + i, find_block(&s, first + i), compares, readings + first + i);
     sync_tile();
   }
 }

@@ -18,10 +18,16 @@
 /// second on. Below that, the camera or a codec is holding the picture still.
 #define SOME_CHANGED 0.3f
 #define MOST_CHANGED 0.6f
-/// Estimates are averaged over this many frames. When the energy of the quietest blocks changes by
-/// this factor, as after a step in gain, white noise is followed at once.
+/// A picture may be all texture once the first of these shares of its blocks is not smooth.
+#define SOME_DETAIL 0.7f
+#define MOST_DETAIL 0.85f
+/// A frame's noise is all new if this share of the flat blocks' energy has changed.
+#define FRESH_SHARE 0.7f
+/// Estimates are averaged over this many frames, unless the gain jumps. Once that is under way, one
+/// frame's variance counts as at most so many times the average, or of this least one.
 #define MEMORY 12.0f
-#define JUMP 2.2f
+#define MOST_RISE 2.5f
+#define FAINT_VARIANCE 0.3f
 
 /// What this frame has to say about one component.
 typedef struct {
@@ -31,7 +37,8 @@ typedef struct {
   Settings settings;
   int kind;  // 0 for luma and 1 for chroma.
   float blocks;
-  float moving;  // The share of the picture that moves.
+  float detailed;  // The share of the picture that is not smooth.
+  float moving;    // The share of the picture that moves.
   float reliance;  // How far its change can be relied on, from 0 to 1.
 } Evidence;
 
@@ -44,13 +51,16 @@ INLINE float ramp(float v, float from, float to) {
 INLINE float white_noise(const Evidence* e, int bin) {
   global const MeterTuning* t = e->tuning;
   SCRATCH const float* p = e->percentiles;
-  const float agreement = p[HIGHEST] / (p[WHITE + BINS] + LEAST_VARIANCE);
+  const float agreement = p[HIGHEST] / (p[QUIETEST_WHITE] + LEAST_VARIANCE);
   const float trust =
       ramp(e->census->white_blocks / e->blocks, 0.25f * t->white_share, t->white_share) *
       MAX(ramp(agreement, 0.5f * t->white_agreement, t->white_agreement), e->reliance);
-  const float in_flat_blocks = MIN(t->white_bias * p[WHITE + bin], t->white_ceiling * p[HIGHEST_QUARTILE]);
+  const float in_flat_blocks =
+      MIN(t->white_bias * p[WHITE + bin], t->white_ceiling * p[HIGHEST_QUARTILE]);
   const float under_texture = p[HIGHEST] - t->texture_leak * MAX(p[OWN] - p[HIGHEST], 0.0f);
-  return MAX(trust * in_flat_blocks, t->texture_bias * under_texture);
+  // In text and graphics, the few blocks that are not smooth are no texture.
+  const float is_textured = ramp(e->detailed, SOME_DETAIL, MOST_DETAIL);
+  return MAX(trust * in_flat_blocks, is_textured * t->texture_bias * under_texture);
 }
 
 /// The noise that change shows on a level, over the whole picture.
@@ -58,11 +68,13 @@ INLINE float changing_noise(const Evidence* e, int level) {
   global const MeterTuning* t = e->tuning;
   SCRATCH const float* p = e->percentiles;
   const bool fast = e->settings.fast;
-  const float from_texture = (t->detail_in_change + e->moving * t->motion_in_change[fast]) * p[FLAT_OWN];
+  const float from_texture =
+      (t->detail_in_change + e->moving * t->motion_in_change[fast]) * p[FLAT_OWN];
   const float unevenness = p[COARSE_CHANGE] / (p[FLAT_CHANGE + 2] + LEAST_VARIANCE);
   const float limit = t->uneven_ratio[fast][e->kind];
-  return ramp(unevenness, 2 * limit, limit) * t->change_bias[e->kind][level] *
-         MAX(p[FLAT_CHANGE + level] - from_texture, 0.0f);
+  const float variance =
+      ramp(unevenness, 2 * limit, limit) * MAX(p[FLAT_CHANGE + level] - from_texture, 0.0f);
+  return MIN(variance, t->own_ceiling * p[OWN + level]);
 }
 
 /// How the change at one brightness compares with that of the whole picture.
@@ -72,22 +84,37 @@ INLINE float shape_of_change(const Evidence* e, int bin) {
   return MIN(ratio, e->tuning->brightness_ceiling);
 }
 
-/// Moves what the meter remembers towards this frame's estimates.
+INLINE void average(global float* mean, float variance, float rate) {
+  if (rate <= 1 / MEMORY) variance = MIN(variance, MOST_RISE * MAX(*mean, FAINT_VARIANCE));
+  *mean += rate * (variance - *mean);
+}
+
+/// Moves what the meter remembers towards this frame's estimates. A codec's key frame brings new
+/// noise amid frames that bring none, and would make detail pump. So a frame counts only as far as
+/// the one before it did.
 INLINE void remember(const Evidence* e, global Noise* noise) {
-  const float now = e->percentiles[OWN] + LEAST_VARIANCE, before = noise->quietest;
-  const float change_rate = e->reliance / MIN(noise->comparisons + 1, MEMORY);
+  SCRATCH const float* p = e->percentiles;
+  const bool compares = e->settings.compares;
+  const bool is_fresh =
+      !compares || noise->cut || (e->reliance == 1 && p[FLAT_CHANGE] > FRESH_SHARE * p[FLAT_OWN]);
+  const float now = p[OWN] + LEAST_VARIANCE, before = noise->quietest;
   // Noise under one code is not worth a jump.
-  const bool jumps = before == 0 || MAX(now, before) > JUMP * (MIN(now, before) + 1);
-  const float white_rate = jumps ? 1 : e->settings.compares ? change_rate : 1 / MEMORY;
+  const bool jumps = before == 0 || (is_fresh && noise->was_fresh &&
+                                     MAX(now, before) > JUMP * (MIN(now, before) + 1));
+  const float reliance = MIN(e->reliance, noise->reliance);
+  const float change_rate = jumps ? reliance : reliance / MIN(noise->comparisons + 1, MEMORY);
+  const float white_rate = jumps ? 1 : compares ? change_rate : 1 / MEMORY;
   UNROLLED(bin, BINS) {
     if (before == 0) noise->shape[bin] = 1;
     noise->shape[bin] += change_rate * (shape_of_change(e, bin) - noise->shape[bin]);
-    noise->white[bin] += white_rate * (white_noise(e, bin) - noise->white[bin]);
+    average(&noise->white[bin], white_noise(e, bin), white_rate);
   }
   UNROLLED(level, SURVEYED_LEVELS)
-    noise->changing[level] += change_rate * (changing_noise(e, level) - noise->changing[level]);
+    average(&noise->changing[level], changing_noise(e, level), change_rate);
   noise->quietest += MAX(white_rate, 1 / MEMORY) * (now - before);
-  noise->comparisons += e->settings.compares;
+  noise->comparisons += compares;
+  noise->reliance = compares && !noise->cut ? e->reliance : 1;
+  noise->was_fresh = is_fresh;
 }
 
 /// The noise of each level over the whole picture. `white` is the mean of the white noise.
@@ -95,24 +122,28 @@ INLINE void coloured_noise(const Evidence* e, global const Noise* noise, float w
                            float* variances) {
   global const MeterTuning* t = e->tuning;
   const int kind = e->kind;
+  float measured[SURVEYED_LEVELS];
   UNROLLED(level, SURVEYED_LEVELS) {
-    variances[level] = MIN(noise->changing[level], t->own_ceiling * e->percentiles[OWN + level]);
-    if (level > 0) {
-      const float most = t->steepest[kind][level - 1] * (variances[level - 1] + LEAST_ENERGY);
-      variances[level] = MIN(variances[level], most);
-    }
+    measured[level] = noise->changing[level];
+    if (level > 0)
+      measured[level] =
+          MIN(measured[level], t->steepest[kind][level - 1] * (measured[level - 1] + LEAST_ENERGY));
+    variances[level] = t->coloured_bias[kind][level] * measured[level];
   }
-  const float last_growth = variances[2] / (variances[1] + LEAST_VARIANCE);
-  const float growth = 1 + t->coarse_growth[kind] * ramp(last_growth, 1, 2);
-  const float excess = 0.5f * (variances[1] + variances[2]) / (MAX(white, variances[0]) + LEAST_VARIANCE);
-  const float share = ramp(excess, t->colour_margin[kind], 1.5f * t->colour_margin[kind]);
-  const float still =
-      e->settings.coloured ? MIN(e->percentiles[STILL], t->still_ceiling[kind]) - white : 0;
+  const float growth =
+      1 + t->coarse_growth[kind] * ramp(measured[2] / (measured[1] + LEAST_VARIANCE), 1, 2);
   UNROLLED(level, MOST_LEVELS)
     if (level >= SURVEYED_LEVELS) variances[level] = variances[level - 1] * growth;
-  const float finest = variances[0];
+
+  const float excess =
+      0.5f * (measured[1] + measured[2]) / (MAX(white, measured[0]) + LEAST_VARIANCE);
+  const float colour = ramp(excess, t->colour_margin[kind], 1.5f * t->colour_margin[kind]);
+  const float if_white = t->change_bias * measured[0];
+  const float still =
+      e->settings.coloured ? MIN(e->percentiles[STILL], t->still_ceiling[kind]) - white : 0;
   UNROLLED(level, MOST_LEVELS) {
-    variances[level] = MAX(finest + share * (variances[level] - finest), t->still_profile[kind][level] * still);
+    variances[level] = MAX(if_white + colour * (variances[level] - if_white),
+                           t->still_profile[kind][level] * still);
   }
 }
 
@@ -133,10 +164,11 @@ INLINE float share_of_blocks(const Evidence* e, int bin) {
   return (e->census->blocks[bin] + NO_BLOCKS / BINS) / e->blocks;
 }
 
-INLINE void update(SCRATCH const Census* census, global const MeterTuning* tuning, Settings settings,
-                   int luma_blocks, int c, global Noise* noise) {
+INLINE void update(SCRATCH const Census* census, global const MeterTuning* tuning,
+                   Settings settings, int luma_blocks, int blocks, int c, global Noise* noise) {
   Evidence e = {census, census->percentiles, tuning, settings, c > 0, NO_BLOCKS};
   UNROLLED(bin, BINS) e.blocks += census->blocks[bin];
+  e.detailed = census->detailed_blocks / (blocks + NO_BLOCKS);
   e.moving = census->moving_blocks / (luma_blocks + NO_BLOCKS);
   noise->cut = census->lost_blocks > CUT_SHARE * luma_blocks;
   if (settings.compares && !noise->cut)
@@ -162,6 +194,8 @@ SHAPED_KERNEL void tabulate(int luma_blocks, int chroma_blocks, Settings setting
   SCRATCH Census* census = (SCRATCH Census*)own_scratch(scratch, sizeof(Census) / 4);
   const int c = get_group_id(0);
   global const Reading* own = readings + (c > 0 ? luma_blocks + (c - 1) * chroma_blocks : 0);
-  take_census(census, &tuning->meter, settings.fast, own, c > 0 ? chroma_blocks : luma_blocks, readings, luma_blocks);
-  if (get_local_id(0) == 0) update(census, &tuning->meter, settings, luma_blocks, c, noises + c);
+  const int blocks = c > 0 ? chroma_blocks : luma_blocks;
+  take_census(census, &tuning->meter, own, blocks, readings, luma_blocks);
+  if (get_local_id(0) == 0)
+    update(census, &tuning->meter, settings, luma_blocks, blocks, c, noises + c);
 }

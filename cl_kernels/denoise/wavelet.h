@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
   int x, y;
   floatv energy[JUDGED_BANDS];  // Over the window, and over what the noise of one frame would give.
-  floatv guide;          // Luma's note on the next coarser level.
+  floatv guide;                 // Luma's note on the next coarser level.
 } Cells;
 
 typedef struct Job Job;
@@ -135,8 +135,8 @@ INLINE void find_row_means(const Wavelet* w, SCRATCH Tile* tile, int i, int j, i
 }
 
 /// For the cells at (i, j) of the tile and at (x, y) of the picture.
-INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, SCRATCH Tile* tile, int i,
-                             int j, int x, int y) {
+INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, SCRATCH Tile* tile,
+                             int i, int j, int x, int y) {
   const int2 halvings = subsampling(w->c);
   fetch_ahead(w->brightness, x, y + 2);
   const floatv brightness = load_at(w->brightness, x, y >> (halvings.x - halvings.y));
@@ -145,15 +145,18 @@ INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, SCRA
   UNROLLED(b, JUDGED_BANDS) {
     floatv mean = -0.0f;
     UNROLLED(k, WINDOW_SIDE)
-      mean += AT(SCRATCH, floatv, &tile->row_means[b][j + k - REACH][i]) * weight_in_column(w, b, k);
+      mean +=
+          AT(SCRATCH, floatv, &tile->row_means[b][j + k - REACH][i]) * weight_in_column(w, b, k);
     cells.energy[b] = minv(mean * scale, 1e4f);
   }
   if (!w->level.is_coarsest)
-    cells.guide = load_regridded(w->guide, x, y, w->level.guide_grid - (w->level.grid + 1 + halvings));
+    cells.guide =
+        load_regridded(w->guide, x, y, w->level.guide_grid - (w->level.grid + 1 + halvings));
   return judge(job, &cells);
 }
 
-/// The weights with which the three coarser samples around a cell reach its first and second sample.
+/// The weights with which the three coarser samples around a cell reach its first and second
+/// sample.
 INLINE floatv enlarged(const floatv* coarser, int i) {
   if (STEP == 1) return 0.75f * coarser[1] + 0.25f * coarser[2 * i];
   return 0.5f * coarser[1] + (i == 0 ? 0.5f * coarser[0] : 0.25f * (coarser[0] + coarser[2]));
@@ -229,7 +232,8 @@ INLINE void rebuild(const Wavelet* w, const Shares* shares, int x, int y) {
   if (JUDGED_BANDS > 1) add_bands(w, shares, low_share, x, y, noise);
   UNROLLED(r, 2) {
     const Twins whole = load_twins(sample_at(w->picture, 2 * x, 2 * y + r));
-    if (JUDGES_LOW_BAND) UNROLLED(i, 2) noise[r].at[i] += low_share * whole.at[i];
+    if (JUDGES_LOW_BAND)
+      UNROLLED(i, 2) noise[r].at[i] += low_share * whole.at[i];
     if (STEP == 1 && w->level.number == 0) {
       const Twins base = load_twins(sample_at(w->base, 2 * x, 2 * y + r));
       UNROLLED(i, 2) noise[r].at[i] = base.at[i] - noise[r].at[i];
@@ -248,10 +252,10 @@ INLINE void normalise(float* weights) {
 
 /// The cells of a tile, up to so many before its first and after its last: (i, j) in the tile, and
 /// (x, y) in the picture.
-#define FOR_CELLS(left, right, above, below)                                                    \
-  SHARE_BLOCKS(i, COLUMNS, LANES, row, (above) + rows + (below), 1)                             \
-    for (int j = row + TOP_MARGIN - (above), x = place.x + i - LEFT_MARGIN,                     \
-             y = place.y + row - (above),                                                       \
+#define FOR_CELLS(left, right, above, below)                                                     \
+  SHARE_BLOCKS(i, COLUMNS, LANES, row, (above) + rows + (below), 1)                              \
+    for (int j = row + TOP_MARGIN - (above), x = place.x + i - LEFT_MARGIN,                      \
+             y = place.y + row - (above),                                                        \
              inside = i >= LEFT_MARGIN - WHOLE_VECTORS(left) && x < place.x + columns + (right); \
          inside; inside = false)
 
@@ -277,7 +281,8 @@ INLINE void filter_tile(const Job* job, Wavelet* w, Place place, SCRATCH float16
 
   // White noise gives a cell 16 times its variance on level 0, and a quarter of that on the next.
   const float energy_of_noise = UNIT * UNIT * (4096 >> 2 * w->level.number) * (1 / 256.0f);
-  const Curve noise = noise_curve(w->noise, w->level.number, gain_of(w->level, w->c) * energy_of_noise);
+  const Curve noise =
+      noise_curve(w->noise, w->level.number, gain_of(w->level, w->c) * energy_of_noise);
   FOR_CELLS(OVERLAPS, 0, OVERLAPS, 0) {
     UNROLLED(r, 2) {
       fetch_ahead(w->result, 2 * x, 2 * y + 2 + r);
@@ -290,7 +295,8 @@ INLINE void filter_tile(const Job* job, Wavelet* w, Place place, SCRATCH float16
       UNROLLED(k, 4) shares.at[k / 2][k % 2][b] = judgement.noise_share[b];
     }
     if (!OVERLAPS) rebuild(w, &shares, x, y);
-    if (w->c == 0 && w->level.number > 0 && x >= place.x && y >= place.y) store_samples(w->notes, x, y, judgement.note);
+    if (w->c == 0 && w->level.number > 0 && x >= place.x && y >= place.y)
+      store_samples(w->notes, x, y, judgement.note);
   }
   sync_tile();
 #if OVERLAPS

@@ -1,9 +1,9 @@
-// The second stage of quality=best, on luma: a Wiener filter on overlapping 8x8 DCT blocks, with the
-// wavelet result as its guide.
+// The second stage of quality=best, on luma: a Wiener filter on overlapping 8x8 DCT blocks, with
+// the wavelet result as its guide.
 //
-// Blocks begin at every column and every second row. A work-group walks down a strip of the picture,
-// and the blocks of a row share the transforms of their columns. The host defines TILE_COLUMNS and
-// TILE_ROWS, in samples.
+// Blocks begin at every column and every second row. A work-group walks down a strip of the
+// picture, and the blocks of a row share the transforms of their columns. The host defines
+// TILE_COLUMNS and TILE_ROWS, in samples.
 #define SCALAR_ITEMS
 #include "denoise/noise.h"
 #include "tile.h"
@@ -140,7 +140,8 @@ INLINE void gather(const Wiener* w, SCRATCH Strip* strip, int i, int x, int y, b
     noise[r] += AT(SCRATCH, floatv, sum);
     AT(SCRATCH, floatv, sum) = r < 2 ? 0 : noise[r];
     if (r == 0) total_weight = AT(SCRATCH, floatv, weight) + weight_sum;
-    if (r % 2 == 0) AT(SCRATCH, floatv, weight) = r < 2 ? 0 : AT(SCRATCH, floatv, weight) + weight_sum;
+    if (r % 2 == 0)
+      AT(SCRATCH, floatv, weight) = r < 2 ? 0 : AT(SCRATCH, floatv, weight) + weight_sum;
   }
   UNROLLED(r, 2) {
     if (!writes || y + r >= w->result.height) continue;

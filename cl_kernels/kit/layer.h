@@ -20,7 +20,8 @@ typedef struct {
 } Layer;
 
 /// Grid 0 has buffers of its own, and a pyramid's buffer holds all other grids.
-INLINE Layer open_layer(global const Sample* buffer, global const Layout* layouts, int grid, int c) {
+INLINE Layer open_layer(global const Sample* buffer, global const Layout* layouts, int grid,
+                        int c) {
   const int4 layout = ((global const int4*)layouts)[3 * grid + c];
   return (Layer){(global Sample*)buffer, layout.s0, layout.s1, layout.s2, layout.s3};
 }
@@ -28,8 +29,8 @@ INLINE Layer open_layer(global const Sample* buffer, global const Layout* layout
 /// How many times fewer columns and rows a component has than luma, as powers of two.
 INLINE int2 subsampling(int c) { return c > 0 ? (int2)(SUB_X, SUB_Y) : 0; }
 
-/// For a row that exists. A GPU is much faster with one unsigned index than with a chain of pointers,
-/// and a CPU with the chain, whose first links are the same for a whole row.
+/// For a row that exists. A GPU is much faster with one unsigned index than with a chain of
+/// pointers, and a CPU with the chain, whose first links are the same for a whole row.
 INLINE global Sample* address_of(Layer layer, int x, int y) {
   if (SERIAL) return layer.buffer + (layer.start + y * layer.pitch) + x;
   return layer.buffer + (uint)(y * layer.pitch + (layer.start + x));
@@ -55,7 +56,8 @@ INLINE void fetch_ahead(Layer layer, int x, int y) {
 /// The signed 16 bits at the bottom of each word.
 INLINE floatv low_halves(intv words) {
   if (!NVIDIA) return to_float(words << 16 >> 16);
-  return as_floatv((words & 0xffff) ^ as_int(WHOLE_PART_SHIFT + 32768)) - (WHOLE_PART_SHIFT + 32768);
+  return as_floatv((words & 0xffff) ^ as_int(WHOLE_PART_SHIFT + 32768)) -
+         (WHOLE_PART_SHIFT + 32768);
 }
 INLINE floatv high_halves(intv words) {
   if (!NVIDIA) return to_float(words >> 16);
@@ -142,7 +144,8 @@ INLINE void store_twins(Layer layer, int x, int y, Twins v) {
   global Sample* p = address_of(layer, x, y);
 #if FLOAT_LAYERS
   floatv halves[2];
-  UNROLLED(i, 2 * LANES) LANE(float, halves[i / LANES], i % LANES) = LANE(float, v.at[i % 2], i / 2);
+  UNROLLED(i, 2 * LANES)
+    LANE(float, halves[i / LANES], i % LANES) = LANE(float, v.at[i % 2], i / 2);
   UNROLLED(i, 2) AT(global, floatv, p + i * LANES) = halves[i];
 #else
   AT(global, uintv, p) = (to_short_bits(v.at[0]) & 0xffffu) | to_short_bits(v.at[1]) << 16;

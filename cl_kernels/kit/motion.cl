@@ -1,5 +1,6 @@
 // Dense motion, from coarse to fine: a full search on the coarsest grid of a pyramid, and on each
-// finer one a choice among likely vectors, followed by Lucas-Kanade steps to a fraction of a sample.
+// finer one a choice among likely vectors, followed by Lucas-Kanade steps to a fraction of a
+// sample.
 //
 // The host defines TILE_BLOCKS, the most blocks that a work-group of refine() takes.
 #define SCALAR_ITEMS
@@ -10,6 +11,11 @@
 /// Each sample of a vector's length raises its cost by this share, so that ties go to the shortest.
 #define LENGTH_PENALTY 0.004f
 #define LUCAS_KANADE_STEPS 2
+
+/// See `MotionSearch::Tuning`.
+typedef struct {
+  float damping, switch_margin, still_margin, rest_margin;
+} Tuning;
 
 typedef struct {
   Layer frame, reference;
@@ -27,8 +33,7 @@ INLINE floatv column_costs(Match m, int x, int top, int2 v) {
   const int moved_x = loadable(m.reference, x + v.x);
   floatv sum = 0;
   UNROLLED(r, MOTION_BLOCK) {
-    const floatv d =
-        load_at(m.frame, x, top + r) - load_at(m.reference, moved_x, top + r + v.y);
+    const floatv d = load_at(m.frame, x, top + r) - load_at(m.reference, moved_x, top + r + v.y);
     sum += d * d;
   }
   return sum;
@@ -39,8 +44,8 @@ INLINE int2 searched_vector(int i) {
 }
 
 /// Scratch holds a cost for each vector.
-SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, READS(Sample) frame,
-                          READS(Sample) reference, WRITES(int2) vectors,
+SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, Tuning tuning,
+                          READS(Sample) frame, READS(Sample) reference, WRITES(int2) vectors,
                           SCRATCH float16* scratch) {
   SCRATCH float* costs = own_scratch(scratch, SEARCH_SIDE * (SEARCH_SIDE + 1));
   SCRATCH int* best_of_row = (SCRATCH int*)costs + SEARCH_SIDE * SEARCH_SIDE;
@@ -54,7 +59,8 @@ SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, 
           column_costs(m, corner.x + x, corner.y, v);
       float cost = 1;
       UNROLLED(lane, LANES) cost += LANE(float, sums, lane);
-      costs[i] = cost * (1 + LENGTH_PENALTY * (MAX(v.x, -v.x) + MAX(v.y, -v.y)));
+      const int length = MAX(v.x, -v.x) + MAX(v.y, -v.y);
+      costs[i] = length == 0 ? cost : cost * (1 + tuning.rest_margin + LENGTH_PENALTY * length);
     }
     sync_tile();
     // The least cost of each row of vectors, and then of all.
@@ -75,11 +81,6 @@ SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, 
   }
 }
 
-/// See `MotionSearch::Tuning`.
-typedef struct {
-  float damping, switch_margin, still_margin;
-} Tuning;
-
 enum { PREDICTORS = 6, NEIGHBOURS = 9 };
 /// The sums of a Lucas-Kanade step: products of the gradients X and Y and of the difference D.
 enum { XX, XY, YY, XD, YD, DD, LUCAS_KANADE_SUMS };
@@ -87,7 +88,7 @@ enum { XX, XY, YY, XD, YD, DD, LUCAS_KANADE_SUMS };
 /// What the work-items of a block share. MotionSearch allots room for it.
 typedef struct {
   float sums[NEIGHBOURS][MOTION_BLOCK];  // One for each column.
-  int2 candidates[NEIGHBOURS];         // The first is the best so far.
+  int2 candidates[NEIGHBOURS];           // The first is the best so far.
   int2 corner;
   int candidate_count;
   int is_settled;     // Whether another Lucas-Kanade step would be wasted.
@@ -108,7 +109,8 @@ INLINE void propose(SCRATCH Block* b, int2 v) {
 
 /// Leaves the best of the candidates first. Each must beat those before it by a margin, since
 /// noise alone always favours some vector a little.
-INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, int most, float margin) {
+INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, int most, float margin,
+                   float rest_margin) {
   SHARE_BLOCKS(column, MOTION_BLOCK * block_count, LANES, k, most, 1) {
     SCRATCH Block* b = blocks + column / MOTION_BLOCK;
     const int x = column % MOTION_BLOCK;
@@ -120,7 +122,8 @@ INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, int most, fl
   SHARE_BLOCKS(i, block_count, 1, unused, 1, 1) {
     SCRATCH Block* b = blocks + i;
     if (b->candidate_count == 1) continue;
-    float least = sum_of_16(b->sums[0]);
+    const bool rests = b->candidates[0].x == 0 && b->candidates[0].y == 0;
+    float least = sum_of_16(b->sums[0]) / (rests ? 1 + rest_margin : 1);
     for (int k = 1; k < b->candidate_count; ++k) {
       const float cost = sum_of_16(b->sums[k]);
       if (cost * (1 + margin) < least) least = cost, b->candidates[0] = b->candidates[k];
@@ -139,8 +142,8 @@ INLINE void sum_gradients(Match m, int x, int top, int2 v, floatv* sums) {
   _Pragma("unroll 4") for (int r = -3; r < MOTION_BLOCK; ++r) {
     floatv p[4];
     UNROLLED(i, 4) {
-      p[i] = load_at(m.reference, loadable(m.reference, x + whole.x + i - 1),
-                          top + whole.y + r + 2);
+      p[i] =
+          load_at(m.reference, loadable(m.reference, x + whole.x + i - 1), top + whole.y + r + 2);
     }
     const floatv next_value = p[1] + t.x * (p[2] - p[1]);
     const floatv next_slope = (p[2] - p[0]) + t.x * ((p[3] - p[1]) - (p[2] - p[0]));
@@ -180,8 +183,7 @@ INLINE void take_step(SCRATCH Block* b, Tuning tuning) {
 /// Finds the vectors of `grid` from those of the next coarser one and from its own last ones.
 SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
                           MotionLayout coarser, int tile_blocks, Tuning tuning, READS(Sample) frame,
-                          READS(Sample) reference, global int2* vectors,
-                          SCRATCH float16* scratch) {
+                          READS(Sample) reference, global int2* vectors, SCRATCH float16* scratch) {
   SCRATCH Block* blocks = (SCRATCH Block*)own_scratch(scratch, TILE_BLOCKS * sizeof(Block) / 4);
   const Match m = {open_layer(frame, layouts, grid, 0), open_layer(reference, layouts, grid, 0)};
   const int all = layout.across * layout.down;
@@ -201,16 +203,17 @@ SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
       propose(b, MIN(MAX(vectors[layout.start + first + i], -most), most));
     }
     sync_tile();
-    choose(m, blocks, count, PREDICTORS, tuning.switch_margin);
+    choose(m, blocks, count, PREDICTORS, tuning.switch_margin, grid > 0 ? tuning.rest_margin : 0);
     if (grid > 0) {
       SHARE_BLOCKS(i, count, 1, unused, 1, 1) {
         SCRATCH int2* candidates = blocks[i].candidates;
         blocks[i].candidate_count = NEIGHBOURS;
         UNROLLED(k, NEIGHBOURS)
-          candidates[k] = candidates[0] + MOTION_PHASES * (int2)((k + 1) % 3 - 1, (k / 3 + 1) % 3 - 1);
+          candidates[k] =
+              candidates[0] + MOTION_PHASES * (int2)((k + 1) % 3 - 1, (k / 3 + 1) % 3 - 1);
       }
       sync_tile();
-      choose(m, blocks, count, NEIGHBOURS, tuning.switch_margin);
+      choose(m, blocks, count, NEIGHBOURS, tuning.switch_margin, tuning.rest_margin);
     }
     _Pragma("nounroll") for (int step = 0; step < LUCAS_KANADE_STEPS; ++step) {
       SHARE_BLOCKS(x, MOTION_BLOCK, LANES, i, count, 1) {

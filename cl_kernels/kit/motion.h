@@ -12,7 +12,8 @@ INLINE int2 block_vector(global const int2* vectors, MotionLayout layout, int x,
 INLINE int2 shifted_down(int2 v, int2 bits) { return (v + ((int2)1 << bits >> 1)) >> bits; }
 
 /// The vector at a sample of a layer that has been halved `halvings` times, in steps of grid 0.
-INLINE int2 vector_at(global const int2* vectors, MotionLayout layout, int2 halvings, int x, int y) {
+INLINE int2 vector_at(global const int2* vectors, MotionLayout layout, int2 halvings, int x,
+                      int y) {
   return block_vector(vectors, layout, x << halvings.x >> MOTION_BLOCK_BITS,
                       y << halvings.y >> MOTION_BLOCK_BITS);
 }

@@ -17,7 +17,7 @@ SHAPED_KERNEL void halve(READS(Layout) layouts, Tiling tiling, int grid, int las
     SHARE_BLOCKS(i, width, LANES, j, height, 1) {
       const int x = place.x + i, y = place.y + j;
       const Twins upper = load_twins(sample_at(finer, 2 * x, 2 * y));
-const Twins lower = load_twins(sample_at(finer, 2 * x, 2 * y + 1));
+      const Twins lower = load_twins(sample_at(finer, 2 * x, 2 * y + 1));
       store_samples(coarser, x, y,
                     0.25f * ((upper.at[0] + upper.at[1]) + (lower.at[0] + lower.at[1])));
     }

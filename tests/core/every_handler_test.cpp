@@ -122,7 +122,8 @@ TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) 
 
 TEST_P(EveryHandler, TreatsFieldsAsPicturesOfTheirOwn) {
   const Abilities& can = handler_type(GetParam()).abilities;
-  if (can.takes_raw || can.converts || can.resizes) GTEST_SKIP();
+  // The denoiser evens its fields out, and has tests of its own for that.
+  if (can.takes_raw || can.converts || can.resizes || GetParam() == "denoise") GTEST_SKIP();
   Picture woven = Picture::random(input(70, 24));
   woven.info.interlaced = true;
   const auto field = [](const Picture& frame, int parity) {

@@ -46,6 +46,9 @@ class Case:
 
     def psnrs(self, out: np.ndarray) -> list[float]:
         """Of luma and chroma, or of all. A clean clip is as good as its worst frame."""
+        if self.kind == "flat":
+            # Specks and streaks stand out here, so large errors count for more.
+            return [-5 * np.log10(np.mean(((out.astype(float) - self.clean) / 255) ** 4))]
         parts = (luma, chroma) if self.form == "I420" else (np.asarray,)
         frames = [[cv2.PSNR(*both) for both in zip(part(out), part(self.clean))] for part in parts]
         return [min(each) if self.kind == "clean" else np.mean(each[min(5, len(each) - 1) :]) for each in frames]
@@ -94,10 +97,12 @@ def picture_cases(paths: list[Path], pairs: list[tuple[np.ndarray, np.ndarray]])
         picture = read_picture(path)
         grey = cv2.cvtColor(picture[0], cv2.COLOR_BGR2GRAY)[None, :384, :384]
         for sigma in 15, 25:
-            yield Case("still", noisy(grey, sigma), grey, "GRAY8")
+            yield Case("still", noisy(grey, sigma), grey, "GRAY8", weight=2)
         for top, left in np.random.default_rng(1).integers(0, np.array(picture.shape[1:3]) - 96, (6, 2)):
             crop = picture[:, top : top + 96, left : left + 96]
             yield Case("clean", crop, crop, "BGR", weight=0.2)
+    flat = np.full((12, 192, 256), 128, np.uint8)
+    yield Case("flat", noisy(flat, 25), flat, "GRAY8", weight=0.5)
     for real, mean in pairs:
         # With weaker noise too, or any fixed estimate would do.
         for share in 1, 0.4:
@@ -134,14 +139,14 @@ def is_for_fast(name: str, tuning: Tuning) -> bool:
     """Arrays that have values for quality=fast have them in their second half."""
     array, index = name.rsplit(".", 1)
     has_halves = name.startswith(("blend.", "shrink.", "meter.uneven", "meter.motion_in")) and f"{array}.1" in tuning
-    return (has_halves and f"{array}.{2 * int(index)}" not in tuning) or array == "meter.moving_offset"
+    return (has_halves and f"{array}.{2 * int(index)}" not in tuning) or array == "meter.moving_share"
 
 
 STAGES = {
     "meter": Stage(lambda name, tuning: name.startswith("meter.") and "still" not in name and not is_for_fast(name, tuning), "clean white still camera coded"),
-    "filters": Stage(lambda name, tuning: name.startswith(("blend.", "shrink.", "motion", "sinc")) and not is_for_fast(name, tuning), "white still camera"),
-    "fast": Stage(is_for_fast, "clean white still camera coded", "fast"),
-    "best": Stage(lambda name, _: name.startswith("wiener."), "white still", "best"),
+    "filters": Stage(lambda name, tuning: name.startswith(("blend.", "shrink.", "motion", "sinc")) and not is_for_fast(name, tuning), "white still flat camera"),
+    "fast": Stage(is_for_fast, "clean white still flat camera coded", "fast"),
+    "best": Stage(lambda name, _: name.startswith("wiener."), "white still flat", "best"),
     "coloured": Stage(lambda name, _: name.startswith("meter.still"), "coloured"),
 }
 

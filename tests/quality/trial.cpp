@@ -45,7 +45,8 @@ void run(const Tuning& tuning, const Params& params, const FrameInfo& info, int 
 
 }  // namespace
 
-/// `tuning` has the values of a `Tuning` in order. Frames have no padding. Returns whether it worked.
+/// `tuning` has the values of a `Tuning` in order. Frames have no padding. Returns whether it
+/// worked.
 extern "C" CLCAM_EXPORT bool denoise_trial(const Tuning* tuning, Quality quality, NoiseKind noise,
                                            double temporal, const char* format, int width,
                                            int height, int frames, const std::uint8_t* in,

@@ -36,6 +36,15 @@ std::string temporary_file(const std::string& contents, const std::string& endin
   return path;
 }
 
+// NOLINTBEGIN(concurrency-mt-unsafe)
+bool has_ffmpeg() { return std::system("command -v ffmpeg > /dev/null") == 0; }
+
+void run_ffmpeg(const std::string& arguments) {
+  if (std::system(("ffmpeg -v error -nostdin -y " + arguments).c_str()) != 0)
+    throw std::runtime_error("FFmpeg failed on " + arguments);
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
 cv::Mat read_bgr(const std::string& path) {
   cv::Size size;
   const std::shared_ptr<stbi_uc> rgb(stbi_load(path.c_str(), &size.width, &size.height, nullptr, 3),

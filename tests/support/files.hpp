@@ -15,6 +15,11 @@ std::vector<std::string> data_files(const std::string& folder, const std::string
 /// A file that lasts until the program ends.
 std::string temporary_file(const std::string& contents, const std::string& ending = "");
 
+/// Tests that need FFmpeg are skipped without it.
+bool has_ffmpeg();
+/// Throws if it fails.
+void run_ffmpeg(const std::string& arguments);
+
 cv::Mat read_bgr(const std::string& path);
 cv::Mat read_grey(const std::string& path);
 /// The frames of an 8-bit 4:2:0 Y4M file.

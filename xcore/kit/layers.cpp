@@ -23,7 +23,9 @@ bool Layers::plan(Runtime& runtime, const Shape& shape) {
     layouts.at(max_planes * grid + c) = {end, pitch, width, height};
     end += pitch * height;
   };
-  const auto bytes = [&] { return static_cast<std::size_t>(end + margin) * (shape.floats ? 4 : 2); };
+  const auto bytes = [&] {
+    return static_cast<std::size_t>(end + margin) * (shape.floats ? 4 : 2);
+  };
 
   for (int c = 0; c < shape.components; ++c) {
     for (int grid = 1; grid <= last_grid; ++grid) append(grid, c);
@@ -52,7 +54,9 @@ Size Layers::size(int grid, int component) const {
 
 Tiling Layers::tiling(int grid, Size tile, int components) const {
   const auto across = [&](int c) { return divide_up(size(grid, c).width, tile.width); };
-  const auto count = [&](int c) { return across(c) * divide_up(size(grid, c).height, tile.height); };
+  const auto count = [&](int c) {
+    return across(c) * divide_up(size(grid, c).height, tile.height);
+  };
   const int all = count(0) + (std::min(components, shape_.components) - 1) * count(1);
   return {tile.width, tile.height, across(0), count(0), across(1), count(1), all};
 }
@@ -68,7 +72,8 @@ void Halver::enqueue(Batch& batch, const Layers& layers, const Scratch& source, 
   const Size tile{batch.runtime().info.serial ? max_frame_side : 128,
                   std::max(1 << (last_grid - grid - 1), 8)};
   const Tiling tiling = layers.tiling(grid + 1, tile, components);
-  batch.launch(kernel_, kernel_.groups(tiling.count), layers.table(), tiling, grid, last_grid, source, pyramid);
+  batch.launch(kernel_, kernel_.groups(tiling.count), layers.table(), tiling, grid, last_grid,
+               source, pyramid);
 }
 
 }  // namespace clcam

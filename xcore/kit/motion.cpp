@@ -47,9 +47,10 @@ void MotionSearch::enqueue(Batch& batch, const Layers& layers, const Tuning& tun
   if (!has_vectors_) vectors_.clear(batch.runtime());
   has_vectors_ = true;
   int grid = coarsest_grid(layers);
-  batch.launch(search_, search_.groups(memory_.groups(blocks_in(layouts_.at(grid))), searched_vectors),
-               layers.table(), grid, layouts_.at(grid), frame.pyramid, reference.pyramid, vectors_,
-               memory_);
+  batch.launch(search_,
+               search_.groups(memory_.groups(blocks_in(layouts_.at(grid))), searched_vectors),
+               layers.table(), grid, layouts_.at(grid), tuning, frame.pyramid, reference.pyramid,
+               vectors_, memory_);
   while (--grid >= 0) {
     // On a small grid, each block has a work-group that tries all its candidates at once.
     const int blocks = blocks_in(layouts_.at(grid));
@@ -57,8 +58,8 @@ void MotionSearch::enqueue(Batch& batch, const Layers& layers, const Tuning& tun
     const int tile_blocks = std::clamp(blocks / (4 * units), 1, tile_blocks_);
     const int tiles = divide_up(blocks, tile_blocks);
     batch.launch(refine_, refine_.groups(memory_.groups(tiles), tile_blocks_ * MOTION_BLOCK),
-                 layers.table(), grid, layouts_.at(grid), layouts_.at(grid + 1), tile_blocks, tuning,
-                 grid > 0 ? frame.pyramid : frame.full,
+                 layers.table(), grid, layouts_.at(grid), layouts_.at(grid + 1), tile_blocks,
+                 tuning, grid > 0 ? frame.pyramid : frame.full,
                  grid > 0 ? reference.pyramid : reference.full, vectors_, memory_);
   }
 }

@@ -9,11 +9,14 @@ namespace clcam {
 /// the picture's longer side. It needs to know nothing about the noise.
 class MotionSearch {
  public:
-  /// All three are shares of a block's squared difference, which noise dominates.
+  /// All are shares of a block's squared difference, which noise dominates.
   struct Tuning {
     cl_float damping;        ///< Holds back the Lucas-Kanade steps of blocks with little texture.
     cl_float switch_margin;  ///< By how much another vector must be better to be chosen.
     cl_float still_margin;   ///< How much a step must explain to move a block that is at rest.
+    /// By how much more a vector must beat rest on the coarser grids. Without it, flat noise would
+    /// get random vectors.
+    cl_float rest_margin;
   };
 
   /// Luma on grid 0, and on the other grids up to coarsest_grid().

@@ -30,7 +30,7 @@ void Denoiser::plan(const Setup& setup, const Params& params, const Tuning& tuni
   }
   plan_buffers(runtime);
   work_.tuning.upload(runtime, std::vector{tuning});
-  motion_tuning_ = {tuning.motion[0], tuning.motion[1], tuning.motion[2]};
+  motion_tuning_ = {tuning.motion[0], tuning.motion[1], tuning.motion[2], tuning.motion[3]};
 
   plan_conversions(setup);
   work_.halver.plan(runtime, work_.layers);
@@ -68,8 +68,10 @@ void Denoiser::plan_conversions(const Setup& setup) {
                Defines(defines).add("IN_FORMAT", format).add("FAST", work_.is_fast() ? 1 : 0));
   // RGB clips in each component, which luma does not show. Floats do not clip.
   const bool clips_luma = format.model != Model::rgb && !format.is_float();
-  output_.build(setup, "denoise/output", Defines(defines).add("UNDOES_CLIPPING", clips_luma ? 1 : 0).add("FIELD", setup.in.field),
-                {.chroma = Chroma::keep});
+  output_.build(
+      setup, "denoise/output",
+      Defines(defines).add("UNDOES_CLIPPING", clips_luma ? 1 : 0).add("FIELD", setup.in.field),
+      {.chroma = Chroma::keep});
 }
 
 void Denoiser::split(Batch& batch, const Frame& in, bool blends) {

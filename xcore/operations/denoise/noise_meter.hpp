@@ -14,7 +14,6 @@ class NoiseMeter {
  private:
   Lattice luma_{};
   Lattice chroma_{};
-  int tile_blocks_ = 1;
   Kernel survey_;
   Kernel tabulate_;
   TileMemory survey_memory_;

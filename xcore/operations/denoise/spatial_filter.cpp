@@ -42,16 +42,18 @@ void SpatialFilter::shrink(Batch& batch, Workspace& work) {
     return level == 0 ? work.spare : grid(level) == 0 ? work.frame : work.results;
   };
 
-  if (work.is_fast()) work.halver.enqueue(batch, layers, work.history, 0, work.pictures, levels - 1);
+  if (work.is_fast())
+    work.halver.enqueue(batch, layers, work.history, 0, work.pictures, levels - 1);
   const Size tile = batch.runtime().info.serial ? Size{max_frame_side, 16} : Size{64, 8};
   for (int n = 0; !work.is_fast() && n + 1 < levels; ++n) {
     const Tiling tiling = layers.tiling(grid(n) + 1, tile);
-    batch.launch(smooth_, smooth_.groups(tiling.count), layers.table(), tiling, n, picture_of(n), picture_of(n + 1));
+    batch.launch(smooth_, smooth_.groups(tiling.count), layers.table(), tiling, n, picture_of(n),
+                 picture_of(n + 1));
   }
   for (int n = levels - 1; n >= 0; --n) {
     WaveletKernel& kernel = n == 0 ? finest_ : coarser_;
-    kernel.launch(batch, work, {n, grid(n), grid(n + 1), n == levels - 1}, work.luma, work.removed, picture_of(n), result_of(n + 1),
-                result_of(n), work.notes);
+    kernel.launch(batch, work, {n, grid(n), grid(n + 1), n == levels - 1}, work.luma, work.removed,
+                  picture_of(n), result_of(n + 1), result_of(n), work.notes);
   }
 }
 
@@ -59,8 +61,8 @@ void SpatialFilter::enqueue(Batch& batch, Workspace& work) {
   shrink(batch, work);
   if (work.params.quality != Quality::best) return;
   batch.launch(wiener_, wiener_.groups(wiener_memory_.groups(), 128), work.layers.table(),
-               wiener_tiling_, work.gain(false), work.tuning, work.noise, work.removed, work.history,
-               work.spare, work.frame, wiener_memory_);
+               wiener_tiling_, work.gain(false), work.tuning, work.noise, work.removed,
+               work.history, work.spare, work.frame, wiener_memory_);
 }
 
 }  // namespace clcam::denoise

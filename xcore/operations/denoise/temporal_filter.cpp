@@ -16,7 +16,8 @@ std::vector<cl_float> interpolation_filters(double window) {
   for (int phase = 0; phase < MOTION_PHASES; ++phase) {
     std::array<double, MOTION_TAPS> taps{};
     for (int i = 0; i < MOTION_TAPS; ++i) {
-      const double x = i + 1 - 0.5 * int{MOTION_TAPS} - static_cast<double>(phase) / int{MOTION_PHASES};
+      const double x =
+          i + 1 - 0.5 * int{MOTION_TAPS} - static_cast<double>(phase) / int{MOTION_PHASES};
       taps.at(i) = sinc(x) * sinc(x / window);
     }
     const double sum = std::accumulate(taps.begin(), taps.end(), 0.0);
@@ -29,7 +30,8 @@ std::vector<cl_float> interpolation_filters(double window) {
 
 void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning& tuning) {
   last_removed_.resize(runtime, work.layers.pyramid_bytes());
-  blend_.build(runtime, work, "blend", {.reach = 2, .bands = work.is_fast() ? 1 : 3, .overlaps = false},
+  blend_.build(runtime, work, "blend",
+               {.reach = 2, .bands = work.is_fast() ? 1 : 3, .overlaps = false},
                work.layers.defines().add("FAST", work.is_fast() ? 1 : 0));
   if (work.is_fast()) return;
   filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
@@ -51,13 +53,15 @@ void TemporalFilter::subtract(Batch& batch, const Workspace& work) {
 void TemporalFilter::blend(Batch& batch, Workspace& work) {
   // Where nothing moves, the input kernel has made the first grid already.
   const int grid = work.is_fast() ? 1 : 0;
-  work.halver.enqueue(batch, work.layers, grid > 0 ? work.pictures : work.spare, grid, work.pictures, BLEND_LEVELS - 1);
+  work.halver.enqueue(batch, work.layers, grid > 0 ? work.pictures : work.spare, grid,
+                      work.pictures, BLEND_LEVELS - 1);
   std::swap(work.removed, last_removed_);
   for (int n = BLEND_LEVELS - 1; n >= 0; --n) {
-    blend_.launch(batch, work, {n, n, n + 1, n == BLEND_LEVELS - 1}, static_cast<cl_float>(work.params.temporal),
-                  work.motion.layout(), work.motion.vectors(), work.frame, work.luma,
-                  n > 0 ? work.pictures : work.spare, work.pictures, work.results,
-                  n > 0 ? work.results : work.history, last_removed_, work.removed, work.notes);
+    blend_.launch(batch, work, {n, n, n + 1, n == BLEND_LEVELS - 1},
+                  static_cast<cl_float>(work.params.temporal), work.motion.layout(),
+                  work.motion.vectors(), work.frame, work.luma, n > 0 ? work.pictures : work.spare,
+                  work.pictures, work.results, n > 0 ? work.results : work.history, last_removed_,
+                  work.removed, work.notes);
   }
 }
 

@@ -24,7 +24,8 @@ void WaveletKernel::build(Runtime& runtime, const Workspace& work, const std::st
 
   defines.add("REACH", kind.reach).add("JUDGED_BANDS", kind.bands).add("OVERLAPS", overlap);
   defines.add("TILE_COLUMNS", tile_.width).add("TILE_ROWS", tile_.height);
-  memory_.plan(runtime, floats, work.layers.tiling(1, {tile_.width, fewest_tile_rows}).count, defines);
+  memory_.plan(runtime, floats, work.layers.tiling(1, {tile_.width, fewest_tile_rows}).count,
+               defines);
   kernel_.build(runtime, "denoise/" + name + ".cl", name.c_str(), defines);
 }
 
@@ -38,7 +39,9 @@ Level WaveletKernel::describe(Position at, const Workspace& work, const DeviceIn
           .grid = at.grid,
           .is_coarsest = at.is_coarsest ? 1 : 0,
           .guide_grid = at.next_grid + 1,
-.tiling = tiling(), .luma_gain = work.gain(false), .chroma_gain = work.gain(true)};
+          .tiling = tiling(),
+          .luma_gain = work.gain(false),
+          .chroma_gain = work.gain(true)};
 }
 
 }  // namespace clcam::denoise

@@ -32,8 +32,8 @@ class WaveletKernel {
   template <class... Arguments>
   void launch(Batch& batch, const Workspace& work, Position at, const Arguments&... arguments) {
     const Level level = describe(at, work, batch.runtime().info);
-    batch.launch(kernel_, kernel_.groups(memory_.groups(level.tiling.count)), work.layers.table(), level,
-                 work.tuning, work.noise, arguments..., memory_);
+    batch.launch(kernel_, kernel_.groups(memory_.groups(level.tiling.count)), work.layers.table(),
+                 level, work.tuning, work.noise, arguments..., memory_);
   }
 
  private:

@@ -33,16 +33,16 @@ struct Workspace {
 
   // On grid 0.
   Scratch frame;
-  Scratch history;     ///< The frames so far, filtered in time alone.
+  Scratch history;  ///< The frames so far, filtered in time alone.
   Scratch spare;
 
   // Pyramids.
   Scratch luma;  ///< The frame's, for its brightness and for the motion search.
   Scratch last_luma;
-  Scratch notes;  ///< What each level of a wavelet filter tells the next finer one about luma.
-  Scratch pictures;     ///< What the coarser levels of a wavelet filter look at,
-  Scratch results;      ///< and the noise that they find.
-  Scratch removed;  ///< The share of the noise that is gone from each cell of the history.
+  Scratch notes;     ///< What each level of a wavelet filter tells the next finer one about luma.
+  Scratch pictures;  ///< What the coarser levels of a wavelet filter look at,
+  Scratch results;   ///< and the noise that they find.
+  Scratch removed;   ///< The share of the noise that is gone from each cell of the history.
 
   [[nodiscard]] bool is_fast() const { return params.quality == Quality::fast; }
 
