@@ -14,6 +14,8 @@ embedded_kernels = custom_target(
     'denoise/histogram.h',
     'denoise/input.cl',
     'denoise/level.h',
+    'denoise/mix.cl',
+    'denoise/moved.h',
     'denoise/noise.h',
     'denoise/output.cl',
     'denoise/shrink.cl',

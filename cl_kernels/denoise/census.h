@@ -11,6 +11,8 @@
 /// is text or graphics.
 #define DRAWN_ENERGY 4
 #define DRAWN_SHARE 0.55f
+/// A block shows clipping if its mean lies within this many sigmas of the picture's extreme.
+#define CLIP_REACH 2.0f
 /// A block has lost its history if it is brighter or darker than that by this many codes.
 #define LOST_OFFSET 10
 
@@ -21,12 +23,13 @@ enum {
   FINE_CHANGE = WHITE + BINS + 1,  // The change of levels 0 and 1.
 
   HIGHEST = FINE_CHANGE + BINS + 1,
-  OWN,                                    // One for each level.
-  COARSE_CHANGE = OWN + SURVEYED_LEVELS,  // That of level 2.
-  COARSE_OWN,                             // Level 2 of the blocks that have changed.
-  FLAT_OWN,                               // Level 0 of the flattest of those,
-  FLAT_CHANGE,                            // and their change on each level.
-  HISTOGRAMS = FLAT_CHANGE + SURVEYED_LEVELS,
+  OWN,                                      // One for each level.
+  COARSE_CHANGE = OWN + SURVEYED_LEVELS,    // That of level 2.
+  COARSE_OWN,                               // Level 2 of the blocks that have changed.
+  FLAT_OWN,                                 // Level 0 of the flattest of those,
+  FLAT_CHANGE,                              // and their change on each level.
+  CLIPPED = FLAT_CHANGE + SURVEYED_LEVELS,  // White noise before it was clipped: below, and above.
+  HISTOGRAMS = CLIPPED + 2,
 
   // Further percentiles of those.
   HIGHEST_QUARTILE = HISTOGRAMS,
@@ -58,6 +61,12 @@ INLINE float change_of(global const Reading* r, int level) {
   return MIN(r->change[level], r->own[level]);
 }
 
+INLINE bool looks_white(global const MeterTuning* t, global const Reading* r) {
+  return !is_blank(r) && r->highest >= SMOOTH_ENERGY &&
+         r->own[0] < t->white_ratio[0] * r->highest && r->own[1] < t->white_ratio[1] * r->highest &&
+         r->highest < 2 * r->own[1];
+}
+
 INLINE void enter_block(SCRATCH Census* census, global const MeterTuning* t,
                         global const Reading* r) {
   if (is_blank(r)) return;
@@ -80,8 +89,7 @@ INLINE void enter_block(SCRATCH Census* census, global const MeterTuning* t,
   const float most =
       has_changed(r) ? t->white_over_change * (r->change[0] - from_texture) : FLT_MAX;
   enter(h + HIGHEST, MIN(r->highest, most));
-  if (r->own[0] < t->white_ratio[0] * r->highest && r->own[1] < t->white_ratio[1] * r->highest &&
-      r->highest < 2 * r->own[1]) {
+  if (looks_white(t, r)) {
     count(&census->white_blocks);
     enter(h + WHITE + bin, MIN(r->own[0], most));
   }
@@ -94,6 +102,21 @@ INLINE void enter_if_flat(SCRATCH Census* census, global const Reading* r) {
   enter(census->histograms + FLAT_OWN, r->own[0]);
   UNROLLED(level, SURVEYED_LEVELS)
     enter(census->histograms + FLAT_CHANGE + level, change_of(r, level));
+}
+
+/// Clipping cuts off a part of Gaussian noise. If the mean lies d of the remaining sigmas from the
+/// clip, the sigma was about 1 + 0.3 / d^2 times as large.
+INLINE void enter_if_clipped(SCRATCH Census* census, global const MeterTuning* t,
+                             global const Reading* r) {
+  if (!looks_white(t, r)) return;
+  UNROLLED(above, 2) {
+    const float extreme = above ? r->most : r->least, distance = r->brightness - extreme;
+    const float d2 = MAX(distance * distance / r->own[0], 0.3f);
+    if ((int)(extreme * UNIT) != (above ? census->most : census->least) ||
+        d2 > CLIP_REACH * CLIP_REACH)
+      continue;
+    enter(census->histograms + CLIPPED + above, r->own[0] * (1 + 0.3f / d2) * (1 + 0.3f / d2));
+  }
 }
 
 INLINE void find_percentile(SCRATCH Census* census, global const MeterTuning* t, int which) {
@@ -129,8 +152,11 @@ INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t,
     if (bucket == BUCKETS && i == 0) find_percentile(census, t, COARSE_OWN);
   }
   sync_tile();
-  SHARE_BLOCKS(i, MAX(blocks, 1), 1, unused, 1, 1)
-    if (i < blocks) enter_if_flat(census, readings + i);
+  SHARE_BLOCKS(i, MAX(blocks, 1), 1, unused, 1, 1) {
+    if (i >= blocks) continue;
+    enter_if_flat(census, readings + i);
+    enter_if_clipped(census, t, readings + i);
+  }
   sync_tile();
   SHARE_BLOCKS(which, PERCENTILES, 1, unused, 1, 1) find_percentile(census, t, which);
   sync_tile();

@@ -31,12 +31,12 @@ struct Job {
 // clip itself, and a cubic that ends at a mean of 2.1 sigma follows the rest to within 0.03 sigma.
 #define MOST_LIFT 0.4f
 #define LIFT_ENDS 2.1f
+/// Noise at the clip itself has lost two thirds of its variance.
+#define MOST_UNCLIPPED 3
 
-/// The noise is read a little way inside the clip, where less of it is missing.
-INLINE Clip clip_at(global const Noise* noise, float level, int inwards, float strength) {
-  const int bin = clampi(level * (1 / BIN_WIDTH) + 0.6f * inwards, 0, BINS - 1);
-  const float reach = inwards * strength * UNIT * sqrt(sample_variance(noise, bin));
-  return (Clip){level, reach, 1 / reach};
+INLINE Clip clip_at(float level, int inwards, float variance) {
+  const float reach = inwards * UNIT * sqrt(MAX(variance, 1e-6f));
+  return (Clip){level * UNIT, reach, 1 / reach};
 }
 
 INLINE floatv without_lift(floatv luma, const Clip* clips) {
@@ -111,9 +111,10 @@ SHAPED_KERNEL void denoise_output(constant Matrices* matrices, READS(Tuning) tun
     const float line = tuning->line_height * UNIT * noise[c].sigma;
     job.per_line_energy[c] = 1 / (line * line * (c > 0 ? gains.y : gains.x));
   }
-  const float strength = sqrt(MIN(gains.x, 1.0f));
-  job.clips[0] = clip_at(noise, noise->floor * UNIT, 1, strength);
-  job.clips[1] = clip_at(noise, noise->ceiling * UNIT, -1, strength);
+  // A low strength or max-sigma also holds this back.
+  const float most = MIN(gains.x, 1.0f) * MOST_UNCLIPPED * noise->sigma * noise->sigma;
+  job.clips[0] = clip_at(noise->floor, 1, MIN(noise->clipped[0], most));
+  job.clips[1] = clip_at(noise->ceiling, -1, MIN(noise->clipped[1], most));
   job.matrices = matrices;
   paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), true);
 }

@@ -26,6 +26,8 @@ typedef struct {
   float sigma;
   /// The least and the greatest sample, at which noise may have been clipped.
   float floor, ceiling;
+  /// The variance that white noise had at each of those before it was, or 0.
+  float clipped[2];
   /// Not 0 if the frame has nothing in common with the last one.
   int cut;
 

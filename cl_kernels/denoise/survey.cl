@@ -140,7 +140,7 @@ typedef struct {
   MotionLayout motion;
   global const int2* vectors;
   global const Sample *removed, *luma_pyramid;
-  float moving_share;
+  global const MeterTuning* tuning;
 } Survey;
 
 /// Blocks count through the lattice of luma, and then those of chroma.
@@ -168,7 +168,8 @@ INLINE void compare(const Survey* s, SCRATCH const Columns* columns, int c, int2
                     global const Reading* last, Reading* r) {
   r->offset = sum(columns, TOTAL_DIFFERENCE) * (1.0f / (BLOCK_SAMPLES * UNIT));
   if (FAST) {
-    r->moves = explained_by_motion(columns) > s->moving_share;
+    r->moves = explained_by_motion(columns) > s->tuning->moving_share ||
+               MAX(r->offset, -r->offset) > s->tuning->moving_offset;
   } else {
     const int2 v = vector_at(s->vectors, s->motion, subsampling(c), centre.x, centre.y);
     r->moves = (v.x | v.y) != 0;
@@ -212,8 +213,7 @@ SHAPED_KERNEL void survey(READS(Layout) layouts, READS(Tuning) tuning, Lattice l
                           SCRATCH float16* scratch) {
   SCRATCH Columns* all_columns =
       (SCRATCH Columns*)own_scratch(scratch, TILE_BLOCKS * sizeof(Columns) / 4);
-  const Survey s = {layouts, luma,    chroma,       motion,
-                    vectors, removed, luma_pyramid, tuning->meter.moving_share};
+  const Survey s = {layouts, luma, chroma, motion, vectors, removed, luma_pyramid, &tuning->meter};
   const int all = luma.across * luma.down + 2 * chroma.across * chroma.down;
   FOR_EACH_TILE(tile, (all + TILE_BLOCKS - 1) / TILE_BLOCKS) {
     const int first = tile * TILE_BLOCKS, count = MIN(all - first, TILE_BLOCKS);

@@ -109,6 +109,7 @@ INLINE void remember(const Evidence* e, global Noise* noise) {
     noise->shape[bin] += change_rate * (shape_of_change(e, bin) - noise->shape[bin]);
     average(&noise->white[bin], white_noise(e, bin), white_rate);
   }
+  UNROLLED(above, 2) average(&noise->clipped[above], p[CLIPPED + above], white_rate);
   UNROLLED(level, SURVEYED_LEVELS)
     average(&noise->changing[level], changing_noise(e, level), change_rate);
   noise->quietest += MAX(white_rate, 1 / MEMORY) * (now - before);

@@ -131,12 +131,11 @@ TEST(DenoiseVideo, CleansClippedNoiseLikeAnyOther) {
     const Clip clean(10, Picture::flat(info_of("GRAY8", 320, 192), luma));
     Clip given = noisy(clean, 8);
     for (Picture& frame : given) frame.c[0] = cv::min(cv::max(frame.c[0], 16), 235);
-    // A tenth of a code is no error, however many decibels it makes.
     return std::sqrt(std::pow(10, -settled_psnr(denoised(given), clean) / 10)) * 255;
   };
   const double at_mid_grey = shown("error at mid grey", result(128));
   for (const double luma : {20, 231})
-    EXPECT_LT(shown(text("at ", luma), result(luma)), at_mid_grey + 0.5);
+    EXPECT_LT(shown(text("at ", luma), result(luma)), 1.4 * at_mid_grey);
 }
 
 TEST(DenoiseVideo, KeepsItsHistoryThroughAStepInExposure) {
@@ -197,15 +196,10 @@ double lines_in(const cv::Mat1d& picture) {
 
 TEST(DenoiseVideo, DrawsNoLinesBetweenFields) {
   Picture flat = Picture::flat(info_of("NV12", 320, 240), {100, 120, 140});
-  const Clip progressive = denoised(noisy(Clip(8, flat), 15));
   flat.info.interlaced = true;
-  const Clip interlaced = denoised(noisy(Clip(8, flat), 15));
-  for (const int i : {0, 7}) {
-    for (int c = 0; c < 3; ++c)
-      EXPECT_LT(shown("lines", lines_in(interlaced[i].c[c])),
-                1.1 * shown("without fields", lines_in(progressive[i].c[c])))
-          << i << c;
-  }
+  // Rounding to whole codes alone may leave 0.29.
+  for (const Picture& frame : denoised(noisy(Clip(8, flat), 15)))
+    for (int c = 0; c < 3; ++c) EXPECT_LT(lines_in(frame.c[c]), 0.25) << c;
 }
 
 TEST(DenoiseVideo, KeepsWhatMovedBetweenFieldsApart) {

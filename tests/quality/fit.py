@@ -139,7 +139,7 @@ def is_for_fast(name: str, tuning: Tuning) -> bool:
     """Arrays that have values for quality=fast have them in their second half."""
     array, index = name.rsplit(".", 1)
     has_halves = name.startswith(("blend.", "shrink.", "meter.uneven", "meter.motion_in")) and f"{array}.1" in tuning
-    return (has_halves and f"{array}.{2 * int(index)}" not in tuning) or array == "meter.moving_share"
+    return (has_halves and f"{array}.{2 * int(index)}" not in tuning) or array.startswith("meter.moving")
 
 
 STAGES = {

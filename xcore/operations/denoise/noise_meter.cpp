@@ -8,7 +8,7 @@ namespace clcam::denoise {
 namespace {
 
 /// The size of a `Census` of census.h, with room to spare.
-constexpr int census_floats = (2 * (BINS + 1) + 12) * (BUCKETS + 1);
+constexpr int census_floats = (2 * (BINS + 1) + 14) * (BUCKETS + 1);
 
 /// The size of the `Columns` of survey.cl.
 constexpr int columns_floats = 17 * SURVEY_BLOCK;

@@ -35,6 +35,7 @@ void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning&
                work.layers.defines().add("FAST", work.is_fast() ? 1 : 0));
   if (work.is_fast()) return;
   filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
+  if (work.params.quality == Quality::best) plan_mix(runtime, work);
   difference_tile_ = runtime.info.serial ? Size{1024, 32} : Size{64, 32};
   difference_.build(runtime, "denoise/difference.cl", "difference",
                     work.layers.defines()
@@ -42,12 +43,30 @@ void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning&
                         .add("TILE_HEIGHT", difference_tile_.height));
 }
 
+void TemporalFilter::plan_mix(Runtime& runtime, const Workspace& work) {
+  constexpr Size tile{128, MOTION_BLOCK / 2};
+  // The size of a `Tile` of mix.cl.
+  constexpr int floats = 6 * (tile.height + 1) * tile.width;
+  mix_tiling_ = work.layers.tiling(0, tile, 1);
+  Defines defines = work.layers.defines().add("TILE_WIDTH", tile.width);
+  mix_memory_.plan(runtime, floats, mix_tiling_.count, defines);
+  mix_.build(runtime, "denoise/mix.cl", "mix_difference", defines);
+}
+
 void TemporalFilter::subtract(Batch& batch, const Workspace& work) {
   const Layers& layers = work.layers;
+  const bool mixes = work.params.quality == Quality::best;
+  if (mixes) {
+    batch.launch(mix_, mix_.groups(mix_memory_.groups()), layers.table(), mix_tiling_,
+                 work.motion.layout(), work.motion.vectors(), filters_, work.frame, work.history,
+                 work.spare, mix_memory_);
+  }
   const Tiling tiling = layers.tiling(0, difference_tile_);
-  batch.launch(difference_, difference_.groups(tiling.count), layers.table(), tiling,
-               work.motion.layout(), work.motion.vectors(), filters_, work.frame, work.history,
-               work.spare);
+  const int first_tile = mixes ? tiling.luma_tiles : 0;
+  if (first_tile == tiling.count) return;
+  batch.launch(difference_, difference_.groups(tiling.count - first_tile), layers.table(), tiling,
+               first_tile, work.motion.layout(), work.motion.vectors(), filters_, work.frame,
+               work.history, work.spare);
 }
 
 void TemporalFilter::blend(Batch& batch, Workspace& work) {

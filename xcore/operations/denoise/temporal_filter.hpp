@@ -14,6 +14,11 @@ class TemporalFilter {
   void blend(Batch& batch, Workspace& work);
 
  private:
+  void plan_mix(Runtime& runtime, const Workspace& work);
+
+  Kernel mix_;
+  TileMemory mix_memory_;
+  Tiling mix_tiling_{};
   Kernel difference_;
   Size difference_tile_;
   WaveletKernel blend_;
