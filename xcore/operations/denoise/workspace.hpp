@@ -32,7 +32,7 @@ struct Workspace {
   Scratch noise;        ///< A `Noise` for each component.
 
   // On grid 0.
-  Scratch frame;
+  Scratch frame;  ///< Free for other uses once it has been blended.
   Scratch history;  ///< The frames so far, filtered in time alone.
   Scratch spare;
 
