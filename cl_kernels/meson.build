@@ -10,6 +10,7 @@ embedded_kernels = custom_target(
     'debayer_green.cl',
     'denoise/blend.cl',
     'denoise/census.h',
+    'denoise/codes.h',
     'denoise/difference.cl',
     'denoise/histogram.h',
     'denoise/input.cl',

@@ -13,8 +13,10 @@
 #define DRAWN_SHARE 0.55f
 /// A block shows clipping if its mean lies within this many sigmas of the picture's extreme.
 #define CLIP_REACH 2.0f
-/// A block has lost its history if it is brighter or darker than that by this many codes.
+/// A block has lost its history if it is brighter or darker than that by this many codes, or if it
+/// has more coarse detail than noise makes, and most of that has changed.
 #define LOST_OFFSET 10
+#define LOST_DETAIL 200
 
 /// The histograms, each of which gives one percentile.
 enum {
@@ -59,6 +61,12 @@ INLINE bool has_changed(global const Reading* r) {
 /// What the history had and the frame has not is no noise of the frame.
 INLINE float change_of(global const Reading* r, int level) {
   return MIN(r->change[level], r->own[level]);
+}
+
+INLINE bool is_lost(global const Reading* r) {
+  const bool has_detail = r->own[2] > LOST_DETAIL + 2 * r->own[0];
+  return MAX(r->offset, -r->offset) > LOST_OFFSET ||
+         (has_detail && r->change[2] > 0.5f * r->own[2]);
 }
 
 INLINE bool looks_white(global const MeterTuning* t, global const Reading* r) {
@@ -143,7 +151,7 @@ INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t,
   SHARE_BLOCKS(i, MAX(MAX(blocks, luma_blocks), 1), 1, unused, 1, 1) {
     if (i < blocks) enter_block(census, t, readings + i);
     if (i >= luma_blocks) continue;
-    if (MAX(luma[i].offset, -luma[i].offset) > LOST_OFFSET) count(&census->lost_blocks);
+    if (is_lost(luma + i)) count(&census->lost_blocks);
     if (luma[i].moves > 0) count(&census->moving_blocks);
   }
   sync_tile();

@@ -18,9 +18,9 @@ INLINE void count(SCRATCH int* p) { ++*p; }
 INLINE void lower(SCRATCH int* p, int v) { *p = MIN(*p, v); }
 INLINE void raise(SCRATCH int* p, int v) { *p = MAX(*p, v); }
 #else
-#define count atomic_inc
-#define lower atomic_min
-#define raise atomic_max
+INLINE void count(SCRATCH int* p) { atomic_inc(p); }
+INLINE void lower(SCRATCH int* p, int v) { atomic_min(p, v); }
+INLINE void raise(SCRATCH int* p, int v) { atomic_max(p, v); }
 #endif
 
 INLINE void enter(SCRATCH Histogram* histogram, float energy) {

@@ -1,7 +1,7 @@
 // Splits a frame into layers of luma and chroma, and begins the pyramid of its luma.
 //
 // If the host defines FAST as 1, the history needs no moving, and is subtracted on the way.
-#include "colour.h"
+#include "denoise/codes.h"
 #include "kit/layer.h"
 
 /// Loads 2 * LANES samples of a row, for the components that have halved rows or for the others.
@@ -9,12 +9,10 @@ INLINE Pixels load_row(Image in, float16 matrix, bool halved, int x, int y, bool
   Pixels pixels = {no_colour(), no_colour()};
   UNROLLED(c, COMPONENTS) {
     if (is_halved(in.format, c) != halved) continue;
-    Pair pair = load_pair(in, c, x, nearest_row(in, c, y), inside);
-    // One NaN or infinity must not poison the history for good.
-    if (is_float(in.format)) pair = (Pair){clampv(pair.even, -1, 1e4f), clampv(pair.odd, -1, 1e4f)};
+    const Pair pair = load_pair(in, c, x, nearest_row(in, c, y), inside);
     pixels.even.c[c] = pair.even, pixels.odd.c[c] = pair.odd;
   }
-  return transform_pixels(pixels, matrix, FACTORS);
+  return (Pixels){to_layers(pixels.even, matrix), to_layers(pixels.odd, matrix)};
 }
 
 typedef struct {

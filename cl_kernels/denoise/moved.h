@@ -33,8 +33,7 @@ INLINE void interpolate(Layer history, global const float* filters, int x, int y
 }
 
 /// Beyond the history's edges, its repeated samples would leave streaks of noise. What lay at the
-/// same place does no harm: either it is flat like the new picture, or the difference shows that
-/// not.
+/// same place does no harm: it is flat like the new picture, or else it differs and is dropped.
 INLINE void replace_outside(Layer history, int x, int y, int2 v, floatv* moved) {
   const int2 from = (int2)(x, y) + shifted_down(v, MOTION_PHASE_BITS);
   if (from.x >= 0 && from.y >= 0 && from.x + LANES <= history.width &&

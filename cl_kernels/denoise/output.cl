@@ -1,7 +1,7 @@
 // Takes the noise that was found away from the frame.
 //
 // The host defines FACTORS (see colour.h), UNDOES_CLIPPING and FIELD.
-#include "colour.h"
+#include "denoise/codes.h"
 #include "denoise/noise.h"
 #include "paint.h"
 
@@ -51,7 +51,7 @@ INLINE floatv without_lift(floatv luma, const Clip* clips) {
 
 INLINE Colour corrected(const Job* job, Colour codes, Colour clean) {
   if (UNDOES_CLIPPING) clean.c[0] = without_lift(clean.c[0], job->clips);
-  Colour change = transform(codes, job->matrices->to_layers, FACTORS);
+  Colour change = to_layers(codes, job->matrices->to_layers);
   UNROLLED(c, 3) change.c[c] = clean.c[c] - change.c[c];
   change = transform(change, job->matrices->to_codes, FACTORS);
   UNROLLED(c, COMPONENTS) codes.c[c] += change.c[c];

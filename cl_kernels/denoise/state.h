@@ -38,8 +38,10 @@ typedef struct {
   /// Of the last frame's change: how far it could be relied on, and whether its noise was all new.
   float reliance;
   int was_fresh;
-  float quietest;     ///< The energy of the quietest blocks, in which a step in gain shows.
-  float comparisons;  ///< How many frames have been compared with the one before.
+  int repeats;        ///< How many frames in a row have been the same as the one before.
+  float quietest;     ///< One more than the energy of the quietest blocks, in which a step in gain
+                      ///< shows.
+  float comparisons;  ///< How many frames the averages span.
 } Noise;
 
 /// What the survey found in one block.

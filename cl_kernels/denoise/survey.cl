@@ -179,7 +179,7 @@ INLINE void compare(const Survey* s, SCRATCH const Columns* columns, int c, int2
   // The difference has the frame's noise, and what is left of the earlier frames' in the history.
   // Those had as much, unless the gain has jumped.
   const float ratio = (last->own[0] + 1) / (r->own[0] + 1);
-  const float earlier = ratio > JUMP || ratio * JUMP < 1 ? ratio : 1;
+  const float earlier = last->own[0] > 0 && (ratio > JUMP || ratio * JUMP < 1) ? ratio : 1;
   UNROLLED(level, SURVEYED_LEVELS) {
     const float residual = 1 - sample_over(s, s->removed, level + 1, c, centre) / SHARE_UNIT;
     r->change[level] = sum(columns, CHANGE + level) / (1 + earlier * residual);
@@ -209,7 +209,7 @@ INLINE void write_reading(const Survey* s, SCRATCH const Columns* columns, Place
 SHAPED_KERNEL void survey(READS(Layout) layouts, READS(Tuning) tuning, Lattice luma, Lattice chroma,
                           int compares, MotionLayout motion, READS(int2) vectors,
                           READS(Sample) frames, READS(Sample) differences, READS(Sample) removed,
-                          READS(Sample) luma_pyramid, WRITES(Reading) readings,
+                          READS(Sample) luma_pyramid, global Reading* readings,
                           SCRATCH float16* scratch) {
   SCRATCH Columns* all_columns =
       (SCRATCH Columns*)own_scratch(scratch, TILE_BLOCKS * sizeof(Columns) / 4);

@@ -28,6 +28,8 @@
 #define MEMORY 12.0f
 #define MOST_RISE 2.5f
 #define FAINT_VARIANCE 0.3f
+/// Up to this many exact repeats of a frame, as a change of frame rate makes, are passed over.
+#define MOST_REPEATS 4
 
 /// What this frame has to say about one component.
 typedef struct {
@@ -68,6 +70,7 @@ INLINE float changing_noise(const Evidence* e, int level) {
   global const MeterTuning* t = e->tuning;
   SCRATCH const float* p = e->percentiles;
   const bool fast = e->settings.fast;
+  if (e->reliance == 0) return 0;
   const float from_texture =
       (t->detail_in_change + e->moving * t->motion_in_change[fast]) * p[FLAT_OWN];
   const float unevenness = p[COARSE_CHANGE] / (p[FLAT_CHANGE + 2] + LEAST_VARIANCE);
@@ -79,6 +82,7 @@ INLINE float changing_noise(const Evidence* e, int level) {
 
 /// How the change at one brightness compares with that of the whole picture.
 INLINE float shape_of_change(const Evidence* e, int bin) {
+  if (e->reliance == 0) return 1;
   const float ratio = (e->percentiles[FINE_CHANGE + bin] + LEAST_VARIANCE) /
                       (e->percentiles[FINE_CHANGE + BINS] + LEAST_VARIANCE);
   return MIN(ratio, e->tuning->brightness_ceiling);
@@ -94,28 +98,26 @@ INLINE void average(global float* mean, float variance, float rate) {
 /// the one before it did.
 INLINE void remember(const Evidence* e, global Noise* noise) {
   SCRATCH const float* p = e->percentiles;
-  const bool compares = e->settings.compares;
-  const bool is_fresh =
-      !compares || noise->cut || (e->reliance == 1 && p[FLAT_CHANGE] > FRESH_SHARE * p[FLAT_OWN]);
-  const float now = p[OWN] + LEAST_VARIANCE, before = noise->quietest;
   // Noise under one code is not worth a jump.
-  const bool jumps = before == 0 || (is_fresh && noise->was_fresh &&
-                                     MAX(now, before) > JUMP * (MIN(now, before) + 1));
-  const float reliance = MIN(e->reliance, noise->reliance);
-  const float change_rate = jumps ? reliance : reliance / MIN(noise->comparisons + 1, MEMORY);
-  const float white_rate = jumps ? 1 : compares ? change_rate : 1 / MEMORY;
+  const float now = p[OWN] + 1, before = noise->quietest;
+  const bool is_new_scene = !e->settings.compares || noise->cut || before > JUMP * JUMP * now;
+  noise->repeats = !is_new_scene && e->census->changed_blocks == 0 ? noise->repeats + 1 : 0;
+  if (noise->repeats > 0 && noise->repeats <= MOST_REPEATS) return;
+
+  const bool is_fresh = e->reliance == 1 && p[FLAT_CHANGE] > FRESH_SHARE * p[FLAT_OWN];
+  const bool jumps = is_fresh && noise->was_fresh && MAX(now, before) > JUMP * MIN(now, before);
+  noise->comparisons = is_new_scene ? 0 : MIN(noise->comparisons + 1, MEMORY);
+  const float rate =
+      is_new_scene || jumps ? 1 : MIN(e->reliance, noise->reliance) / noise->comparisons;
   UNROLLED(bin, BINS) {
-    if (before == 0) noise->shape[bin] = 1;
-    noise->shape[bin] += change_rate * (shape_of_change(e, bin) - noise->shape[bin]);
-    average(&noise->white[bin], white_noise(e, bin), white_rate);
+    noise->shape[bin] += rate * (shape_of_change(e, bin) - noise->shape[bin]);
+    average(&noise->white[bin], white_noise(e, bin), rate);
   }
-  UNROLLED(above, 2) average(&noise->clipped[above], p[CLIPPED + above], white_rate);
-  UNROLLED(level, SURVEYED_LEVELS)
-    average(&noise->changing[level], changing_noise(e, level), change_rate);
-  noise->quietest += MAX(white_rate, 1 / MEMORY) * (now - before);
-  noise->comparisons += compares;
-  noise->reliance = compares && !noise->cut ? e->reliance : 1;
-  noise->was_fresh = is_fresh;
+  UNROLLED(above, 2) average(&noise->clipped[above], p[CLIPPED + above], rate);
+  UNROLLED(level, SURVEYED_LEVELS) average(&noise->changing[level], changing_noise(e, level), rate);
+  noise->quietest += MAX(rate, 1 / MEMORY) * (now - before);
+  noise->reliance = is_new_scene ? 1 : e->reliance;
+  noise->was_fresh = is_new_scene || is_fresh;
 }
 
 /// The noise of each level over the whole picture. `white` is the mean of the white noise.
@@ -190,7 +192,7 @@ INLINE void update(SCRATCH const Census* census, global const MeterTuning* tunin
 }
 
 SHAPED_KERNEL void tabulate(int luma_blocks, int chroma_blocks, Settings settings,
-                            READS(Tuning) tuning, READS(Reading) readings, WRITES(Noise) noises,
+                            READS(Tuning) tuning, READS(Reading) readings, global Noise* noises,
                             SCRATCH float16* scratch) {
   SCRATCH Census* census = (SCRATCH Census*)own_scratch(scratch, sizeof(Census) / 4);
   const int c = get_group_id(0);

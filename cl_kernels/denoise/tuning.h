@@ -112,7 +112,7 @@ typedef struct {
   /// A difference this many times under the noise means a repeated frame, which brings nothing new.
   float repeat_ratio[2] FITTED(4.23f, 3.15f);
   /// The share of the change on luma's next coarser level that luma and chroma inherit.
-  float guidance[2][2] FITTED(0.634f, 0.25f, 0.25f, 0.106f);
+  float guidance[2][2] FITTED(0.634f, 0.25f, 0.48f, 0.106f);
 } BlendTuning;
 
 /// The filter in space, in shrink.cl. Likewise.

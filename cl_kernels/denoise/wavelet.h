@@ -79,6 +79,9 @@ INLINE float gain_of(Level level, int c) {
 INLINE int cells_across(const Wavelet* w) { return (w->picture.width + 1) >> 1; }
 INLINE int cells_down(const Wavelet* w) { return (w->picture.height + 1) >> 1; }
 
+/// Where the bands are judged together, the first coefficient of each is enough for a cell.
+#define MEASURED_SIDE (JUDGED_BANDS == 1 ? 1 : 2)
+
 /// Sums the squares of each band's coefficients, four times too large, over a cell.
 INLINE void measure(const Wavelet* w, int x, int y, floatv* energy) {
   floatv sums[2 + STEP][2], differences[2 + STEP][2];
@@ -92,8 +95,8 @@ INLINE void measure(const Wavelet* w, int x, int y, floatv* energy) {
   }
   floatv low_energy = 0;
   UNROLLED(b, BANDS) energy[b] = 0;
-  UNROLLED(r, 2)
-    UNROLLED(i, 2) {
+  UNROLLED(r, MEASURED_SIDE)
+    UNROLLED(i, MEASURED_SIDE) {
       const floatv bands[BANDS] = {differences[r][i] + differences[r + STEP][i],
                                    sums[r][i] - sums[r + STEP][i],
                                    differences[r][i] - differences[r + STEP][i]};
@@ -103,7 +106,7 @@ INLINE void measure(const Wavelet* w, int x, int y, floatv* energy) {
     }
   if (JUDGES_LOW_BAND && w->level.is_coarsest)
     UNROLLED(b, DIAGONAL) energy[b] = 0.5f * (energy[b] + low_energy);
-  if (JUDGED_BANDS == 1) energy[0] = (energy[0] + energy[1] + energy[2]) * (1.0f / BANDS);
+  if (JUDGED_BANDS == 1) energy[0] = (energy[0] + energy[1] + energy[2]) * (4.0f / BANDS);
 }
 
 INLINE float weight_in_row(const Wavelet* w, int band, int i) {

@@ -38,6 +38,17 @@ TEST(Denoise, MeasuresNoiseBesideBlackBarsAndFollowsTheGain) {
   EXPECT_NEAR(measured(*handler), 9, 1e-3);
 }
 
+TEST(Denoise, KeepsANanToItsOwnSample) {
+  Picture given = Picture::flat(info_of("RGBA_F32", 64, 32), {0.2, 0.4, 0.6, 1});
+  given.c[0](9, 20) = std::nan("");
+  given.c[1](20, 40) = HUGE_VAL;
+  const auto handler = make("denoise");
+  const Picture out = run(*handler, given);
+  EXPECT_TRUE(cv::checkRange(out.c[2]));
+  given = Picture::flat(given.info, {0.2, 0.4, 0.6, 1});
+  EXPECT_LT(max_difference(run(*handler, given), given), 1e-3);
+}
+
 TEST(Denoise, HonoursItsKnobs) {
   const Picture noisy = scene("NV12").noisy(10);
   const Picture full = run("denoise", {}, noisy);

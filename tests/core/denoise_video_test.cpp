@@ -43,6 +43,34 @@ TEST(DenoiseVideo, StillCleansRepeatedFrames) {
   for (int i = 0; i < 12; ++i) EXPECT_GT(psnr(run(*handler, clean.noisy(15)), clean), first - 0.1);
 }
 
+TEST(DenoiseVideo, FollowsTheGainWhenEveryFrameIsDoubled) {
+  const auto handler = make("denoise");
+  int seed = 0;
+  for (const double sigma : {0, 0, 12, 12, 12, 12}) {
+    const Picture frame = scene("GRAY8").noisy(sigma, ++seed);
+    run(*handler, frame);
+    run(*handler, frame);
+  }
+  EXPECT_NEAR(measured(*handler), 12, 1.5);
+}
+
+TEST(DenoiseVideo, ForgetsTheNoiseOfAnotherScene) {
+  const Picture slide = grey(texture(320, 192));
+  for (const double temporal : {1, 0}) {
+    const auto handler = make("denoise");
+    for (const Picture& frame : noisy(Clip(6, scene("GRAY8")), 12)) run(*handler, frame);
+    handler->set("temporal", temporal);
+    for (int i = 0; i < 3; ++i) EXPECT_GE(psnr(run(*handler, slide), slide), 46) << temporal << i;
+    for (const double sigma : {10, 7}) {
+      Picture still = scene("GRAY8").noisy(sigma);
+      if (sigma == 7) still.c[0] = 255 - still.c[0];
+      run(*handler, still);
+      EXPECT_NEAR(measured(*handler), sigma, 0.12 * sigma) << temporal;
+      run(*handler, still);
+    }
+  }
+}
+
 TEST(DenoiseVideo, LeavesNoTrail) {
   for (const char* quality : {"fast", "normal"}) {
     for (const auto& [contrast, limit] : {std::pair{100, 1}, {30, 2}}) {

@@ -46,7 +46,7 @@ def write_tuning(tuning: Tuning) -> None:
 class Noise(ctypes.Structure):
     """As in cl_kernels/denoise/state.h."""
 
-    _fields_ = [("variance", ctypes.c_float * 8 * 5), ("sigma", ctypes.c_float), ("others", ctypes.c_float * 28)]
+    _fields_ = [("variance", ctypes.c_float * 8 * 5), ("sigma", ctypes.c_float), ("others", ctypes.c_float * 29)]
 
 
 LIBRARY = ctypes.CDLL(str(ROOT / "build/tests/libdenoise-trial.so"))

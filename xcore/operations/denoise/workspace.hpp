@@ -22,7 +22,7 @@ struct Params {
   Quality quality = Quality::normal;
 };
 
-/// The buffers that pass from stage to stage. See `Denoiser::clean` for who writes which.
+/// The buffers that pass from stage to stage.
 struct Workspace {
   Params params;
   Layers layers;
@@ -32,8 +32,11 @@ struct Workspace {
   Scratch noise;        ///< A `Noise` for each component.
 
   // On grid 0.
-  Scratch frame;  ///< Free for other uses once it has been blended.
-  Scratch history;  ///< The frames so far, filtered in time alone.
+  /// The input. Once that is blended, a level's noise, and at Quality::best then the clean luma.
+  Scratch frame;
+  /// The frames so far, filtered in time alone.
+  Scratch history;
+  /// The frame's difference from the history, then a level's picture, and then the clean picture.
   Scratch spare;
 
   // Pyramids.
