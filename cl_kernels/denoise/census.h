@@ -94,8 +94,8 @@ INLINE void enter_block(SCRATCH Census* census, global const MeterTuning* t,
   count(&census->detailed_blocks);
   // Fine texture can be as white as noise, but it does not change.
   const float from_texture = (t->detail_in_change + r->moves * t->motion_in_change[0]) * r->own[0];
-  const float most =
-      has_changed(r) ? t->white_over_change * (r->change[0] - from_texture) : FLT_MAX;
+  const bool is_comparable = has_changed(r) && !is_lost(r);
+  const float most = is_comparable ? t->white_over_change * (r->change[0] - from_texture) : FLT_MAX;
   enter(h + HIGHEST, MIN(r->highest, most));
   if (looks_white(t, r)) {
     count(&census->white_blocks);
@@ -140,13 +140,22 @@ INLINE void find_percentile(SCRATCH Census* census, global const MeterTuning* t,
   census->percentiles[which] = percentile(census->histograms + histogram, share);
 }
 
+INLINE void clear_counts(SCRATCH Census* census) {
+  UNROLLED(bin, BINS) census->blocks[bin] = 0;
+  census->white_blocks = census->changed_blocks = census->detailed_blocks = 0;
+  census->moving_blocks = census->lost_blocks = 0;
+  census->least = INT_MAX;
+  census->most = INT_MIN;
+}
+
 /// For the whole work-group.
 INLINE void take_census(SCRATCH Census* census, global const MeterTuning* t,
                         global const Reading* readings, int blocks, global const Reading* luma,
                         int luma_blocks) {
-  SCRATCH int* words = (SCRATCH int*)census;
-  SHARE_BLOCKS(i, (int)(sizeof(Census) / sizeof(int)), 1, unused, 1, 1)
-    words[i] = words + i == &census->least ? INT_MAX : words + i == &census->most ? INT_MIN : 0;
+  SHARE_BLOCKS(bucket, BUCKETS, 1, which, HISTOGRAMS, 1) {
+    census->histograms[which].counts[bucket] = 0;
+    if (bucket == 0 && which == 0) clear_counts(census);
+  }
   sync_tile();
   SHARE_BLOCKS(i, MAX(MAX(blocks, luma_blocks), 1), 1, unused, 1, 1) {
     if (i < blocks) enter_block(census, t, readings + i);

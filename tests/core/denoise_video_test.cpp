@@ -62,7 +62,7 @@ TEST(DenoiseVideo, ForgetsTheNoiseOfAnotherScene) {
     handler->set("temporal", temporal);
     for (int i = 0; i < 3; ++i) EXPECT_GE(psnr(run(*handler, slide), slide), 46) << temporal << i;
     for (const double sigma : {10, 7}) {
-      Picture still = scene("GRAY8").noisy(sigma);
+      Picture still = scene("GRAY8", 320, 192, static_cast<int>(sigma)).noisy(sigma);
       if (sigma == 7) still.c[0] = 255 - still.c[0];
       run(*handler, still);
       EXPECT_NEAR(measured(*handler), sigma, 0.12 * sigma) << temporal;
