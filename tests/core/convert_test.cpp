@@ -1,4 +1,6 @@
 // Formats and colour, against the standards' formulas in double precision.
+#include <linux/videodev2.h>
+
 #include <opencv2/imgproc.hpp>
 
 #include <numeric>
@@ -60,11 +62,16 @@ Picture expected(const Picture& in, const FrameInfo& out) {
   return result;
 }
 
+/// All but Bayer, which comes last.
+std::span<const Format> picture_formats() {
+  return {formats().begin(), std::ranges::find(formats(), Model::bayer, &Format::model)};
+}
+
 /// Each format is read once and written once, with a partner of another kind.
 class EveryFormat : public testing::TestWithParam<int> {};
 
 TEST_P(EveryFormat, ConvertsWithinOneCode) {
-  const auto all = formats().first(32);
+  const auto all = picture_formats();
   const Format& from = all[GetParam()];
   const Format& partner = all[(GetParam() + 13) % all.size()];
   const Format& to = partner.writable() ? partner : format_named("NV12");
@@ -75,7 +82,20 @@ TEST_P(EveryFormat, ConvertsWithinOneCode) {
       << from.name << " to " << to.name;
 }
 
-INSTANTIATE_TEST_SUITE_P(Convert, EveryFormat, testing::Range(0, 32));
+INSTANTIATE_TEST_SUITE_P(Convert, EveryFormat, testing::Range<int>(0, picture_formats().size()));
+
+TEST(Formats, AnswerToV4l2sCodes) {
+  const std::vector<std::pair<std::uint32_t, const char*>> cases = {
+      {V4L2_PIX_FMT_YUYV, "YUY2"},        {V4L2_PIX_FMT_NV12M, "NV12"},
+      {V4L2_PIX_FMT_YVU420M, "YV12"},     {V4L2_PIX_FMT_Y16, "GRAY16_LE"},
+      {V4L2_PIX_FMT_SRGGB8, "rggb"},      {V4L2_PIX_FMT_SBGGR8, "bggr"},
+      {V4L2_PIX_FMT_SRGGB12, "rggb12le"}, {V4L2_PIX_FMT_SGRBG10, "grbg10le"},
+      {V4L2_PIX_FMT_SGRBG14, "grbg14le"}, {V4L2_PIX_FMT_SBGGR16, "bggr16le"},
+      {V4L2_PIX_FMT_SGRBG10P, "grbg10p"}, {V4L2_PIX_FMT_SGBRG10P, "gbrg10p"},
+      {V4L2_PIX_FMT_SGRBG12P, "grbg12p"}, {V4L2_PIX_FMT_SGBRG12P, "gbrg12p"}};
+  for (const auto& [code, name] : cases)
+    EXPECT_EQ(format_named({reinterpret_cast<const char*>(&code), 4}).name, name);
+}
 
 TEST(Convert, FollowsEachMatrixAndRange) {
   const auto handler = make("convertscale");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "text.hpp"
@@ -32,13 +33,22 @@ std::vector<Format> picture_formats() {
       {"NV21",        yuv, semi_planar(1, 0),    1, 1,   none,     "NV21"},
       {"YV12",        yuv, planar(0, 2, 1),      1, 1,   none,     "YV12"},
       {"NV16",        yuv, semi_planar(0, 1),    1, 0,   none,     "NV16"},
+      {"NV61",        yuv, semi_planar(1, 0),    1, 0,   none,     "NV61"},
       {"Y42B",        yuv, planar(0, 1, 2),      1, 0,   none,     "YU16"},
       {"YUY2",        yuv, packed_422(0, 1, 3),  1, 0,   none,     "YUYV"},
       {"UYVY",        yuv, packed_422(1, 0, 2),  1, 0,   none,     "UYVY"},
       {"YVYU",        yuv, packed_422(0, 3, 1),  1, 0,   none,     "YVYU"},
+      {"VYUY",        yuv, packed_422(1, 2, 0),  1, 0,   none,     "VYUY"},
       {"Y444",        yuv, planar(0, 1, 2),      0, 0,   none,     "YU24"},
+      {"NV24",        yuv, semi_planar(0, 1),    0, 0,   none,     "NV24"},
       {"P010_10LE",   yuv, semi_planar(0, 1),    1, 1,   none,     "P010", u16,   10,   6},
       {"I420_10LE",   yuv, planar(0, 1, 2),      1, 1,   none,     "",     u16,   10},
+      {"I422_10LE",   yuv, planar(0, 1, 2),      1, 0,   none,     "",     u16,   10},
+      {"Y210",        yuv, packed_422(0, 1, 3),  1, 0,   none,     "Y210", u16,   10,   6},
+      {"Y444_10LE",   yuv, planar(0, 1, 2),      0, 0,   none,     "",     u16,   10},
+      {"P012_LE",     yuv, semi_planar(0, 1),    1, 1,   none,     "P012", u16,   12,   4},
+      {"I420_12LE",   yuv, planar(0, 1, 2),      1, 1,   none,     "",     u16,   12},
+      {"P016_LE",     yuv, semi_planar(0, 1),    1, 1,   none,     "P016", u16,   16},
       {"NV12_10LE40", yuv, semi_planar(0, 1),    1, 1,   none,     "NV15", le40,  10},
       {"RGBA",        rgb, packed(0, 1, 2, 3),   0, 0,   straight, "AB24"},
       {"BGRA",        rgb, packed(2, 1, 0, 3),   0, 0,   straight, "AR24"},
@@ -52,7 +62,9 @@ std::vector<Format> picture_formats() {
       {"BGR",         rgb, packed(2, 1, 0),      0, 0,   none,     "RG24"},
       {"RGBP",        rgb, planar(0, 1, 2),      0, 0,   none,     ""},
       {"BGRP",        rgb, planar(2, 1, 0),      0, 0,   none,     ""},
+      {"GBR",         rgb, planar(2, 0, 1),      0, 0,   none,     ""},
       {"RGBA64_LE",   rgb, packed(0, 1, 2, 3),   0, 0,   straight, "AB48", u16,   16},
+      {"ARGB64",      rgb, packed(1, 2, 3, 0),   0, 0,   straight, "",     u16,   16},
       {"RGBA_F16",    rgb, packed(0, 1, 2, 3),   0, 0,   straight, "AB4H", f16,   16},
       {"RGBA_F32",    rgb, packed(0, 1, 2, 3),   0, 0,   straight, "",     f32,   16},
       {"RGBP_F16",    rgb, planar(0, 1, 2),      0, 0,   none,     "",     f16,   16},
@@ -74,11 +86,32 @@ std::vector<Format> all_formats() {
     for (const int depth : {10, 12, 14, 16}) {
       add(text(depth, "le"), Sample::u16, depth);
       add(text(depth, "be"), Sample::u16_big_endian, depth);
+      add(text(depth), Sample::u16, depth);  // As industrial cameras' sources spell it.
     }
     add("10p", Sample::mipi10, 10);
     add("12p", Sample::mipi12, 12);
   }
   return table;
+}
+
+/// Our name for one of V4L2's codes, whose letter case matters. Any other name stays as it is.
+std::string_view from_v4l2(std::string_view name) {
+  // clang-format off
+  static const std::map<std::string_view, std::string_view> names = {
+      {"YUYV", "YUY2"}, {"YU12", "I420"}, {"422P", "Y42B"}, {"P010", "P010_10LE"},
+      {"NM12", "NV12"}, {"NM21", "NV21"}, {"NM16", "NV16"}, {"NM61", "NV61"},
+      {"YM12", "I420"}, {"YM21", "YV12"}, {"YM16", "Y42B"}, {"YM24", "Y444"},
+      {"RGB3", "RGB"},  {"BGR3", "BGR"},  {"GREY", "GRAY8"}, {"Y16", "GRAY16_LE"},
+      {"BA81", "bggr"},
+      {"RG10", "rggb10le"}, {"BA10", "grbg10le"}, {"GB10", "gbrg10le"}, {"BG10", "bggr10le"},
+      {"RG12", "rggb12le"}, {"BA12", "grbg12le"}, {"GB12", "gbrg12le"}, {"BG12", "bggr12le"},
+      {"RG14", "rggb14le"}, {"GR14", "grbg14le"}, {"GB14", "gbrg14le"}, {"BG14", "bggr14le"},
+      {"RG16", "rggb16le"}, {"GR16", "grbg16le"}, {"GB16", "gbrg16le"}, {"BYR2", "bggr16le"},
+      {"pRAA", "rggb10p"},  {"pgAA", "grbg10p"},  {"pGAA", "gbrg10p"},  {"pBAA", "bggr10p"},
+      {"pRCC", "rggb12p"},  {"pgCC", "grbg12p"},  {"pGCC", "gbrg12p"},  {"pBCC", "bggr12p"}};
+  // clang-format on
+  const auto found = names.find(name);
+  return found != names.end() ? found->second : name;
 }
 
 }  // namespace
@@ -117,7 +150,7 @@ const Format& format_named(std::string_view name) {
   const auto all = formats();
   auto found = std::ranges::find(all, name, &Format::name);
   if (found == all.end()) {
-    found = std::ranges::find(all, lower_case(trimmed(name)),
+    found = std::ranges::find(all, lower_case(from_v4l2(trimmed(name))),
                               [](const Format& format) { return lower_case(format.name); });
   }
   if (found == all.end()) fail(Errc::unknown_name, "no format is called \"", name, '"');
