@@ -23,6 +23,21 @@ bool has_decimal_commas(std::string_view row) {
          });
 }
 
+/// What Python prints as "array([...], dtype=float32)", without the call.
+std::string_view without_array_call(std::string_view text) {
+  const auto first = text.find('[');
+  const auto last = text.rfind(']');
+  if (last == std::string_view::npos || first > last) return text;
+  return text.substr(0, first).ends_with("array(") ? text.substr(first, last - first + 1) : text;
+}
+
+/// Whether each row has brackets of its own, as in "[[1 2] [3 4]]".
+bool is_nested(std::string_view text) {
+  const auto opening = text.substr(0, text.find_first_not_of("[( \t\r\n"));
+  return std::ranges::count(opening, '[') + std::ranges::count(opening, '(') > 1 &&
+         std::ranges::count(text, '[') + std::ranges::count(text, '(') > 2;
+}
+
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
@@ -72,9 +87,11 @@ std::optional<double> to_number(std::string_view text) {
 
 std::vector<std::vector<double>> parse_rows(std::string_view text) {
   std::vector<std::vector<double>> rows;
-  for (const auto line : split(without_bom(text), ";]\r\n")) {
-    const auto words = split(line, " \t,[()");
+  text = without_array_call(without_bom(text));
+  for (auto line : split(text, is_nested(text) ? ";])" : ";])\r\n")) {
+    const auto words = split(line, " \t\r\n,[(");
     if (words.empty()) continue;
+    line.remove_prefix(words[0].data() - line.data());
     auto& row = rows.emplace_back();
     if (has_decimal_commas(line)) {
       fail(Errc::invalid_argument, "row ", rows.size(), ": \"", line,

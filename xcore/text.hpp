@@ -21,8 +21,9 @@ std::string joined(const std::vector<std::string>& names);
 /// One finite number, decimal with a point or hexadecimal after "0x", or nothing.
 std::optional<double> to_number(std::string_view text);
 
-/// Rows of numbers. Semicolons and line ends part rows, blanks and commas part numbers, and
-/// brackets are ignored, so NumPy's and OpenCV's printouts read as they are.
+/// Rows of numbers, which blanks and commas part. A semicolon or a closing bracket ends a row, and
+/// so does a line end unless each row has brackets. NumPy's and OpenCV's printouts read as they
+/// are.
 std::vector<std::vector<double>> parse_rows(std::string_view text);
 /// The same numbers as one list, which must be empty or have one of the `lengths`.
 std::vector<double> parse_list(std::string_view text, std::initializer_list<std::size_t> lengths);

@@ -109,6 +109,30 @@ TEST(Convolve, DividesByTheSumAndAddsTheBiasToLuma) {
             0);
 }
 
+TEST(Convolve, ReadsKernelsAsPythonPrintsThem) {
+  const Picture in = Picture::random(info_of("GRAY8", 40, 12));
+  const cv::Mat1d reference =
+      filtered(in.c[0], cv::Mat1d({3, 3}, {1, 2, 0, 3, 4, 1, 2, 2, 1}) / 16);
+  const auto handler = make("convolve");
+  for (const char* kernel :
+       {"[[1. 2.\n  0.]\n [3. 4.\n  1.]\n [2. 2.\n  1.]]", "((1,2,0),(3,4,1),(2,2,1))",
+        "array([[1., 2., 0.],\r\n   [3., 4., 1.],\r\n   [2., 2., 1.]], dtype=float32)",
+        "np.array([[1,2,0], [3,4,1], [2,2,1]])", "[1 2 0\n3 4 1\n2 2 1]"}) {
+    handler->set("kernel", kernel);
+    EXPECT_LE(max_difference(run(*handler, in).c[0], reference), 0.51) << kernel;
+  }
+  EXPECT_TRUE(handler->take_warnings().empty());
+  handler->set("kernel", "1 2 0 3 4 1 2 2 1");
+  run(*handler, in);
+  EXPECT_NE(handler->take_warnings().at(0).find("9x1; for 3x3"), std::string::npos);
+
+  // This one sums to -3e-8.
+  handler->set("kernel", "[-0.33333334 0.66666665 -0.33333334]");
+  EXPECT_LE(
+      max_difference(run(*handler, in).c[0], filtered(in.c[0], cv::Mat1d({1, 3}, {-1, 2, -1}) / 3)),
+      0.51);
+}
+
 TEST(Convolve, RefusesBadKernelsByRow) {
   EXPECT_TRUE(refuses([] { make("convolve", {{"kernel", "1 2 1; 2 4; 1 2 1"}}); }, "row 2 has 2"));
   EXPECT_TRUE(refuses([] { make("convolve", {{"kernel", "1 2; 1 nan"}}); }, "row 2: \"nan\""));

@@ -20,7 +20,7 @@ struct ConvolveParams {
   bool luma_only = false;
 };
 
-/// The sum, or 1 if that is nothing but the rounding error of decimal fractions.
+/// The sum, or 1 if that is nothing but the error of rounding to floats and printing them.
 double natural_divisor(const Coefficients& kernel) {
   double sum = 0;
   double magnitude = 0;
@@ -30,13 +30,14 @@ double natural_divisor(const Coefficients& kernel) {
       magnitude += std::abs(weight);
     }
   }
-  return std::abs(sum) <= 1e-9 * magnitude ? 1 : sum;
+  return std::abs(sum) <= 1e-6 * magnitude ? 1 : sum;
 }
 
 class Convolve final : public OperationWith<ConvolveParams> {
  public:
   void plan(const Setup& setup) override {
     Convolution::Job job = params.kernel.empty() ? preset() : written();
+    warn_if_flattened();
     job.bias = params.bias;
     job.luma_only = params.luma_only;
     convolution_.plan(setup, job);
@@ -47,6 +48,16 @@ class Convolve final : public OperationWith<ConvolveParams> {
   }
 
  private:
+  /// FFmpeg writes a 3x3 kernel on one line. Its larger ones are past our limit for a row.
+  void warn_if_flattened() {
+    const bool flattened = params.kernel.size() == 1 && params.kernel[0].size() == 9;
+    if (flattened && !was_flattened_) {
+      warnings.emplace_back(
+          "kernel: nine numbers on one line are read as 9x1; for 3x3, part rows with semicolons");
+    }
+    was_flattened_ = flattened;
+  }
+
   [[nodiscard]] Convolution::Job written() const {
     Convolution::Job job{params.kernel};
     const double divisor = params.divisor != 0 ? params.divisor : natural_divisor(job.kernel);
@@ -69,6 +80,7 @@ class Convolve final : public OperationWith<ConvolveParams> {
   }
 
   Convolution convolution_;
+  bool was_flattened_ = false;
 };
 
 }  // namespace
