@@ -55,10 +55,14 @@ TEST(ToneMap, FollowsBt2390ForPq) {
   in.info.peak_nits = 4000;
   expect_curve({{"target-peak", 100.0}}, in,
                [](double v) { return bt2390(from_pq(v), 4000, 100); });
+  in.info.peak_nits = 0.1;
+  expect_curve({}, in, [](double v) { return bt2390(from_pq(v), 1000, 203); });
 }
 
-TEST(ToneMap, FollowsBt2390ForHlg) {
-  expect_curve({}, ramp("1:1:15:7"), [](double v) {
+TEST(ToneMap, FollowsBt2390ForHlgWhateverItsLightLevel) {
+  Picture in = ramp("1:1:15:7");
+  in.info.peak_nits = 200;
+  expect_curve({}, in, [](double v) {
     const double scene =
         v <= 0.5 ? v * v / 3 : (std::exp((v - 0.55991073) / 0.17883277) + 0.28466892) / 12;
     return bt2390(1000 * std::pow(scene, 1.2), 1000, 203);

@@ -33,6 +33,15 @@ struct Tone {
   cl_float defog, gain, knee, knee_f, knee_exponent;
 };
 
+constexpr double usual_peak = 1000;
+
+/// HLG's signal is relative, so its light levels say nothing about how to show it. Some phones
+/// label PQ in the wrong unit, with a peak that no HDR picture has.
+double labelled_peak(const FrameInfo& in) {
+  const bool is_possible = in.peak_nits >= 100 && in.peak_nits <= 10000;
+  return is_possible && in.colorimetry.transfer != Transfer::hlg ? in.peak_nits : usual_peak;
+}
+
 class ToneMap final : public OperationWith<ToneMapParams> {
  public:
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
@@ -96,12 +105,10 @@ class ToneMap final : public OperationWith<ToneMapParams> {
   }
 
   void plan_display(const FrameInfo& in, const Colorimetry& out, Tone& tone) const {
-    constexpr double usual_peak = 1000;
     const Transfer transfer = in.colorimetry.transfer;
-    double peak = params.source_peak > 0 ? params.source_peak : in.peak_nits;
-    if (peak <= 0) peak = usual_peak;
     const double target = params.target_peak;
-    peak = std::max(peak, target);
+    const double peak =
+        std::max(params.source_peak > 0 ? params.source_peak : labelled_peak(in), target);
     if (transfer == Transfer::pq) {
       tone.decode = Spline::fit([=](double signal) { return std::sqrt(pq_nits(signal) / target); });
     } else if (transfer == Transfer::hlg) {
