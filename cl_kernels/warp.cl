@@ -18,7 +18,8 @@ typedef struct {
   float4 source;         // and the same of the input's pixel centres that it may show.
   float4 intrinsics;     // fx, fy, cx, cy
   float homography[9];   // From an output pixel to an input pixel, or with a lens to a ray.
-  float k[12];           // Distortion, in OpenCV's order.
+  float tilt[9];         // With TILTED: from the distorted ray to the sensor.
+  float k[14];           // Distortion, in OpenCV's order.
   float field_of_view;   // The radius or angle past which the model folds back on itself.
 } View;
 
@@ -50,6 +51,12 @@ INLINE Spot through_fisheye(constant View* view, floatv x, floatv y, floatv z) {
   return (Spot){x * scale, y * scale, theta <= view->field_of_view};
 }
 
+INLINE Spot on_tilted_sensor(constant float* t, Spot spot) {
+  const floatv z = t[6] * spot.x + t[7] * spot.y + t[8];
+  return (Spot){quotient(t[0] * spot.x + t[1] * spot.y + t[2], z),
+                quotient(t[3] * spot.x + t[4] * spot.y + t[5], z), spot.seen & z > 0};
+}
+
 INLINE Spot trace(constant View* view, floatv u, float v) {
   constant float* h = view->homography;
   const floatv x = h[0] * u + (h[1] * v + h[2]);
@@ -60,6 +67,7 @@ INLINE Spot trace(constant View* view, floatv u, float v) {
   if (h[6] == 0 && h[7] == 0) spot = (Spot){x * (1 / h[8]), y * (1 / h[8]), -1};
   if (LENS != NO_LENS) {
     spot = LENS == PINHOLE ? through_pinhole(view, x, y, z) : through_fisheye(view, x, y, z);
+    if (TILTED) spot = on_tilted_sensor(view->tilt, spot);
     spot.x = spot.x * view->intrinsics.x + view->intrinsics.z;
     spot.y = spot.y * view->intrinsics.y + view->intrinsics.w;
   }

@@ -88,6 +88,51 @@ TEST(Warp, CorrectsLensesLikeOpenCv) {
   }
 }
 
+TEST(Warp, TakesRationalAndTiltedModelsLikeOpenCv) {
+  const Picture in = textured("GRAY8", 640, 480);
+  const cv::Matx33d camera(450.534, 0, 318.922, 0, 450.308, 240.369, 0, 0, 1);
+  // In the first, a pole and a zero nearly cancel.
+  for (const cv::Mat1d& distortion :
+       {cv::Mat1d({1, 8}, {-2.8854265693, 2.8981592740, 0.000375458, -0.000550278, -4.6677183973,
+                           -2.9495472490, 3.1495119141, -4.8968151684}),
+        cv::Mat1d({1, 14}, {-0.2, 0.05, 0.001, 0, 0, 0.01, 0, 0, 0.002, 0, 0, 0, 0.08, -0.12})}) {
+    cv::Mat x;
+    cv::Mat y;
+    cv::initUndistortRectifyMap(camera, distortion, {}, camera, {640, 480}, CV_32F, x, y);
+    cv::Mat reference;
+    cv::remap(cv::Mat1b(in.c[0]), reference, x, y, cv::INTER_LINEAR);
+    const auto handler =
+        make("warp",
+             {{"lens", "pinhole"}, {"intrinsics", text(camera)}, {"distortion", text(distortion)}});
+    EXPECT_GE(psnr(run(*handler, in).c[0], reference), 48) << distortion;
+
+    const cv::Point source(cvRound(x.at<float>(400, 560)), cvRound(y.at<float>(400, 560)));
+    const Rect moved = handler->map_region({source.x - 4, source.y - 4, 9, 9}).value();
+    EXPECT_NEAR(moved.x + moved.width / 2.0, 560.5, 1);
+    EXPECT_NEAR(moved.y + moved.height / 2.0, 400.5, 1);
+  }
+}
+
+TEST(Warp, ShowsOnlyBorderPastAFoldOrBehindTheCamera) {
+  const Picture in = Picture::flat(info_of("GRAY8", 200, 100), 200);
+  EXPECT_EQ(cv::norm(run("warp", {{"rotation", "180 0 0"}}, in).c[0]), 0);
+  // This model turns back at a radius of 1, which is 40 pixels.
+  const Picture out = run(
+      "warp", {{"lens", "pinhole"}, {"intrinsics", "40 40 100 50"}, {"distortion", "-0.333 0 0 0"}},
+      in);
+  EXPECT_EQ(out.c[0](50, 138), 200);
+  EXPECT_EQ(cv::norm(out.c[0].colRange(142, 200)), 0);
+}
+
+TEST(Warp, SaysThatDistortionNeedsALens) {
+  const Picture in = textured("GRAY8", 40, 20);
+  const auto handler = make("warp", {{"distortion", "0.1 0 0 0 0"}, {"intrinsics", "32 32 20 10"}});
+  EXPECT_EQ(max_difference(run(*handler, in), in), 0);
+  EXPECT_NE(handler->take_warnings().at(0).find("lens=pinhole"), std::string::npos);
+  handler->set("lens", "fisheye");
+  EXPECT_GT(max_difference(run(*handler, in), in), 0);
+}
+
 TEST(Warp, StraightensARealChessboard) {
   const auto files = data_files("lens", "left01.jpg");
   if (files.empty()) GTEST_SKIP();
@@ -120,6 +165,7 @@ TEST(Warp, RefusesBadNumbersByName) {
         make("warp", {{"matrix", "1 0 0 1"}});
       },
       "expected 6 or 9 numbers, got 4"));
+  EXPECT_TRUE(refuses([] { make("warp", {{"intrinsics", "9 0 0; 0 9 0; 4 4 1"}}); }, "transposed"));
   EXPECT_TRUE(refuses([] { make("warp", {{"rotation", "1 x 3"}}); }, "rotation: row 1: \"x\""));
   EXPECT_TRUE(refuses(
       [] {

@@ -22,15 +22,33 @@ double Lens::field_of_view() const {
     const double angle = std::numbers::pi * step / steps;
     return model == LensModel::fisheye ? angle : std::tan(angle / 2);
   };
+  const auto rises = [&](int from, int to) { return distorted(at(to)) > distorted(at(from)); };
+  // A fitted rational model often has a pole and a zero that nearly cancel. The curve wavers
+  // there, and this many steps later it has resumed its course.
+  constexpr int waver = 24;
+  const auto resumes = [&](int step) {
+    const int later = step + waver;
+    return later + 1 < steps && rises(std::max(step - waver, 0), later) && rises(later, later + 1);
+  };
   int step = 1;
-  while (step + 1 < steps && distorted(at(step + 1)) > distorted(at(step))) ++step;
+  while (step + 1 < steps && (rises(step, step + 1) || resumes(step))) ++step;
   return at(step);
+}
+
+Affine Lens::tilt() const {
+  // The sensor is turned about x and then y, and rays are projected on it along the optical axis.
+  const double cx = std::cos(k[12]);
+  const double sx = std::sin(k[12]);
+  const double cy = std::cos(k[13]);
+  const double sy = std::sin(k[13]);
+  return Affine::linear(std::array{cx, 0.0, 0.0, -sx * sy, cy, 0.0, sy, -cy * sx, cy * cx});
 }
 
 std::optional<Vector3> Lens::ray_of(Point pixel, double field) const {
   if (model == LensModel::none) return Vector3{pixel.x, pixel.y, 1};
   const auto [fx, fy, cx, cy] = intrinsics;
-  const Point seen{(pixel.x - cx) / fx, (pixel.y - cy) / fy};
+  const Vector3 upright = tilt().inverse()({(pixel.x - cx) / fx, (pixel.y - cy) / fy, 1});
+  const Point seen{upright[0] / upright[2], upright[1] / upright[2]};
   // The radial part is inverted by bisection, and the small tangential part by iteration.
   Point radial = seen;
   for (int round = 0;; ++round) {

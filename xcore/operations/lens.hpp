@@ -14,11 +14,14 @@ enum class LensModel { none, pinhole, fisheye };
 struct Lens {
   LensModel model = LensModel::none;
   std::array<double, 4> intrinsics{1, 1, 0, 0};  ///< fx, fy, cx, cy
-  std::array<double, 12> k{};                    ///< In OpenCV's order.
+  std::array<double, 14> k{};                    ///< In OpenCV's order.
 
   /// The radius (pinhole) or angle (fisheye) up to which the model is one to one. Past it the
   /// polynomial folds back, and would show a ghost of the picture.
   [[nodiscard]] double field_of_view() const;
+  /// The homography of a tilted sensor, which follows the distortion.
+  [[nodiscard]] Affine tilt() const;
+  [[nodiscard]] bool is_tilted() const { return k[12] != 0 || k[13] != 0; }
   /// The ray that lands on a pixel, if one within `field` does. Without a lens, the pixel itself.
   [[nodiscard]] std::optional<Vector3> ray_of(Point pixel, double field) const;
 

@@ -45,6 +45,9 @@ std::optional<Affine> parse_matrix(std::string_view written) {
 /// "fx fy cx cy", or OpenCV's whole camera matrix.
 Numbers parse_intrinsics(std::string_view written) {
   Numbers n = parse_list(written, {4, 9});
+  if (n.size() == 9 && (n[6] != 0 || n[7] != 0)) {
+    fail(Errc::invalid_argument, "the matrix is transposed: its last row must be 0 0 1");
+  }
   if (n.size() == 9) n = {n[0], n[4], n[2], n[5]};
   if (!n.empty() && (n[0] <= 0 || n[1] <= 0)) {
     fail(Errc::invalid_argument, "the focal lengths must be positive");
@@ -82,7 +85,7 @@ class Warp final : public OperationWith<WarpParams> {
  public:
   [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override {
     return !params.matrix && params.lens == LensModel::none && params.rotation.empty() &&
-           params.zoom == 1;
+           params.zoom == 1 && params.distortion.empty();
   }
 
   void plan(const Setup& setup) override {
@@ -90,6 +93,7 @@ class Warp final : public OperationWith<WarpParams> {
     if (in.field != Field::both) {
       fail(Errc::unsupported, "interlaced video cannot be warped; deinterlace it first");
     }
+    warn_of_unused_distortion();
     job_ = {.homography = {},
             .lens = lens_for(in),
             .filter = params.filter,
@@ -105,7 +109,7 @@ class Warp final : public OperationWith<WarpParams> {
       back = Affine::diagonal({-1, -1, -1}) * back;
     }
     back = aim() * camera(job_.lens.intrinsics, params.zoom).inverse() * back;
-    const bool rays = params.lens != LensModel::none;
+    const bool rays = job_.lens.model != LensModel::none;
     job_.homography = rays ? back : camera(job_.lens.intrinsics, 1) * back;
     warper_.plan(setup, job_);
   }
@@ -117,7 +121,7 @@ class Warp final : public OperationWith<WarpParams> {
   /// A lens bends a box's sides and may show only its middle, so it follows a mesh of points.
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const override {
     const int steps = params.lens == LensModel::none ? 1 : 8;
-    const double field = params.lens == LensModel::none ? 0 : job_.lens.field_of_view();
+    const double field = job_.lens.model == LensModel::none ? 0 : job_.lens.field_of_view();
     const Affine forward = job_.homography.inverse();
     std::vector<Point> points;
     for (int j = 0; j <= steps; ++j) {
@@ -134,15 +138,29 @@ class Warp final : public OperationWith<WarpParams> {
   }
 
  private:
+  void warn_of_unused_distortion() {
+    const bool unused = params.lens == LensModel::none && !params.distortion.empty();
+    if (unused && !had_unused_distortion_) {
+      warnings.emplace_back("distortion has no effect without lens=pinhole or lens=fisheye");
+    }
+    had_unused_distortion_ = unused;
+  }
+
   [[nodiscard]] Lens lens_for(const FrameInfo& in) const {
     // Without a calibration, zoom and rotation are about the centre of an ordinary lens.
     const double width = in.width;
     Lens lens{params.lens, {width, width, (width - 1) / 2, (in.height - 1) / 2.0}};
+    // A view that is turned aside needs rays, to tell what lies behind the camera.
+    const Numbers& angles = params.rotation;
+    const bool aside = !angles.empty() && (angles[0] != 0 || angles[1] != 0);
+    if (aside && params.lens == LensModel::none) lens.model = LensModel::pinhole;
     if (params.intrinsics.empty()) {
       if (params.lens == LensModel::none) return lens;
       fail(Errc::invalid_argument, "a lens needs intrinsics: \"fx fy cx cy\"");
     }
-    if (params.lens == LensModel::fisheye && params.distortion.size() > 4) {
+    if (params.lens != LensModel::none) std::ranges::copy(params.distortion, lens.k.begin());
+    if (params.lens == LensModel::fisheye &&
+        std::any_of(lens.k.begin() + 4, lens.k.end(), [](double k) { return k != 0; })) {
       fail(Errc::invalid_argument, "distortion: a fisheye lens takes 4 numbers, not ",
            params.distortion.size());
     }
@@ -151,7 +169,6 @@ class Warp final : public OperationWith<WarpParams> {
     const double y = size.empty() ? 1 : in.height / size[1];
     const Vector3 centre = resize(x, y)({params.intrinsics[2], params.intrinsics[3], 1});
     lens.intrinsics = {params.intrinsics[0] * x, params.intrinsics[1] * y, centre[0], centre[1]};
-    std::ranges::copy(params.distortion, lens.k.begin());
     return lens;
   }
 
@@ -165,6 +182,7 @@ class Warp final : public OperationWith<WarpParams> {
   Warper::Job job_;
   Rect output_;
   Warper warper_;
+  bool had_unused_distortion_ = false;
 };
 
 }  // namespace
@@ -181,7 +199,7 @@ HandlerType describe_warp() {
       .text(
           "distortion", &P::distortion,
           [](std::string_view written) {
-            return parse_list(written, {4, 5, 8, 12});
+            return parse_list(written, {4, 5, 8, 12, 14});
           },
           "The lens's coefficients, in OpenCV's order")
       .text("calibration-size", &P::calibration_size, parse_size,

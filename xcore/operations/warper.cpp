@@ -7,8 +7,8 @@ namespace {
 struct View {
   cl_float16 matrix;
   cl_float4 source_border, border, picture, source, intrinsics;
-  std::array<cl_float, 9> homography;
-  std::array<cl_float, 12> k;
+  std::array<cl_float, 9> homography, tilt;
+  std::array<cl_float, 14> k;
   cl_float field_of_view;
 };
 
@@ -24,7 +24,9 @@ View make_view(const Warper::Job& job) {
   }
   std::ranges::copy(job.lens.intrinsics, std::begin(view.intrinsics.s));
   std::ranges::copy(job.lens.k, view.k.begin());
+  const Affine tilt = job.lens.tilt();
   for (int i = 0; i < 9; ++i) {
+    view.tilt.at(i) = static_cast<float>(tilt.rows.at(i / 3).at(i % 3));
     view.homography.at(i) = static_cast<float>(job.homography.rows.at(i / 3).at(i % 3));
   }
   if (job.lens.model != LensModel::none) {
@@ -60,6 +62,7 @@ void Warper::plan(const Setup& setup, const Job& job, Defines defines) {
   define_frame(defines, "IN", setup.in);
   define_frame(defines, "OUT", setup.out);
   defines.add("LENS", job.lens.model)
+      .add("TILTED", job.lens.is_tilted() ? 1 : 0)
       .add("FILTER", job.filter)
       .add("ADDRESS", job.address)
       .add("LETTERBOX", job.letterbox ? 1 : 0)
