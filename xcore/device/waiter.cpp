@@ -31,9 +31,10 @@ std::exception_ptr wait_for_all(const Events& events, bool poll) {
       }
     } catch (...) {
       first_error = current_error();
-      // If only the query failed, the command may still be using the caller's memory.
-      clWaitForEvents(1, &(*event)());
     }
+    // Reading a status does not make the command's writes visible, and waiting does. Also, if only
+    // the query failed, the command may still be using the caller's memory.
+    clWaitForEvents(1, &(*event)());
   }
   return first_error;
 }
