@@ -18,7 +18,7 @@ struct PlaneInMemory {
 /// Finds each plane's memory. Only a plane that straddles memories costs a merge.
 std::vector<PlaneInMemory> locate_planes(GstBuffer* buffer, const Stream& stream,
                                          const FrameInfo& info) {
-  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  const GstVideoMeta* meta = layout_meta(buffer);
   const int count = info.format->planes();
   if (meta != nullptr &&
       (static_cast<int>(meta->n_planes) < count || static_cast<int>(meta->width) < info.width ||

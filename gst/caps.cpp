@@ -84,6 +84,11 @@ void refuse_compression(const GstStructure* structure) {
 
 }  // namespace
 
+const GstVideoMeta* layout_meta(GstBuffer* buffer) {
+  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  return meta != nullptr && meta->n_planes > 0 ? meta : nullptr;
+}
+
 bool has_dma_buf_feature(const GstCaps* caps, guint index) {
   const GstCapsFeatures* features = gst_caps_get_features(caps, index);
   return gst_caps_features_is_any(features) == FALSE &&
@@ -124,6 +129,10 @@ Stream Stream::parse(const GstCaps* caps) {
       .interlaced = GST_VIDEO_INFO_IS_INTERLACED(&video),
       .peak_nits = peak_nits(plain.get())};
   stream.info.validate();
+  // YUV cannot have the RGB matrix. GStreamer then discards the whole label, range included.
+  if (stream.info.format->model == Model::yuv && stream.info.colorimetry.matrix == Matrix::rgb) {
+    stream.info.colorimetry = {};
+  }
   stream.mixed = video.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
   stream.dma_buf = has_dma_buf_feature(caps, 0);
   std::ranges::copy(video.offset, stream.offsets.begin());
@@ -137,7 +146,7 @@ Stream Stream::parse(const GstCaps* caps) {
 }
 
 bool Stream::has_default_layout(GstBuffer* buffer) const {
-  const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
+  const GstVideoMeta* meta = layout_meta(buffer);
   if (meta == nullptr) return gst_buffer_get_size(buffer) >= size;
   return std::equal(meta->offset, meta->offset + meta->n_planes, offsets.begin()) &&
          std::equal(meta->stride, meta->stride + meta->n_planes, strides.begin()) &&

@@ -34,6 +34,10 @@ Owned<GstCaps> plain_caps(const GstCaps* caps);
 /// Plain caps, followed by the same frames in both generations of DMABuf caps.
 Owned<GstCaps> with_dma_buf(Owned<GstCaps> plain);
 
+/// The buffer's video meta, if that says where its planes are. For Bayer, cameras send one with no
+/// planes, since GStreamer does not count it as a video format.
+const GstVideoMeta* layout_meta(GstBuffer* buffer);
+
 bool has_dma_buf_feature(const GstCaps* caps, guint index);
 
 /// The strings that a field holds, alone or in a list.

@@ -257,8 +257,16 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* in, Gs
 }
 
 GstFlowReturn transform(GstBaseTransform* element, GstBuffer* in, GstBuffer* out) {
-  const gboolean done = attempt(element, [&] { session_of(element).process(in, out); });
-  return done != FALSE ? GST_FLOW_OK : GST_FLOW_ERROR;
+  GstFlowReturn flow = GST_FLOW_OK;
+  const gboolean done = attempt(element, [&] {
+    try {
+      session_of(element).process(in, out);
+    } catch (const LostFrame& lost) {
+      post(element, GST_MESSAGE_WARNING, Errc::io, text("a frame is skipped: ", lost.what()));
+      flow = GST_BASE_TRANSFORM_FLOW_DROPPED;
+    }
+  });
+  return done != FALSE ? flow : GST_FLOW_ERROR;
 }
 
 // The GObject type

@@ -3,6 +3,20 @@
 #include "metas.hpp"
 
 namespace clcam::gst {
+namespace {
+
+BoundFrame bind_input(BufferBinder& binder, GstBuffer* buffer, const Stream& stream,
+                      const FrameInfo& info) try {
+  return binder.bind(buffer, stream, info, Access::read);
+} catch (const Error& error) {
+  const bool admitted = gst_buffer_get_size(buffer) == 0 ||
+                        GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ||
+                        GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
+  if (admitted && error.code() == Errc::invalid_argument) throw LostFrame(error.what());
+  throw;
+}
+
+}  // namespace
 
 Session::Session(Handler& handler, const std::shared_ptr<Device>& device)
     : handler_(handler),
@@ -53,7 +67,7 @@ bool Session::is_idle() const try {
 }
 
 bool Session::can_pass(GstBuffer* buffer) const {
-  const bool has_meta = gst_buffer_get_video_meta(buffer) != nullptr;
+  const bool has_meta = layout_meta(buffer) != nullptr;
   return is_idle() && gst_buffer_get_video_crop_meta(buffer) == nullptr &&
          ((has_meta && downstream_reads_video_meta_) || in_->has_default_layout(buffer));
 }
@@ -78,14 +92,14 @@ void Session::process(GstBuffer* in, GstBuffer* out) {
   if (const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(in)) {
     visible = {static_cast<int>(crop->x), static_cast<int>(crop->y), static_cast<int>(crop->width),
                static_cast<int>(crop->height)};
-    if (const GstVideoMeta* whole = gst_buffer_get_video_meta(in)) {
+    if (const GstVideoMeta* whole = layout_meta(in)) {
       source.width = static_cast<int>(whole->width);
       source.height = static_cast<int>(whole->height);
       source.validate();
     }
   }
 
-  const BoundFrame input = sources_.bind(in, from, source, Access::read);
+  const BoundFrame input = bind_input(sources_, in, from, source);
   BoundFrame output = targets_.bind(out, out_, target, Access::write);
   const Size size = handler_.type().abilities.resizes ? visible.size() : target.size();
   handler_.process(input.frame, visible, size, output.frame);

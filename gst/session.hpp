@@ -9,6 +9,11 @@
 
 namespace clcam::gst {
 
+/// A buffer with too few bytes, which upstream has left empty or has marked as a gap or as corrupt.
+struct LostFrame : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Used by the streaming thread alone. Its methods throw, and the element reports it.
 class Session {
  public:
@@ -31,6 +36,7 @@ class Session {
 
   Allocator& inputs() { return inputs_; }
   OutputBuffers& outputs() { return outputs_; }
+  /// Throws LostFrame, having changed nothing, for a frame that upstream could not fill.
   void process(GstBuffer* in, GstBuffer* out);
   /// Gives back all of upstream's buffers.
   void drain() { sources_.drain(); }

@@ -95,5 +95,22 @@ TEST(Hardware, ReadsACamerasDmaBufs) {
   EXPECT_EQ(statistic(p.get("median"), "frames"), 8U);
 }
 
+TEST(Hardware, DevelopsACamerasBayerFrames) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (std::getenv("CLCAM_TEST_CAMERA") == nullptr) GTEST_SKIP() << "no test camera";
+  Pipeline p(
+      "v4l2src num-buffers=3 ! video/x-bayer,format=rggb,width=320,height=180 ! "
+      "cldebayer name=debayer method=fast ! fakesink name=sink");
+  Picture reference;
+  p.watch("debayer", [&](GstBuffer* buffer) {
+    reference = run("debayer", {{"method", "fast"}}, to_picture(buffer, info_of("rggb", 320, 180)));
+  });
+  p.watch("sink", [&](GstBuffer* buffer) {
+    EXPECT_EQ(max_difference(to_picture(buffer, reference.info), reference), 0);
+  });
+  ASSERT_EQ(p.play(), "");
+  EXPECT_EQ(statistic(p.get("debayer"), "frames"), 3U);
+}
+
 }  // namespace
 }  // namespace clcam::test

@@ -59,6 +59,23 @@ TEST_P(EveryElement, RefusesAShortBuffer) {
   EXPECT_NE(h.message().find("too small"), std::string::npos);
 }
 
+TEST_P(EveryElement, SkipsAFrameThatUpstreamHasLost) {
+  Harness h(line(), caps_of(input().info));
+  for (const auto& [size, flags] :
+       {std::pair(0, GstBufferFlags{}), std::pair(0, GST_BUFFER_FLAG_GAP),
+        std::pair(100, GST_BUFFER_FLAG_CORRUPTED)}) {
+    const Buffer lost = to_buffer(input());
+    gst_buffer_resize(lost.get(), 0, size);
+    GST_BUFFER_FLAG_SET(lost.get(), flags);
+    EXPECT_FALSE(h.process(lost));
+    EXPECT_NE(h.message(GST_MESSAGE_WARNING).find("skipped"), std::string::npos);
+  }
+  const Picture reference = run(GetParam(), settings(), input());
+  const Buffer out = h.process(to_buffer(input()));
+  ASSERT_TRUE(out);
+  EXPECT_EQ(max_difference(to_picture(out.get(), reference.info), reference), 0);
+}
+
 TEST_P(EveryElement, KeepsTimestampsFlagsAndMetas) {
   Harness h(line(), caps_of(input().info));
   const Buffer in = to_buffer(input());

@@ -30,6 +30,30 @@ TEST(Formats, AreLaidOutAsGStreamerSays) {
   }
 }
 
+TEST(Streaming, TakesBayerAsCamerasSendIt) {
+  const Picture mosaic = Picture::random(info_of("grbg12le", 96, 64));
+  const Picture reference = run("debayer", {}, mosaic);
+  for (const char* caps : {"format=grbg12le", "format=grbg12,colorimetry=(string)1:1:1:0"}) {
+    Harness h("cldebayer", text("video/x-bayer,width=96,height=64,", caps));
+    const Buffer in = to_buffer(mosaic);
+    gst_buffer_add_video_meta(in.get(), GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY16_LE, 96,
+                              64)
+        ->n_planes = 0;
+    const Buffer out = h.process(in);
+    ASSERT_TRUE(out) << h.message();
+    EXPECT_EQ(max_difference(to_picture(out.get(), reference.info), reference), 0);
+  }
+}
+
+TEST(Streaming, ReadsYuvThatIsLabelledSrgbLikeVideoconvert) {
+  const FrameInfo rgb = info_of("RGBA", 96, 64);
+  const auto by = [&](const char* element) {
+    Harness h(element, caps_of(frame()) + ",colorimetry=sRGB", caps_of(rgb));
+    return to_picture(h.process(to_buffer(Picture::flat(frame(), {40, 120, 140}))).get(), rgb);
+  };
+  EXPECT_LE(max_difference(by("clconvertscale"), by("videoconvert")), 3);
+}
+
 TEST(Streaming, PassesThroughOnlyWhileThereIsNothingToDo) {
   Harness h("clconvertscale", caps_of(frame()));
   const Picture picture = Picture::random(frame());

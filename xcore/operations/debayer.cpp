@@ -50,11 +50,13 @@ class Debayer final : public OperationWith<DebayerParams> {
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
     const Format& given = *in.format;
     const bool grey = given.model == Model::gray;
-    if (!grey && (given.model != Model::bayer || params.packing == Packing::none)) return in;
-    const std::string pattern = grey ? patterns().at(params.pattern) : given.name.substr(0, 4);
-    const int depth = params.bit_depth > 0 ? params.bit_depth : given.depth;
+    if (!grey && given.model != Model::bayer) return in;
+    // A mosaic has no colour yet, whatever its label says.
     FrameInfo result = in;
     result.colorimetry = {};
+    if (!grey && params.packing == Packing::none) return result;
+    const std::string pattern = grey ? patterns().at(params.pattern) : given.name.substr(0, 4);
+    const int depth = params.bit_depth > 0 ? params.bit_depth : given.depth;
     if (params.packing == Packing::none) {
       result.format = &format_named(pattern + (std::max(depth, given.depth) > 8 ? "16le" : ""));
     } else if (depth == 10 || depth == 12) {
