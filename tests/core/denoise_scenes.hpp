@@ -74,7 +74,7 @@ inline std::string encoded(const Clip& clip, const std::string& options) {
     const HostFrame host(frame);
     bytes.append(host.bytes.begin(), host.bytes.end());
   }
-  const std::string file = temporary_file("", ".mkv");
+  std::string file = temporary_file("", ".mkv");
   run_ffmpeg(text("-f rawvideo -pix_fmt yuvj420p -s ", clip[0].info.width, 'x', clip[0].info.height,
                   " -i ", temporary_file(bytes), " -threads 1 ", options, ' ', file));
   return file;

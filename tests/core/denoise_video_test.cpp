@@ -132,7 +132,7 @@ TEST(DenoiseVideo, CleansAsWellBesideACleanOverlay) {
   const std::map<std::string, std::function<void(cv::Mat1d&, int)>> overlays = {
       {"banner",
        [](cv::Mat1d& frame, int) {
-         for (int x = 0; x < 640; ++x) frame(cv::Rect(x, 324, 1, 36)) = 40 + x / 4;
+         for (int x = 0; x < 640; ++x) frame(cv::Rect(x, 324, 1, 36)) = std::floor(40 + x / 4.0);
        }},
       {"still inset",
        [](cv::Mat1d& frame, int) {

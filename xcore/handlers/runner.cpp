@@ -88,6 +88,11 @@ void Runner::run(Batch& batch, const Frame& in, const Frame& out) {
   }
 }
 
+FrameInfo Runner::with_colour_settled(FrameInfo in) const {
+  in.colorimetry = instances_.front().operation->interpret(in).colorimetry;
+  return in.with_defaults();
+}
+
 void Runner::reset() {
   for (Instance& each : instances_) each.operation->reset();
 }

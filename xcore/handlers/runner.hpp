@@ -24,6 +24,8 @@ class Runner {
 
   /// The instance that was prepared last, or null.
   [[nodiscard]] const Operation* latest() const { return latest_; }
+  /// An input with its colour stated in full, as the operation understands it.
+  [[nodiscard]] FrameInfo with_colour_settled(FrameInfo in) const;
   std::vector<std::string> take_warnings();
 
  private:

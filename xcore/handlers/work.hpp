@@ -56,7 +56,7 @@ struct Work {
   void run(Batch& batch, const HandlerType& type, Frame in, const Rect& visible, Size size,
            const Frame& out) {
     // The defaults depend on the size, which must be that of the whole frame.
-    if (visible.size() != in.info.size()) in.info = in.info.with_defaults();
+    if (visible.size() != in.info.size()) in.info = runner.with_colour_settled(in.info);
     if (in.can_view(visible) && visible.size() == size) {
       in = in.view(visible);
     } else if (type.abilities.crops) {
