@@ -31,11 +31,12 @@ std::exception_ptr wait_for_all(const Events& events, bool poll) {
       }
     } catch (...) {
       first_error = current_error();
+      // If only the query failed, the command may still be using the caller's memory.
+      clWaitForEvents(1, &(*event)());
     }
-    // Reading a status does not make the command's writes visible, and waiting does. Also, if only
-    // the query failed, the command may still be using the caller's memory.
-    clWaitForEvents(1, &(*event)());
   }
+  // Reading a status does not make a command's writes visible to the host, and waiting does.
+  if (!events.empty()) clWaitForEvents(static_cast<cl_uint>(events.size()), &events.front()());
   return first_error;
 }
 
