@@ -133,6 +133,9 @@ INLINE void coloured_noise(const Evidence* e, global const Noise* noise, float w
           MIN(measured[level], t->steepest[kind][level - 1] * (measured[level - 1] + LEAST_ENERGY));
     variances[level] = t->coloured_bias[kind][level] * measured[level];
   }
+  const float strength = ramp(measured[1], 0.5f * t->strong_variance, t->strong_variance);
+  const float calm = ramp(e->moving, t->sparse_moving_share, 0.5f * t->sparse_moving_share);
+  variances[0] *= 1 + strength * calm * (t->sparse_bias - 1);
   const float growth =
       1 + t->coarse_growth[kind] * ramp(measured[2] / (measured[1] + LEAST_VARIANCE), 1, 2);
   UNROLLED(level, MOST_LEVELS)

@@ -55,6 +55,13 @@ typedef struct {
   /// The biases of coloured noise. It is uneven, so the filters must allow for more than its
   /// median.
   float coloured_bias[2][3] FITTED(1.75f, 3.22f, 2.06f, 2.5f, 2.2f, 1.75f);
+  /// A codec turns strong noise into a few large coefficients, which a median misses. So level 0
+  /// gets this further bias, in full where level 1 has this variance and not at all at half of it.
+  float sparse_bias FITTED(3.0f);
+  float strong_variance FITTED(25.0f);
+  /// Where the picture moves, too high an estimate costs texture. That bias is gone once this share
+  /// of the picture moves, and is whole up to half of that.
+  float sparse_moving_share FITTED(0.3f);
   /// This share of their finest detail is taken off the change, as noise too faint to be seen
   /// there.
   float detail_in_change FITTED(0.0255f);
