@@ -38,7 +38,10 @@ void TileMemory::plan(Runtime& runtime, int floats, int tiles, Defines& defines)
   const std::size_t bytes = floats * sizeof(float);
   defines.add("LOCAL_SCRATCH", local ? 1 : 0);
   local_bytes_ = local ? bytes : 0;
-  groups_ = local ? tiles : std::min(tiles, 4 * static_cast<int>(runtime.info.compute_units));
+  // A CPU's tiles are large, and a core runs one at a time.
+  const int per_unit = runtime.info.serial ? 2 : 4;
+  groups_ =
+      local ? tiles : std::min(tiles, per_unit * static_cast<int>(runtime.info.compute_units));
   if (!local) global_.reserve(runtime, bytes * groups_);
 }
 
