@@ -7,6 +7,9 @@
 #pragma once
 #define FITTED(...) \
   { __VA_ARGS__ }
+// An array's values are one list, however many dimensions it has.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-braces"
 namespace clcam::denoise {
 #else
 #define FITTED(...)
@@ -19,7 +22,7 @@ enum {
 
 /// Measuring noise, in table.cl. Percentiles are shares of the surveyed blocks, from the quietest.
 /// Where an array begins with two entries, they are for luma and for chroma.
-typedef struct {
+typedef struct MeterTuning {
   /// The percentile that stands for the quietest blocks.
   float quiet_percentile FITTED(0.163f);
 
@@ -99,7 +102,7 @@ typedef struct {
 
 /// The filter in time, in blend.cl. Each array has the usual values, and then those of
 /// quality=fast.
-typedef struct {
+typedef struct BlendTuning {
   /// Weights of the cells one and two away in the window over which a difference is judged.
   float window[2][2] FITTED(0.85f, 0.35f, 0.796f, 0.426f);
   /// How far each band's energy is drawn to the mean of all three. More is calmer, and less sharp.
@@ -123,7 +126,7 @@ typedef struct {
 } BlendTuning;
 
 /// The filter in space, in shrink.cl. Likewise.
-typedef struct {
+typedef struct ShrinkTuning {
   /// Weights of the neighbouring cells along an edge and across it, on level 0 and on the others.
   float along[2][2] FITTED(1.6f, 0.66f, 1.16f, 0.508f);
   float across[2][2] FITTED(0.05f, 0.75f, 0.338f, 0.46f);
@@ -142,7 +145,7 @@ typedef struct {
 } ShrinkTuning;
 
 /// The second stage of quality=best, in wiener.cl.
-typedef struct {
+typedef struct WienerTuning {
   /// The share of the removed noise that goes back into the guide, and brings faint texture with
   /// it.
   float guide_noise FITTED(0.19f);
@@ -154,7 +157,7 @@ typedef struct {
   float wavelet_share FITTED(0.25f);
 } WienerTuning;
 
-typedef struct {
+typedef struct Tuning {
   MeterTuning meter;
   /// See `MotionSearch::Tuning`: damping, switch_margin, still_margin and rest_margin.
   float motion[4] FITTED(0.0941f, 0.0174f, 0.0413f, 0.15f);
@@ -169,4 +172,5 @@ typedef struct {
 
 #ifdef __cplusplus
 }  // namespace clcam::denoise
+#pragma GCC diagnostic pop
 #endif

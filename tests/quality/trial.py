@@ -9,7 +9,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 HEADER = ROOT / "cl_kernels/denoise/tuning.h"
 FIELD = re.compile(r"^  (?:float (\w+)(?:\[\w+\])* FITTED\(([^)]*)\)|(\w+) (\w+));", re.MULTILINE)
-STRUCT = re.compile(r"typedef struct \{(.*?)\} (\w+);", re.DOTALL)
+STRUCT = re.compile(r"typedef struct \w+ \{(.*?)\} (\w+);", re.DOTALL)
 
 Tuning = dict[str, float]
 
