@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -52,6 +53,19 @@ class Operation {
   [[nodiscard]] virtual std::optional<Rect> map_region(const Rect& region) const { return region; }
 
   std::vector<std::string> warnings;
+
+ protected:
+  /// Warns when `holds` becomes true, and not again for each plan() in which it stays so.
+  void warn_once(bool holds, const std::string& message) {
+    if (!holds) {
+      standing_warnings_.erase(message);
+    } else if (standing_warnings_.insert(message).second) {
+      warnings.push_back(message);
+    }
+  }
+
+ private:
+  std::set<std::string> standing_warnings_;
 };
 
 template <class P>

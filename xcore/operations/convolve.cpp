@@ -37,7 +37,10 @@ class Convolve final : public OperationWith<ConvolveParams> {
  public:
   void plan(const Setup& setup) override {
     Convolution::Job job = params.kernel.empty() ? preset() : written();
-    warn_if_flattened();
+    // FFmpeg writes a 3x3 kernel on one line. Its larger ones are past our limit for a row.
+    warn_once(
+        params.kernel.size() == 1 && params.kernel[0].size() == 9,
+        "kernel: nine numbers on one line are read as 9x1; for 3x3, part rows with semicolons");
     job.bias = params.bias;
     job.luma_only = params.luma_only;
     convolution_.plan(setup, job);
@@ -48,16 +51,6 @@ class Convolve final : public OperationWith<ConvolveParams> {
   }
 
  private:
-  /// FFmpeg writes a 3x3 kernel on one line. Its larger ones are past our limit for a row.
-  void warn_if_flattened() {
-    const bool flattened = params.kernel.size() == 1 && params.kernel[0].size() == 9;
-    if (flattened && !was_flattened_) {
-      warnings.emplace_back(
-          "kernel: nine numbers on one line are read as 9x1; for 3x3, part rows with semicolons");
-    }
-    was_flattened_ = flattened;
-  }
-
   [[nodiscard]] Convolution::Job written() const {
     Convolution::Job job{params.kernel};
     const double divisor = params.divisor != 0 ? params.divisor : natural_divisor(job.kernel);
@@ -80,7 +73,6 @@ class Convolve final : public OperationWith<ConvolveParams> {
   }
 
   Convolution convolution_;
-  bool was_flattened_ = false;
 };
 
 }  // namespace

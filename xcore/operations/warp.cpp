@@ -93,7 +93,8 @@ class Warp final : public OperationWith<WarpParams> {
     if (in.field != Field::both) {
       fail(Errc::unsupported, "interlaced video cannot be warped; deinterlace it first");
     }
-    warn_of_unused_distortion();
+    warn_once(params.lens == LensModel::none && !params.distortion.empty(),
+              "distortion has no effect without lens=pinhole or lens=fisheye");
     job_ = {.homography = {},
             .lens = lens_for(in),
             .filter = params.filter,
@@ -138,14 +139,6 @@ class Warp final : public OperationWith<WarpParams> {
   }
 
  private:
-  void warn_of_unused_distortion() {
-    const bool unused = params.lens == LensModel::none && !params.distortion.empty();
-    if (unused && !had_unused_distortion_) {
-      warnings.emplace_back("distortion has no effect without lens=pinhole or lens=fisheye");
-    }
-    had_unused_distortion_ = unused;
-  }
-
   [[nodiscard]] Lens lens_for(const FrameInfo& in) const {
     // Without a calibration, zoom and rotation are about the centre of an ordinary lens.
     const double width = in.width;
@@ -182,7 +175,6 @@ class Warp final : public OperationWith<WarpParams> {
   Warper::Job job_;
   Rect output_;
   Warper warper_;
-  bool had_unused_distortion_ = false;
 };
 
 }  // namespace
