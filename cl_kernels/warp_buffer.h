@@ -89,7 +89,7 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
   UNROLLED(plane, 3) {
     int unit = 0;
     EACH_COMPONENT(c)
-    if (plane_of(in.format, c) == plane) unit = unit_bytes(in.format, c);
+      if (plane_of(in.format, c) == plane) unit = unit_bytes(in.format, c);
     if (unit == 0) continue;
     floatv units[TAPS][TAPS] = {{0}};
     _Pragma("nounroll") for (int y = top; y < bottom; ++y) {

@@ -54,6 +54,19 @@ TEST(Warp, MovesChromaWithLumaAndFillsItWithTheBorder) {
   EXPECT_EQ(handler->map_region({20, 20, 30, 10}), (Rect{30, 24, 30, 10}));
 }
 
+/// Compares the picture with that of OpenCV's maps, and follows the region that lands on `probe`.
+void expect_maps(Handler& handler, const Picture& in, const cv::Mat& x, const cv::Mat& y,
+                 cv::Point probe) {
+  cv::Mat reference;
+  cv::remap(cv::Mat1b(in.c[0]), reference, x, y, cv::INTER_LINEAR);
+  EXPECT_GE(psnr(run(handler, in).c[0], reference), 48);
+
+  const cv::Point source(cvRound(x.at<float>(probe)), cvRound(y.at<float>(probe)));
+  const Rect moved = handler.map_region({source.x - 4, source.y - 4, 9, 9}).value();
+  EXPECT_NEAR(moved.x + moved.width / 2.0, probe.x + 0.5, 1);
+  EXPECT_NEAR(moved.y + moved.height / 2.0, probe.y + 0.5, 1);
+}
+
 TEST(Warp, CorrectsLensesLikeOpenCv) {
   const Picture in = textured("GRAY8", 200, 150);
   const cv::Matx33d camera(120, 0, 104, 0, 125, 71, 0, 0, 1);
@@ -70,8 +83,6 @@ TEST(Warp, CorrectsLensesLikeOpenCv) {
       cv::initUndistortRectifyMap(camera, cv::Vec<double, 5>(-0.27, -0.04, 0.002, -0.003, 0.24),
                                   turn, zoomed, {200, 150}, CV_32F, x, y);
     }
-    cv::Mat reference;
-    cv::remap(cv::Mat1b(in.c[0]), reference, x, y, cv::INTER_LINEAR);
     const auto handler = make("warp", {{"lens", fisheye ? "fisheye" : "pinhole"},
                                        {"intrinsics", "240 250 208.5 142.5"},
                                        {"calibration-size", "400 300"},
@@ -79,12 +90,8 @@ TEST(Warp, CorrectsLensesLikeOpenCv) {
                                        {"rotation", fisheye ? "20 0 0" : ""},
                                        {"distortion", fisheye ? "-0.04 0.02 -0.02 0.008"
                                                               : "-0.27 -0.04 0.002 -0.003 0.24"}});
-    EXPECT_GE(psnr(run(*handler, in).c[0], reference), 48) << fisheye;
-
-    const cv::Point source(cvRound(x.at<float>(50, 70)), cvRound(y.at<float>(50, 70)));
-    const Rect moved = handler->map_region({source.x - 4, source.y - 4, 9, 9}).value();
-    EXPECT_NEAR(moved.x + moved.width / 2.0, 70.5, 1);
-    EXPECT_NEAR(moved.y + moved.height / 2.0, 50.5, 1);
+    SCOPED_TRACE(fisheye);
+    expect_maps(*handler, in, x, y, {70, 50});
   }
 }
 
@@ -99,17 +106,11 @@ TEST(Warp, TakesRationalAndTiltedModelsLikeOpenCv) {
     cv::Mat x;
     cv::Mat y;
     cv::initUndistortRectifyMap(camera, distortion, {}, camera, {640, 480}, CV_32F, x, y);
-    cv::Mat reference;
-    cv::remap(cv::Mat1b(in.c[0]), reference, x, y, cv::INTER_LINEAR);
     const auto handler =
         make("warp",
              {{"lens", "pinhole"}, {"intrinsics", text(camera)}, {"distortion", text(distortion)}});
-    EXPECT_GE(psnr(run(*handler, in).c[0], reference), 48) << distortion;
-
-    const cv::Point source(cvRound(x.at<float>(400, 560)), cvRound(y.at<float>(400, 560)));
-    const Rect moved = handler->map_region({source.x - 4, source.y - 4, 9, 9}).value();
-    EXPECT_NEAR(moved.x + moved.width / 2.0, 560.5, 1);
-    EXPECT_NEAR(moved.y + moved.height / 2.0, 400.5, 1);
+    SCOPED_TRACE(distortion);
+    expect_maps(*handler, in, x, y, {560, 400});
   }
 }
 

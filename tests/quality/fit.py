@@ -54,7 +54,7 @@ class Case:
         return [min(each) if self.kind == "clean" else np.mean(each[min(5, len(each) - 1) :]) for each in frames]
 
     def run(self, tuning: Tuning, temporal: float = 1) -> list[float]:
-        return self.psnrs(denoise(tuning, self.given, self.form, self.quality, self.coloured, temporal)[0])
+        return self.psnrs(denoise(tuning, self.given, self.form, self.quality, self.coloured, temporal))
 
     def with_floors(self, tuning: Tuning) -> "Case":
         """No result may be worse than its input, or than one that does not look back in time."""

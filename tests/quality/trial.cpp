@@ -22,7 +22,7 @@ Byte* for_each_row(const Frame& frame, Access access, Byte* packed, const Copy& 
 }
 
 void run(const Tuning& tuning, const Params& params, const FrameInfo& info, int frames,
-         const std::uint8_t* in, std::uint8_t* out, Noise* noises) {
+         const std::uint8_t* in, std::uint8_t* out) {
   // These last to the end of the process, when the driver may have gone already.
   static const auto& device = *new auto(Device::open());
   static auto& denoisers = *new std::map<std::pair<const Format*, Quality>, Denoiser>;
@@ -37,7 +37,6 @@ void run(const Tuning& tuning, const Params& params, const FrameInfo& info, int 
     Batch batch(device->runtime(), std::make_shared<Statistics>(), false);
     denoiser.clean(batch, source);
     denoiser.write(batch, source, target, denoiser);
-    noises[i] = denoiser.luma_noise();
     out = for_each_row(target, Access::read, out,
                        [](const void* row, void* to, std::size_t n) { std::memcpy(to, row, n); });
   }
@@ -50,9 +49,9 @@ void run(const Tuning& tuning, const Params& params, const FrameInfo& info, int 
 extern "C" CLCAM_EXPORT bool denoise_trial(const Tuning* tuning, Quality quality, NoiseKind noise,
                                            double temporal, const char* format, int width,
                                            int height, int frames, const std::uint8_t* in,
-                                           std::uint8_t* out, Noise* noises) try {
+                                           std::uint8_t* out) try {
   run(*tuning, {.noise = noise, .temporal = temporal, .quality = quality},
-      FrameInfo{&format_named(format), width, height}.with_defaults(), frames, in, out, noises);
+      FrameInfo{&format_named(format), width, height}.with_defaults(), frames, in, out);
   return true;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -43,27 +43,20 @@ def write_tuning(tuning: Tuning) -> None:
     HEADER.write_text(STRUCT.sub(rewrite_struct, HEADER.read_text()))
 
 
-class Noise(ctypes.Structure):
-    """As in cl_kernels/denoise/state.h."""
-
-    _fields_ = [("variance", ctypes.c_float * 8 * 5), ("sigma", ctypes.c_float), ("others", ctypes.c_float * 29)]
-
-
 LIBRARY = ctypes.CDLL(str(ROOT / "build/tests/libdenoise-trial.so"))
 LIBRARY.denoise_trial.restype = ctypes.c_bool
 
 
 def denoise(
     tuning: Tuning, frames: np.ndarray, form: str, quality: str = "normal", coloured: bool = False, temporal: float = 1
-) -> tuple[np.ndarray, list[Noise]]:
-    """`form` is I420, GRAY8 or BGR. Also gives what was measured of luma's noise in each frame."""
+) -> np.ndarray:
+    """`form` is I420, GRAY8 or BGR."""
     frames = np.ascontiguousarray(frames)
     out = np.empty_like(frames)
-    noises = (Noise * len(frames))()
     values = (ctypes.c_float * len(tuning))(*tuning.values())
     height = frames.shape[1] * 2 // 3 if form == "I420" else frames.shape[1]
     settings = ["fast", "normal", "best"].index(quality), int(coloured), ctypes.c_double(temporal)
     pointers = (ctypes.c_void_p(each.ctypes.data) for each in (frames, out))
-    if not LIBRARY.denoise_trial(values, *settings, form.encode(), frames.shape[2], height, len(frames), *pointers, noises):
+    if not LIBRARY.denoise_trial(values, *settings, form.encode(), frames.shape[2], height, len(frames), *pointers):
         raise RuntimeError("the denoiser failed")
-    return out, list(noises)
+    return out
