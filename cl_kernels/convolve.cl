@@ -33,8 +33,6 @@ INLINE floatv neighbours(Plane plane, const floatv* span, int dx) {
                          : slide(span[at / LANES], span[at / LANES + 1], at % LANES);
 }
 
-INLINE floatv value_of(Run run) { return decode(FORMAT, CONVERT(uint, run)); }
-
 /// Adds a row of samples, weighted, to `sum`.
 INLINE floatv add_row(floatv sum, Plane plane, const floatv* values, constant float* weights,
                       int reach) {

@@ -2,6 +2,7 @@
 //
 // A Format is a compile-time constant, so every branch on it folds away. Samples are floats that
 // hold code values: 0 to 255, 0 to 1023 and so on, or what a floating-point format stores.
+#include "frame_layout.h"
 #include "shuffles.h"
 
 /// Where samples only change places, the floats may hold their bits instead.
@@ -9,7 +10,7 @@
 #define VERBATIM 0
 #endif
 
-enum { U8, U16, F16, F32, U16_BIG_ENDIAN, LE40, MIPI10, MIPI12 };
+enum { U8, U16, F16, F32 };
 enum { NO_ALPHA, PADDING, STRAIGHT_ALPHA };
 enum { ALPHA = 3 };
 
@@ -20,26 +21,30 @@ typedef struct {
 
 typedef struct {
   Format format;
-  global uchar *plane0, *plane1, *plane2;
-  int stride0, stride1, stride2;
+  global uchar *plane0, *plane1, *plane2, *plane3;
+  int stride0, stride1, stride2, stride3;
   int width, height, chroma_width, chroma_height;
 } Image;
 
-/// Declares a kernel's arguments for one frame, and gathers them into an Image. They take 64
+/// Declares a kernel's arguments for one frame, and gathers them into an Image. They take 72
 /// bytes with no padding, of the 256 that an embedded device allows.
-#define IMAGE_ARGUMENTS(name, qualifier)                                              \
-  global qualifier uchar *restrict name##0, global qualifier uchar *restrict name##1, \
-      global qualifier uchar *restrict name##2, ushort4 name##_size, uint8 name##_layout
+#define IMAGE_ARGUMENTS(name, qualifier)                                                  \
+  global qualifier uchar *restrict name##0, global qualifier uchar *restrict name##1,     \
+      global qualifier uchar *restrict name##2, global qualifier uchar *restrict name##3, \
+      FrameLayout name##_layout
 #define INPUT(name) IMAGE_ARGUMENTS(name, const)
 #define OUTPUT(name) IMAGE_ARGUMENTS(name, )
 #define IMAGE(name, format)                                                                  \
   make_image(format, (global uchar*)name##0, (global uchar*)name##1, (global uchar*)name##2, \
-             name##_layout, name##_size)
+             (global uchar*)name##3, name##_layout)
 
 INLINE Image make_image(Format format, global uchar* a, global uchar* b, global uchar* c,
-                        uint8 layout, ushort4 size) {
-  return (Image){format,    a + layout.s0, b + layout.s1, c + layout.s2, layout.s4, layout.s5,
-                 layout.s6, size.s0,       size.s1,       size.s2,       size.s3};
+                        global uchar* d, FrameLayout l) {
+  // clang-format off
+  return (Image){format, a + l.offsets[0], b + l.offsets[1], c + l.offsets[2], d + l.offsets[3],
+                 l.strides[0], l.strides[1], l.strides[2], l.strides[3],
+                 l.width, l.height, l.chroma_width, l.chroma_height};
+  // clang-format on
 }
 
 INLINE bool is_chroma(int c) { return c == 1 || c == 2; }
@@ -49,6 +54,8 @@ INLINE bool has(Format f, int c) { return c == ALPHA ? f.alpha == STRAIGHT_ALPHA
 INLINE bool stores(Format f, int c) { return c == ALPHA ? f.alpha != NO_ALPHA : c < f.colours; }
 INLINE bool is_halved(Format f, int c) { return is_chroma(c) && f.sub_x; }
 INLINE int plane_of(Format f, int c) { return f.planes >> 4 * c & 15; }
+/// Whether a plane holds alpha and nothing else.
+INLINE bool is_alpha_plane(Format f, int plane) { return plane > 0 && plane == plane_of(f, ALPHA); }
 INLINE int step_of(Format f, int c) { return f.steps >> 4 * c & 15; }
 INLINE int offset_of(Format f, int c) { return f.offsets >> 4 * c & 15; }
 INLINE int sample_bytes(Format f) { return f.sample == U8 ? 1 : f.sample == F32 ? 4 : 2; }
@@ -60,10 +67,13 @@ INLINE int columns(Image im, int c) { return is_halved(im.format, c) ? im.chroma
 INLINE int rows(Image im, int c) { return is_halved(im.format, c) ? im.chroma_height : im.height; }
 INLINE int nearest_row(Image im, int c, int y) { return clampi(y, 0, rows(im, c) - 1); }
 INLINE int stride(Image im, int plane) {
-  return plane == 0 ? im.stride0 : plane == 1 ? im.stride1 : im.stride2;
+  return plane == 0 ? im.stride0 : plane == 1 ? im.stride1 : plane == 2 ? im.stride2 : im.stride3;
 }
 INLINE global uchar* plane_row(Image im, int plane, int y) {
-  global uchar* first = plane == 0 ? im.plane0 : plane == 1 ? im.plane1 : im.plane2;
+  global uchar* first = plane == 0   ? im.plane0
+                        : plane == 1 ? im.plane1
+                        : plane == 2 ? im.plane2
+                                     : im.plane3;
   return first + (size_t)(uint)y * (uint)stride(im, plane);
 }
 INLINE global uchar* row(Image im, int c, int y) {
@@ -74,36 +84,21 @@ INLINE global uchar* row(Image im, int c, int y) {
 INLINE bool takes_vectors(Image im) {
   const Format f = im.format;
   uint misaligned = 0;
-  UNROLLED(c, 3) {
+  UNROLLED(c, 4) {
     const int bytes = (is_halved(f, c) ? LANES : 2 * LANES) * unit_bytes(f, c);
     const uint alignment = MIN(bytes & -bytes, 4 * LANES);
     if (has(f, c)) {
       misaligned |= ((uint)(size_t)row(im, c, 0) | stride(im, plane_of(f, c))) & (alignment - 1);
     }
   }
-  return f.sample < LE40 && (CLANG_VECTORS || misaligned == 0);
+  return CLANG_VECTORS || misaligned == 0;
 }
 
 /// The bits of sample number i of a row. It goes by bytes, so any alignment will do.
 INLINE uint sample_bits(Format f, global const uchar* row, int i) {
   global const uchar* p = row + i * sample_bytes(f);
-  switch (f.sample) {
-    case U8:
-      return p[0];
-    case F32:
-      return p[0] | p[1] << 8 | p[2] << 16 | (uint)p[3] << 24;
-    case LE40:
-      p = row + (i * 5 >> 2);
-      return (p[0] | p[1] << 8) >> 2 * (i & 3) & 1023;
-    case MIPI10:
-      p = row + (i >> 2) * 5;
-      return p[i & 3] << 2 | (p[4] >> 2 * (i & 3) & 3);
-    case MIPI12:
-      p = row + (i >> 1) * 3;
-      return p[i & 1] << 4 | (p[2] >> 4 * (i & 1) & 15);
-    default:
-      return p[0] | p[1] << 8;
-  }
+  if (f.sample == U8) return p[0];
+  return f.sample == F32 ? p[0] | p[1] << 8 | p[2] << 16 | (uint)p[3] << 24 : p[0] | p[1] << 8;
 }
 
 INLINE void put_sample_bits(Format f, global uchar* row, int i, uint bits) {
@@ -111,7 +106,7 @@ INLINE void put_sample_bits(Format f, global uchar* row, int i, uint bits) {
     if (b < sample_bytes(f)) row[i * sample_bytes(f) + b] = bits >> 8 * b;
 }
 
-/// The values of samples that lie in the low bits of each lane, under junk.
+/// The values of the samples in the low bits of each lane. Higher bits are ignored.
 INLINE floatv decode(Format f, uintv bits) {
   if (f.sample == F32) return as_floatv(bits);
   if (VERBATIM) return as_floatv(bits >> f.shift & (uint)f.top);
@@ -119,7 +114,6 @@ INLINE floatv decode(Format f, uintv bits) {
     const ushortv halves = CONVERT(ushort, bits);
     return WIDE(vload_half)(0, (private const half*)&halves);
   }
-  if (f.sample == U16_BIG_ENDIAN) bits = bits << 8 | (bits >> 8 & 255u);
   return code_to_float(bits >> f.shift & (uint)f.top);
 }
 

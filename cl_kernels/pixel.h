@@ -113,6 +113,15 @@ INLINE Pixels with_alpha_of(Pixels pixels, Image im, int x, int y, bool inside) 
   return pixels;
 }
 
+/// How much a sample's colour counts when it is mixed with others. It is never quite 0, so that
+/// colour survives where all of them are transparent.
+INLINE floatv alpha_weight(Format f, floatv alpha) { return alpha + f.top * 0x1p-20f; }
+
+/// What undoes that weighting, given the mixed alpha, which a sharp filter may have made negative.
+INLINE floatv per_alpha_weight(Format f, floatv alpha) {
+  return quotient(1, alpha_weight(f, maxv(alpha, 0)));
+}
+
 /// Thresholds of an 8x8 ordered dither, within half a code either way.
 INLINE floatv dither(intv x, int y) {
   const intv d = x ^ y;
@@ -203,8 +212,10 @@ INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool i
 INLINE void store_pixels(Image im, int x, int y, bool even_row, Pixels pixels, bool inside) {
   if (y >= im.height) return;
   store_plane(im, 0, x, y, pixels, inside);
+  const int alpha_plane = plane_of(im.format, ALPHA);
+  if (alpha_plane > 0) store_plane(im, alpha_plane, x, y, pixels, inside);
   const int chroma_y = y >> im.format.sub_y;
   if (im.format.sub_y && (!even_row || chroma_y >= im.chroma_height)) return;
   store_plane(im, 1, x, chroma_y, pixels, inside);
-  store_plane(im, 2, x, chroma_y, pixels, inside);
+  if (alpha_plane != 2) store_plane(im, 2, x, chroma_y, pixels, inside);
 }

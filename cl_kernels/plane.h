@@ -28,6 +28,7 @@ typedef struct {
   int in_stride, out_stride;
   int columns, rows;  // Of its first component.
   int first;          // That component: a constant, which stands for all planes laid out like this.
+  int index;          // Among the frame's planes.
   bool chroma;        // Whether it is a chroma plane.
   int reach;          // REACH, unless the filter knows that less will do.
   bool is_interior;   // A constant promise that the block needs no checks, except for rows to read.
@@ -47,9 +48,16 @@ INLINE int samples_in_row(Plane plane) {
 }
 INLINE bool is_packed_chroma(int i) { return is_packed_422() && (i & 1) != offset_of(FORMAT, 0); }
 
-/// Whether sample i of a row is copied instead of filtered.
+INLINE bool interleaves_alpha(void) {
+  return FORMAT.alpha != NO_ALPHA && plane_of(FORMAT, ALPHA) == 0;
+}
+
+/// Whether a whole plane, or sample i of a row, is copied instead of filtered.
+INLINE bool is_copied_plane(Plane plane) {
+  return (LUMA_ONLY && plane.chroma) || is_alpha_plane(FORMAT, plane.index);
+}
 INLINE bool is_copied(int i) {
-  return (FORMAT.alpha != NO_ALPHA && (i & 3) == offset_of(FORMAT, ALPHA)) ||
+  return (interleaves_alpha() && (i & 3) == offset_of(FORMAT, ALPHA)) ||
          (LUMA_ONLY && is_packed_chroma(i));
 }
 
@@ -121,6 +129,10 @@ INLINE Run load_run(Plane plane, int x, int y, bool inside) {
   return load_edge_run(plane, line, x);
 }
 
+#if RUN == LANES
+INLINE floatv value_of(Run run) { return decode(FORMAT, CONVERT(uint, run)); }
+#endif
+
 /// The runs around x in the row nearest to y. The one at x is span[HALO(plane)].
 INLINE void load_span(Plane plane, int x, int y, Run* span) {
   const int halo = HALO(plane);
@@ -155,7 +167,7 @@ INLINE void load_span(Plane plane, int x, int y, Run* span) {
 /// Stores a run of row y, if there is such a row. Copied samples come from the input.
 INLINE void store_run(Plane plane, int x, int y, Run run) {
   if (!plane.is_interior && y >= plane.rows) return;
-  if (FORMAT.alpha != NO_ALPHA || (LUMA_ONLY && is_packed_422())) {
+  if (interleaves_alpha() || (LUMA_ONLY && is_packed_422())) {
     const Run given = load_run(plane, x, y, are_inside(plane, x, x));
     UNROLLED(i, RUN)
       if (is_copied(i)) LANE(SAMPLE, run, i) = LANE(SAMPLE, given, i);
@@ -181,7 +193,7 @@ INLINE void copy_rows(Plane plane, int y) {
 
 INLINE void filter_rows(Job* job, Plane plane, int y) {
   if (y >= plane.rows) return;
-  if (LUMA_ONLY && plane.chroma) return copy_rows(plane, y);
+  if (is_copied_plane(plane)) return copy_rows(plane, y);
   const bool whole_runs = selects_edges(plane) && plane.columns * spacing(plane) % RUN == 0;
   const int margin = whole_runs ? 0 : HALO(plane) * RUN;
   const bool plain = is_aligned(plane.in, plane.in_stride) &&
@@ -206,28 +218,42 @@ INLINE void filter_rows(Job* job, Plane plane, int y) {
   }
 }
 
+/// The planes that hold colour. One of alpha may follow them.
+INLINE int colour_planes(void) {
+  return MAX(MAX(plane_of(FORMAT, 0), plane_of(FORMAT, 1)), plane_of(FORMAT, 2)) + 1;
+}
+
+INLINE Plane open_plane(Image in, Image out, int p) {
+  const int c = is_alpha_plane(FORMAT, p) ? ALPHA : p;
+  return (Plane){.in = plane_row(in, p, 0),
+                 .out = plane_row(out, p, 0),
+                 .in_stride = stride(in, p),
+                 .out_stride = stride(out, p),
+                 .columns = columns(in, c),
+                 .rows = rows(in, c),
+                 .index = p,
+                 .chroma = HAS_CHROMA && is_chroma(c),
+                 .reach = REACH};
+}
+
+/// Compiles `statement` a second time for interleaved chroma, so that `first` is a constant in
+/// each.
+#define FOR_ITS_LAYOUT(plane, statement)          \
+  if (colour_planes() == 2 && plane.index == 1) { \
+    plane.first = 1;                              \
+    statement;                                    \
+  } else {                                        \
+    statement;                                    \
+  }
+
 /// The grid has the blocks of the first plane, and below them those of the others.
 INLINE void filter_planes(Job* job, Image in, Image out) {
-  const int planes = MAX(MAX(plane_of(FORMAT, 0), plane_of(FORMAT, 1)), plane_of(FORMAT, 2)) + 1;
+  const int planes = colour_planes() + is_alpha_plane(FORMAT, colour_planes());
   const int first_rows = (in.height + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
   const int other_rows = (rows(in, 1) + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
-  int y = (int)get_global_id(1) * BLOCK_ROWS;
-  const int p = (planes > 1 && y >= first_rows) + (planes > 2 && y >= first_rows + other_rows);
+  int y = (int)get_global_id(1) * BLOCK_ROWS, p = 0;
+  UNROLLED(later, 3) p += later + 1 < planes && y >= first_rows + later * other_rows;
   y -= p == 0 ? 0 : first_rows + (p - 1) * other_rows;
-
-  Plane plane = {plane_row(in, p, 0),
-                 plane_row(out, p, 0),
-                 stride(in, p),
-                 stride(out, p),
-                 columns(in, p),
-                 rows(in, p),
-                 0,
-                 HAS_CHROMA && p > 0,
-                 REACH};
-  if (planes == 2 && p == 1) {
-    plane.first = 1;
-    filter_rows(job, plane, y);
-  } else {
-    filter_rows(job, plane, y);
-  }
+  Plane plane = open_plane(in, out, p);
+  FOR_ITS_LAYOUT(plane, filter_rows(job, plane, y))
 }

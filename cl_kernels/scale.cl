@@ -4,6 +4,7 @@
 // components on one input grid to one output grid, and NEEDS has four bits for each pass that say
 // which. For each tile of the output, the passes first filter down the input's columns into lines
 // of scratch memory, and then along those lines. With TURNED, a line becomes an output column.
+// With WEIGHS_ALPHA each pass has alpha too, and its lines hold colour times alpha.
 #include "colour.h"
 #include "tile_shuffles.h"
 
@@ -13,6 +14,8 @@
 /// `weights` are positions in the plan's words. Weights are stored by vector, then tap, then lane.
 typedef struct {
   int first, weights, taps;
+  int count;      // Of output samples. The tables reach further, to the end of a block.
+  int by_output;  // For long filters: weights are by output, then tap, padded to whole vectors.
 } Axis;
 
 typedef struct {
@@ -68,6 +71,7 @@ INLINE Strip open_strip(PlanPointer plan, int p, Image in, int4 tile, SCRATCH fl
   if (p >= 2) tile >>= (int4)(1, OUT_FORMAT.sub_y, 1, OUT_FORMAT.sub_y);
   const int4 turned = TURNED ? tile.s1032 : tile;
   Strip strip = {plan->passes[p], tile.x, tile.y, turned.y, turned.w};
+  strip.lines = MIN(strip.lines, strip.pass.down.count - strip.first_line);
   // A mirrored axis runs backwards.
   const int a = firsts(plan, strip.pass.along)[turned.x];
   const int b = firsts(plan, strip.pass.along)[turned.x + turned.z - 1];
@@ -76,6 +80,31 @@ INLINE Strip open_strip(PlanPointer plan, int p, Image in, int4 tile, SCRATCH fl
   strip.length = MAX(a, b) + strip.pass.along.taps - strip.start;
   strip.data = scratch + strip.pass.scratch;
   return strip;
+}
+
+/// The mean alpha of the pixels that each chroma sample covers.
+INLINE floatv alpha_of_chroma(Image in, int x, int y, bool inside) {
+  const bool whole = inside && 2 * (x + LANES) <= in.width;
+  floatv sum = 0;
+  _Pragma("nounroll") for (int r = 0; r <= in.format.sub_y; ++r) {
+    const int alpha_y = nearest_row(in, ALPHA, (y << in.format.sub_y) + r);
+    const Pair pair = load_pair(in, ALPHA, 2 * x, alpha_y, whole);
+    sum += pair.even + pair.odd;
+  }
+  return sum * (in.format.sub_y ? 0.25f : 0.5f);
+}
+
+/// Adds a vector of row y, times `weight`, to the pass's components in `sum`.
+INLINE void add_samples(int p, Image in, int x, int y, bool inside, float weight, Colour* sum) {
+  floatv colour_weight = weight;
+  if (needs_component(p, ALPHA)) {
+    const floatv alpha =
+        p % 2 == 0 ? load(in, ALPHA, x, y, inside) : alpha_of_chroma(in, x, y, inside);
+    sum->c[ALPHA] += weight * alpha;
+    if (WEIGHS_ALPHA) colour_weight *= alpha_weight(in.format, alpha);
+  }
+  UNROLLED(c, 3)
+    if (needs_component(p, c)) sum->c[c] += colour_weight * load(in, c, x, y, inside);
 }
 
 /// Filters `count` vectors of input columns from x on into line `index`.
@@ -89,16 +118,14 @@ INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, 
     fetch_soon(row(in, leading_component(p), y) + 4 * stride(in, leading_component(p)) +
                x * unit_bytes(in.format, leading_component(p)));
   Colour sums[4];
-  UNROLLED_UP_TO(k, 4, count)
-    UNROLLED(c, 4) {
-      if (needs_component(p, c)) sums[k].c[c] = weight[0] * load(in, c, x + k * LANES, y, inside);
-    }
+  UNROLLED_UP_TO(k, 4, count) {
+    // Adding to a negative zero changes nothing, so the compiler leaves the first addition out.
+    UNROLLED(c, 4) sums[k].c[c] = -0.0f;
+    add_samples(p, in, x + k * LANES, y, inside, weight[0], &sums[k]);
+  }
   TAP_LOOP for (int t = 1; t < MIN(down.taps, MOST_TAPS); ++t) {
     UNROLLED_UP_TO(k, 4, count)
-      UNROLLED(c, 4) {
-        if (!needs_component(p, c)) continue;
-        sums[k].c[c] += weight[t * LANES] * load(in, c, x + k * LANES, y + t, inside);
-      }
+      add_samples(p, in, x + k * LANES, y + t, inside, weight[t * LANES], &sums[k]);
   }
   UNROLLED_UP_TO(k, 4, count)
     UNROLLED(c, 4) {
@@ -136,6 +163,33 @@ INLINE void turn_squares(int p, Strip strip) {
   }
 }
 
+/// filter_lines() for an axis that is `by_output`: each output in turn takes all the lanes.
+INLINE void filter_long_lines(PlanPointer plan, int p, Strip strip, int x, int y, int count,
+                              Colour* sums) {
+  const Axis along = strip.pass.along;
+  const int room = (along.taps + LANES - 1) & -LANES;
+  _Pragma("nounroll") for (int i = 0; i < MIN(LANES, along.count - x); ++i) {
+    global const float* weight = (global const float*)plan + along.weights + (x + i) * room;
+    const int first = firsts(plan, along)[x + i] - strip.start;
+    Colour parts[2] = {no_colour(), no_colour()};
+    _Pragma("nounroll") for (int t = 0; t < room; t += LANES) {
+      const floatv w = AT(global const, floatv, weight + t);
+      UNROLLED_UP_TO(r, 2, count)
+        UNROLLED(c, 4) {
+          if (!needs_component(p, c)) continue;
+          const floatv samples = load_scratch(line(strip, p, c, y - strip.y + r) + first + t);
+          // What lies past the last tap may be NaN.
+          parts[r].c[c] += w != 0 ? w * samples : 0;
+        }
+    }
+    UNROLLED_UP_TO(r, 2, count)
+      UNROLLED(c, 4) {
+        if (!needs_component(p, c)) continue;
+        sums[r].c[c] += LANE_INDEX == i ? (floatv)FOLD(PLUS, parts[r].c[c]) : 0;
+      }
+  }
+}
+
 /// Adds the pass's components to `sums`, for a vector at (x, y) of its grid and `count` rows.
 INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int count,
                          Colour* sums) {
@@ -153,6 +207,7 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
     }
   }
 #else
+  if (MOST_TAPS > 2 && along.by_output) return filter_long_lines(plan, p, strip, x, y, count, sums);
   global const int* first = firsts(plan, along) + x;
   global const float* weight = weights(plan, along, x);
   const int end = MAX(first[0], first[LANES - 1]) + along.taps;
@@ -185,7 +240,15 @@ INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank
   UNROLLED_UP_TO(r, 2, count) result[r] = no_colour();
   if (!blank) {
     UNROLLED(from, 2) {
-      filter_lines(plan, 2 * grid + from, strips[2 * grid + from], x, y, count, result);
+      const int p = 2 * grid + from;
+      Colour sums[2] = {no_colour(), no_colour()};
+      filter_lines(plan, p, strips[p], x, y, count, sums);
+      UNROLLED_UP_TO(r, 2, count) {
+        const floatv gain = WEIGHS_ALPHA ? per_alpha_weight(IN_FORMAT, sums[r].c[ALPHA]) : 1;
+        UNROLLED(c, 3)
+          if (needs_component(p, c)) result[r].c[c] = gain * sums[r].c[c];
+        if (p == 0) result[r].c[ALPHA] = sums[r].c[ALPHA];
+      }
     }
   }
   const intv column = (x + LANE_INDEX) << grid;

@@ -15,7 +15,7 @@ typedef struct {
   Spline roll_off;  // Between fourth roots: of light over `source_peak`, and of what it becomes.
   Spline encode;    // From the fourth root of light to the output's signal.
   float in_gamma, source_peak;
-  float defog, gain, knee, knee_f, knee_exponent;
+  float defog, gain, knee, knee_f, knee_scale, knee_exponent;
 } Tone;
 
 struct Job {
@@ -69,7 +69,7 @@ INLINE floatv knee(global const Tone* tone, floatv v) {
   const floatv z = maxv(over * tone->knee_f, 0);
   // ln(1 + z) / z, by its series where the quotient would lose all precision.
   const floatv bend = z < 0.01f ? 1 - z * (0.5f - z / 3) : log2v(1 + z) * M_LN2_F / z;
-  return (over > 0 ? tone->knee + over * bend : x) * (M_SQRT2_F / 16);
+  return (over > 0 ? tone->knee + over * bend : x) * tone->knee_scale;
 }
 
 INLINE Colour map_colour(global const Tone* tone, Colour colour) {

@@ -6,9 +6,19 @@
 
 #define TAPS (FILTER == NEAREST ? 1 : FILTER == CUBIC ? 4 : 2)
 
+/// With WEIGHS_ALPHA, halved chroma is weighted by the alpha of the first pixel that it covers.
 #define EACH_COMPONENT(c) \
   UNROLLED(c, 4)          \
-    if (has(in.format, c) && is_halved(in.format, c) == halved)
+    if (has(in.format, c) && (is_halved(in.format, c) == halved || (WEIGHS_ALPHA && c == ALPHA)))
+
+INLINE floatv weighted(int c, floatv value, floatv alpha) {
+  return WEIGHS_ALPHA && c != ALPHA ? value * alpha_weight(IN_FORMAT, alpha) : value;
+}
+
+/// From a grid's coordinates to those of component c.
+INLINE int2 shift_of(int c, bool halved) {
+  return halved && c == ALPHA ? (int2)(1, IN_FORMAT.sub_y) : 0;
+}
 
 typedef struct {
   intv first;
@@ -32,43 +42,52 @@ INLINE intv address(intv i, int count) {
   return clampiv(i, 0, count - 1);
 }
 
+INLINE floatv fetch_anywhere(Image in, int c, bool halved, intv x, intv y, float4 border) {
+  const intv within_x = address(x, columns(in, halved)), within_y = address(y, rows(in, halved));
+  const intv column = within_x << shift_of(c, halved).x, line = within_y << shift_of(c, halved).y;
+  uintv bits = 0;
+  EACH_LANE(i) LANE(uint, bits, i) = nearest_bits(in, c, LANE(int, column, i), LANE(int, line, i));
+  const floatv value = decode(in.format, bits);
+  if (ADDRESS != CLAMP) return value;
+  return (x == within_x & y == within_y) ? value : LANE(float, border, c);
+}
+
 /// The slow way, for any place and format.
-INLINE floatv filter_anywhere(Image in, int c, Taps across, Taps down, float border) {
-  floatv sum = 0;
+INLINE void filter_anywhere(Image in, bool halved, Taps across, Taps down, float4 border,
+                            Colour* sums) {
   _Pragma("nounroll") for (int tap = 0; tap < TAPS * TAPS; ++tap) {
-    const intv x = across.first + tap % TAPS, within_x = address(x, columns(in, c));
-    const intv y = down.first + tap / TAPS, within_y = address(y, rows(in, c));
-    uintv bits = 0;
-    EACH_LANE(i) {
-      LANE(uint, bits, i) = nearest_bits(in, c, LANE(int, within_x, i), LANE(int, within_y, i));
-    }
-    floatv value = decode(in.format, bits);
-    if (ADDRESS == CLAMP) value = (x == within_x & y == within_y) ? value : border;
     floatv weight_x = 0, weight_y = 0;
     UNROLLED(t, TAPS) {
       if (tap % TAPS == t) weight_x = across.weights[t];
       if (tap / TAPS == t) weight_y = down.weights[t];
     }
-    sum += weight_x * weight_y * value;
+    const intv x = across.first + tap % TAPS, y = down.first + tap / TAPS;
+    Colour values = no_colour();
+    EACH_COMPONENT(c) values.c[c] = fetch_anywhere(in, c, halved, x, y, border);
+    EACH_COMPONENT(c) sums->c[c] += weight_x * weight_y * weighted(c, values.c[c], values.c[ALPHA]);
   }
-  return sum;
+}
+
+INLINE floatv fetch_inside(Image in, int c, bool halved, Taps across, Taps down, int i, int j) {
+  const int2 shift = shift_of(c, halved);
+  const int unit = unit_bytes(in.format, c) << shift.x;
+  const int pitch = stride(in, plane_of(in.format, c)) << shift.y;
+  const intv corner = down.first * pitch + across.first * unit;
+  const int byte = i * unit + offset_bytes(in.format, c);
+  return decode(in.format,
+                gather_samples(row(in, c, j << shift.y), corner, byte, sample_bytes(in.format)));
 }
 
 /// The fast way, for taps well inside the frame: each word that is fetched serves all the
 /// neighbours and components in it.
-INLINE floatv filter_inside(Image in, int c, Taps across, Taps down) {
-  const int unit = unit_bytes(in.format, c);
-  const int pitch = stride(in, plane_of(in.format, c));
-  const intv corner = down.first * pitch + across.first * unit;
-  floatv sum = 0;
-  UNROLLED(j, TAPS) {
+INLINE void filter_inside(Image in, bool halved, Taps across, Taps down, Colour* sums) {
+  UNROLLED(j, TAPS)
     UNROLLED(i, TAPS) {
-      const int byte = i * unit + offset_bytes(in.format, c);
-      const uintv bits = gather_samples(row(in, c, j), corner, byte, sample_bytes(in.format));
-      sum += across.weights[i] * down.weights[j] * decode(in.format, bits);
+      Colour values = no_colour();
+      EACH_COMPONENT(c) values.c[c] = fetch_inside(in, c, halved, across, down, i, j);
+      const floatv weight = across.weights[i] * down.weights[j];
+      EACH_COMPONENT(c) sums->c[c] += weight * weighted(c, values.c[c], values.c[ALPHA]);
     }
-  }
-  return sum;
 }
 
 #if AVX512
@@ -80,13 +99,14 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
   const int bottom = last + TAPS;
   const int start = MIN(left, columns(in, halved) - 2 * LANES);
   const intv column = across.first - start;
-  if (unit_bytes(in.format, halved) > 4 || in.format.sample >= LE40 || start < 0 || top < 0 ||
+  const bool alpha_apart = WEIGHS_ALPHA && plane_of(in.format, ALPHA) > 0;
+  if (unit_bytes(in.format, halved) > 4 || alpha_apart || start < 0 || top < 0 ||
       bottom > rows(in, halved) || bottom - top > TAPS + 8 ||
       any_lane(as_uintv(column) > (uint)(2 * LANES - TAPS) |
                as_uintv(down.first - top) > (uint)(last - top))) {
     return false;
   }
-  UNROLLED(plane, 3) {
+  UNROLLED(plane, 4) {
     int unit = 0;
     EACH_COMPONENT(c)
       if (plane_of(in.format, c) == plane) unit = unit_bytes(in.format, c);
@@ -106,9 +126,10 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
       if (plane_of(in.format, c) != plane) continue;
       UNROLLED(j, TAPS)
         UNROLLED(i, TAPS) {
-          const floatv value =
-              decode(in.format, as_uintv(units[j][i]) >> 8 * offset_bytes(in.format, c));
-          colour->c[c] += down.weights[j] * across.weights[i] * value;
+          const uintv bits = as_uintv(units[j][i]);
+          const floatv value = decode(in.format, bits >> 8 * offset_bytes(in.format, c));
+          const floatv alpha = decode(in.format, bits >> 8 * offset_bytes(in.format, ALPHA));
+          colour->c[c] += down.weights[j] * across.weights[i] * weighted(c, value, alpha);
         }
     }
   }
@@ -116,8 +137,8 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
 }
 #endif
 
-/// Samples the components of the full grid, or those of the halved one.
-INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border, Colour* colour) {
+/// Filters the components of the full grid, or those of the halved one.
+INLINE void filter_grid(Image in, bool halved, floatv x, floatv y, float4 border, Colour* colour) {
   const Taps across = taps_at(x), down = taps_at(y);
 #if AVX512
   if (filter_nearby(in, halved, across, down, colour)) return;
@@ -128,15 +149,25 @@ INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border
       across.first<0 | across.first> width - TAPS - 3 | down.first<0 | down.first> height - TAPS;
   const intv outside =
       across.first <= -TAPS | across.first >= width | down.first <= -TAPS | down.first >= height;
-  const bool addressable = (uint)stride(in, halved) < 0x7fffffffu / 16384 && takes_vectors(in);
+  const int pitch = MAX(stride(in, halved), WEIGHS_ALPHA * stride(in, plane_of(in.format, ALPHA)));
+  const bool addressable = (uint)pitch < 0x7fffffffu / 16384 && takes_vectors(in);
   const bool fast = addressable && !any_lane(near_edge);
   if (fast) {
-    EACH_COMPONENT(c) colour->c[c] = filter_inside(in, c, across, down);
+    filter_inside(in, halved, across, down, colour);
   } else if (ADDRESS == CLAMP && !any_lane(~outside)) {
-    EACH_COMPONENT(c) colour->c[c] = LANE(float, border, c);
+    EACH_COMPONENT(c) colour->c[c] = weighted(c, LANE(float, border, c), border.w);
   } else {
-    EACH_COMPONENT(c) colour->c[c] = filter_anywhere(in, c, across, down, LANE(float, border, c));
+    filter_anywhere(in, halved, across, down, border, colour);
   }
+}
+
+INLINE void sample_grid(Image in, bool halved, floatv x, floatv y, float4 border, Colour* colour) {
+  Colour sums = no_colour();
+  filter_grid(in, halved, x, y, border, &sums);
+  const floatv gain = WEIGHS_ALPHA ? per_alpha_weight(in.format, sums.c[ALPHA]) : 1;
+  UNROLLED(c, 3)
+    if (is_halved(in.format, c) == halved) colour->c[c] = gain * sums.c[c];
+  if (!halved) colour->c[ALPHA] = sums.c[ALPHA];
 }
 
 /// `wanted` has a bit for the full grid and one for the halved.

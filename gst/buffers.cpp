@@ -3,8 +3,10 @@
 #include <gst/allocators/allocators.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "memory.hpp"
+#include "reporting.hpp"
 
 namespace clcam::gst {
 namespace {
@@ -75,6 +77,8 @@ BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const Fra
     return std::ranges::all_of(planes, [&](const auto& plane) { return test(plane.memory.get()); });
   };
   if (all([this](GstMemory* memory) { return storage_of(memory, *device_) != nullptr; })) {
+    if (access == Access::read && !std::exchange(is_devices_own_, true))
+      log(GST_LEVEL_INFO, "input is in the device's own memory");
     Frame frame{info};
     std::ranges::transform(planes, frame.planes.begin(), [this](const PlaneInMemory& plane) {
       return Plane{storage_of(plane.memory.get(), *device_), plane.memory->offset + plane.offset,
@@ -82,6 +86,8 @@ BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const Fra
     });
     return {frame};
   }
+
+  is_devices_own_ = false;
 
   // The buffer is let go last: a pool discards one whose memory is still mapped.
   struct Held {

@@ -33,6 +33,7 @@ class BufferBinder {
  private:
   std::shared_ptr<Device> device_;
   Importer importer_;
+  bool is_devices_own_ = false;  ///< Whether the last buffer was.
   std::shared_ptr<std::atomic<int>> loans_ = std::make_shared<std::atomic<int>>(0);
 };
 

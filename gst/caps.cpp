@@ -11,7 +11,8 @@ constexpr const char* raw_name = "video/x-raw";
 constexpr const char* bayer_name = "video/x-bayer";
 
 bool is_known_to_gstreamer(const Format& format) {
-  if (format.model == Model::bayer) return !format.name.ends_with('p');
+  if (format.model == Model::bayer)
+    return !format.name.ends_with("lsb") && !format.name.ends_with("gige");
   return gst_video_format_from_string(format.name.c_str()) != GST_VIDEO_FORMAT_UNKNOWN;
 }
 
@@ -151,6 +152,28 @@ bool Stream::has_default_layout(GstBuffer* buffer) const {
   return std::equal(meta->offset, meta->offset + meta->n_planes, offsets.begin()) &&
          std::equal(meta->stride, meta->stride + meta->n_planes, strides.begin()) &&
          gst_buffer_get_size(buffer) >= size;
+}
+
+std::string why_refused(const HandlerType& type, const GstCaps* caps) {
+  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
+    const GstStructure* structure = gst_caps_get_structure(caps, i);
+    const auto names = strings_of(structure, "format");
+    if (names.size() != 1) continue;
+    if (names[0] == "DMA_DRM") {
+      const auto codes = strings_of(structure, "drm-format");
+      if (codes.size() != 1 || !allowed(structure, "drm-format", &Format::drm).empty()) continue;
+      return text("cl", type.name, " does not take the DRM format ", codes[0],
+                  "; it needs a linear layout of one of its formats");
+    }
+    const auto format = std::ranges::find(formats(), names[0], &Format::name);
+    if (format != formats().end() && type.accepts(*format)) continue;
+    const bool is_bayer = gst_structure_has_name(structure, bayer_name) != FALSE;
+    return text("cl", type.name, " does not take the format ", names[0],
+                type.abilities.takes_raw ? ""
+                : is_bayer               ? "; put cldebayer before it"
+                                         : "; put videoconvert before it");
+  }
+  return {};
 }
 
 Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction) {

@@ -26,6 +26,9 @@ struct Stream {
   [[nodiscard]] bool has_default_layout(GstBuffer* buffer) const;
 };
 
+/// Names a format in `caps` that the handler does not take, or is empty.
+std::string why_refused(const HandlerType& type, const GstCaps* caps);
+
 Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction);
 
 /// The same frames in system memory: without the DMABuf feature, and with `format` in place of

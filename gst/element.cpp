@@ -7,6 +7,7 @@
 #include "context.hpp"
 #include "negotiation.hpp"
 #include "properties.hpp"
+#include "reporting.hpp"
 #include "state.hpp"
 
 namespace clcam::gst {
@@ -31,6 +32,7 @@ std::shared_ptr<Device> device_of(gpointer element) {
 /// The boundary between our exceptions and GStreamer: a failure goes to the bus.
 template <class Step>
 gboolean attempt(gpointer element, const Step& step) {
+  const LogScope scope(element);
   try {
     step();
     for (const auto& warning : state_of(element).handler.take_warnings()) {
@@ -38,7 +40,7 @@ gboolean attempt(gpointer element, const Step& step) {
     }
     return TRUE;
   } catch (const Error& error) {
-    post(element, GST_MESSAGE_ERROR, error.code(), error.what());
+    post(element, GST_MESSAGE_ERROR, error.cause(), error.what());
   } catch (const std::exception& error) {
     post(element, GST_MESSAGE_ERROR, Errc::driver, error.what());
   }
@@ -55,14 +57,17 @@ auto lock_stream(GstBaseTransform* element) {
 }
 
 gboolean open_session(GstBaseTransform* element) {
+  forget_posts(element);
   return attempt(element, [element, &state = state_of(element)] {
     std::unique_lock lock(state.mutex);
     if (!state.refused.empty()) throw Error(state.refused.begin()->second);
     const std::string selector = state.selector;
+    const OutputMemory memory = state.output_memory;
     lock.unlock();
     auto device = find_device(GST_ELEMENT(element), selector);
+    GST_INFO_OBJECT(element, "runs on %s", device->info().name.c_str());
     const auto stream = lock_stream(element);
-    state.session.emplace(state.handler, device);
+    state.session.emplace(state.handler, device, memory);
     lock.lock();
     state.device.swap(device);
     state.started = true;
@@ -124,14 +129,55 @@ GstCaps* fixate_caps(GstBaseTransform* element, GstPadDirection direction, GstCa
   return result.release();
 }
 
+void set_passthrough(GstBaseTransform* element, bool passes) {
+  if (passes != (gst_base_transform_is_passthrough(element) != FALSE)) {
+    GST_INFO_OBJECT(element, passes ? "passes buffers through, having nothing to do"
+                                    : "no longer passes buffers through");
+  }
+  gst_base_transform_set_passthrough(element, passes ? TRUE : FALSE);
+}
+
 gboolean set_caps(GstBaseTransform* element, GstCaps* in, GstCaps* out) {
   return attempt(element, [&] {
-    session_of(element).set_caps(in, out);
-    gst_base_transform_set_passthrough(element, session_of(element).is_idle() ? TRUE : FALSE);
+    GST_INFO_OBJECT(element, "input caps are %" GST_PTR_FORMAT, in);
+    GST_INFO_OBJECT(element, "output caps are %" GST_PTR_FORMAT, out);
+    Session& session = session_of(element);
+    session.set_caps(in, out);
+    if (const std::string doubt = session.doubt(); !doubt.empty())
+      post(element, GST_MESSAGE_WARNING, Errc::unsupported, doubt);
+    if (!session.is_idle()) GST_INFO_OBJECT(element, "has work to do, so no passthrough");
+    set_passthrough(element, session.is_idle());
   });
 }
 
+/// A refusal reaches the bus only as "not-negotiated", so the element says what it was about.
+void explain_refusal(gpointer element, GstMessageType level, const GstCaps* caps) {
+  const std::string reason = why_refused(state_of(element).handler.type(), caps);
+  if (!reason.empty()) post(element, level, Errc::unsupported, reason);
+}
+
+/// The pad checks a caps event itself, before the element's own function would see it.
+GstPadProbeReturn watch_caps(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer element) {
+  if (GstEvent* event = GST_PAD_PROBE_INFO_EVENT(probe); GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event, &caps);
+    explain_refusal(element, GST_MESSAGE_ERROR, caps);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/// Upstream may only be asking, and then go on to another format, so this is a warning.
+void explain_empty_answer(GstBaseTransform* element, GstQuery* query) {
+  GstCaps* offered = nullptr;
+  GstCaps* answer = nullptr;
+  gst_query_parse_caps(query, &offered);
+  gst_query_parse_caps_result(query, &answer);
+  if (offered != nullptr && answer != nullptr && gst_caps_is_empty(answer) != FALSE)
+    explain_refusal(element, GST_MESSAGE_WARNING, offered);
+}
+
 gboolean decide_allocation(GstBaseTransform* element, GstQuery* query) {
+  const LogScope scope(element);
   Session& session = session_of(element);
   session.note_downstream(query);
   return session.outputs().decide(query) ? base_class().decide_allocation(element, query) : TRUE;
@@ -167,7 +213,10 @@ gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* q
       state_of(element).session) {
     session_of(element).drain();
   }
-  return base_class().query(element, direction, query);
+  const gboolean answered = base_class().query(element, direction, query);
+  if (answered != FALSE && GST_QUERY_TYPE(query) == GST_QUERY_CAPS && direction == GST_PAD_SINK)
+    explain_empty_answer(element, query);
+  return answered;
 }
 
 // Streaming
@@ -217,6 +266,20 @@ gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
   return base_class().sink_event(element, event);
 }
 
+/// A click goes upstream with the place that it has in the input.
+gboolean src_event(GstBaseTransform* element, GstEvent* event) {
+  Point click;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION &&
+      gst_base_transform_is_passthrough(element) == FALSE &&
+      gst_navigation_event_get_coordinates(event, &click.x, &click.y) != FALSE) {
+    // Where a virtual camera sees nothing, a button must still be released.
+    const Point place = state_of(element).handler.to_input(click).value_or(Point{-1, -1});
+    event = gst_event_make_writable(event);
+    gst_navigation_event_set_coordinates(event, place.x, place.y);
+  }
+  return base_class().src_event(element, event);
+}
+
 void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
   if (element->segment.format != GST_FORMAT_TIME) return;  // As from filesrc.
   const GstClockTime time =
@@ -226,7 +289,7 @@ void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
 
 /// In passthrough, upstream has had downstream's pool, and we have not asked for one.
 bool leave_passthrough(GstBaseTransform* element) {
-  gst_base_transform_set_passthrough(element, FALSE);
+  set_passthrough(element, false);
   gst_base_transform_reconfigure_sink(element);
   gst_base_transform_reconfigure_src(element);
   return gst_base_transform_reconfigure(element) != FALSE;
@@ -239,7 +302,8 @@ GstFlowReturn choose_buffer(GstBaseTransform* element, GstBuffer* in, GstBuffer*
     return GST_PAD_IS_FLUSHING(element->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
   }
   const bool pass = session.can_pass(in);
-  gst_base_transform_set_passthrough(element, pass ? TRUE : FALSE);
+  set_passthrough(element, pass);
+  GST_LOG_OBJECT(element, "%s %" GST_PTR_FORMAT, pass ? "passes" : "takes", in);
   if (pass) ++state_of(element).handler.statistics()->frames;
   if (pass || Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))) {
     const GstFlowReturn flow = base_class().prepare_output_buffer(element, in, out);
@@ -261,6 +325,7 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* in, GstBuffer* out
   const gboolean done = attempt(element, [&] {
     try {
       session_of(element).process(in, out);
+      forget_posts(element);
     } catch (const LostFrame& lost) {
       post(element, GST_MESSAGE_WARNING, Errc::io, text("a frame is skipped: ", lost.what()));
       flow = GST_BASE_TRANSFORM_FLOW_DROPPED;
@@ -303,6 +368,7 @@ void class_init(gpointer pointer, gpointer data) {
   base->propose_allocation = propose_allocation;
   base->query = query;
   base->sink_event = sink_event;
+  base->src_event = src_event;
   base->before_transform = before_transform;
   base->prepare_output_buffer = prepare_output_buffer;
   base->transform = transform;
@@ -314,6 +380,8 @@ void instance_init(GTypeInstance* instance, gpointer klass) {
   auto* element = reinterpret_cast<Element*>(instance);
   element->state = new State{Handler(static_cast<ElementClass*>(klass)->type->name)};
   element->state->handler.set_forgiving(true);
+  gst_pad_add_probe(element->parent.sinkpad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_caps,
+                    element, nullptr);
   gst_base_transform_set_qos_enabled(&element->parent, TRUE);
 }
 

@@ -15,13 +15,14 @@ plugin_sources = files(
   'output.cpp',
   'plugin.cpp',
   'properties.cpp',
+  'reporting.cpp',
   'session.cpp',
 )
 
 plugin = shared_module(
   'gstclcam',
-  plugin_sources,
-  dependencies: [clcam_dep, gst_deps],
+  plugin_sources, unwinder_source,
+  dependencies: [clcam_dep, gst_deps, dependency('dl')],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',

@@ -1,6 +1,7 @@
 #include "metas.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace clcam::gst {
 namespace {
@@ -38,18 +39,96 @@ void copy_region(GstVideoRegionOfInterestMeta& region, const Rect& to, GstBuffer
   }
 }
 
-/// Whether the picture is only stretched: the one change of geometry that other metas can follow.
-bool is_plain_scale(const Handler& handler, const Rect& visible, Size from, Size to) {
-  if (visible != Rect{0, 0, from.width, from.height}) return false;
-  const Rect probe{from.width / 8, from.height / 4, from.width / 4 + 1, from.height / 2 + 1};
-  const auto moved = handler.map_region(probe);
-  const auto near = [](int actual, int original, int before, int after) {
-    return std::abs(actual - 1.0 * original * after / before) <= 1;
-  };
-  return moved && near(moved->x, probe.x, from.width, to.width) &&
-         near(moved->y, probe.y, from.height, to.height) &&
-         near(moved->width, probe.width, from.width, to.width) &&
-         near(moved->height, probe.height, from.height, to.height);
+/// How the handler moved the visible part, if it kept straight lines straight and evenly spaced.
+struct Placement {
+  Rect visible;
+  Point origin;  ///< Where its top left corner went,
+  Point right;   ///< and the steps for one pixel to the right
+  Point down;    ///< and one down.
+
+  [[nodiscard]] Point operator()(double x, double y) const {
+    return {origin.x + x * right.x + y * down.x, origin.y + x * right.y + y * down.y};
+  }
+  [[nodiscard]] bool is_upright() const {
+    return right.x > 0 && down.y > 0 && std::abs(right.y) + std::abs(down.x) < 1e-6;
+  }
+};
+
+bool is_near(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.y) < 0.5; }
+
+std::optional<Placement> placement_of(const Handler& handler, const Rect& visible) {
+  const double width = visible.width;
+  const double height = visible.height;
+  const auto origin = handler.to_output({0, 0});
+  const auto right = handler.to_output({width, 0});
+  const auto down = handler.to_output({0, height});
+  if (!origin || !right || !down) return std::nullopt;
+  const Placement placement{visible,
+                            *origin,
+                            {(right->x - origin->x) / width, (right->y - origin->y) / width},
+                            {(down->x - origin->x) / height, (down->y - origin->y) / height}};
+  for (const Point probe : {Point{width, height}, {width / 4, height / 3}}) {
+    const auto moved = handler.to_output(probe);
+    if (!moved || !is_near(*moved, placement(probe.x, probe.y))) return std::nullopt;
+  }
+  return placement;
+}
+
+bool is_plain_scale(const Placement& placement, Size from, Size to) {
+  return placement.visible == Rect{0, 0, from.width, from.height} && placement.is_upright() &&
+         is_near(placement.origin, {}) &&
+         is_near(placement(from.width, from.height), {1.0 * to.width, 1.0 * to.height});
+}
+
+/// Moves subtitles and the like with a picture that stays upright.
+void move_overlay(GstVideoOverlayComposition* overlay, const Placement& placement, GstBuffer* out) {
+  GstVideoOverlayComposition* moved = gst_video_overlay_composition_copy(overlay);
+  for (guint i = 0; i < gst_video_overlay_composition_n_rectangles(moved); ++i) {
+    GstVideoOverlayRectangle* part = gst_video_overlay_composition_get_rectangle(moved, i);
+    gint x = 0;
+    gint y = 0;
+    guint width = 0;
+    guint height = 0;
+    gst_video_overlay_rectangle_get_render_rectangle(part, &x, &y, &width, &height);
+    const Point corner = placement(x - placement.visible.x, y - placement.visible.y);
+    gst_video_overlay_rectangle_set_render_rectangle(
+        part, static_cast<gint>(std::lround(corner.x)), static_cast<gint>(std::lround(corner.y)),
+        std::max(std::lround(width * placement.right.x), 1L),
+        std::max(std::lround(height * placement.down.y), 1L));
+  }
+  gst_buffer_add_video_overlay_composition_meta(out, moved);
+  gst_video_overlay_composition_unref(moved);
+}
+
+/// Asks a meta to follow the picture, in the ways that GStreamer has for saying how that moved.
+void move_meta(GstMeta* meta, const Placement& placement, GstBuffer* in, const Stream& from,
+               GstBuffer* out, const Stream& to) {
+  const bool is_plain = is_plain_scale(placement, from.info.size(), to.info.size());
+  if (is_plain && from.info.size() == to.info.size()) return copy_meta(meta, in, out);
+  if (meta->info->api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE && placement.is_upright()) {
+    return move_overlay(reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay, placement,
+                        out);
+  }
+  GstVideoInfo before = from.video;
+  GstVideoInfo after = to.video;
+#if GST_CHECK_VERSION(1, 28, 0)
+  const auto& [visible, origin, right, down] = placement;
+  const auto real = [](double value) { return static_cast<gfloat>(value); };
+  GstVideoMetaTransformMatrix matrix{&before,
+                                     {visible.x, visible.y, visible.width, visible.height},
+                                     &after,
+                                     {0, 0, to.info.width, to.info.height},
+                                     {{real(right.x), real(down.x), real(origin.x)},
+                                      {real(right.y), real(down.y), real(origin.y)},
+                                      {0, 0, 1}}};
+  if (meta->info->transform_func(out, meta, in, gst_video_meta_transform_matrix_get_quark(),
+                                 &matrix) != FALSE)
+    return;
+#endif
+  if (!is_plain) return;
+  if (!has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR)) return copy_meta(meta, in, out);
+  GstVideoMetaTransform scale{&before, &after};
+  meta->info->transform_func(out, meta, in, gst_video_meta_transform_scale_get_quark(), &scale);
 }
 
 }  // namespace
@@ -79,16 +158,13 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
         copy_region(region, *moved, out);
       continue;
     }
-    const bool geometric = has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
-                           has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR);
-    if (geometric && !is_plain_scale(handler, visible, from.info.size(), to.info.size())) continue;
-    if (has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) && from.info.size() != to.info.size()) {
-      GstVideoInfo before = from.video;
-      GstVideoInfo after = to.video;
-      GstVideoMetaTransform scale{&before, &after};
-      meta->info->transform_func(out, meta, in, gst_video_meta_transform_scale_get_quark(), &scale);
-    } else {
+    const bool is_geometric = has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
+                              has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR) ||
+                              api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
+    if (!is_geometric) {
       copy_meta(meta, in, out);
+    } else if (const auto placement = placement_of(handler, visible)) {
+      move_meta(meta, *placement, in, from, out, to);
     }
   }
 }

@@ -26,13 +26,15 @@ void widen(GstStructure* structure, const Abilities& can, GstPadDirection direct
 auto format_cost(const Format& wanted, const Format& offer) {
   const auto chroma = [](const Format& f) { return f.chroma_shift_x + f.chroma_shift_y; };
   const auto alpha = [](const Format& f) { return f.alpha == Alpha::straight; };
+  const auto depth = [](const Format& f) { return f.sample == Sample::u5_6_5 ? 5 : f.depth; };
   // Encoders list 4:4:4 too, but players reject what they make of it.
   const bool unusual_yuv =
       offer.model == Model::yuv && offer.name != "NV12" && offer.name != "I420";
   return std::tuple(&offer != &wanted, offer.colours() < wanted.colours(),
-                    offer.model != wanted.model, unusual_yuv, offer.depth < wanted.depth,
+                    offer.model != wanted.model, unusual_yuv, depth(offer) < depth(wanted),
                     alpha(wanted) && !alpha(offer), chroma(offer) > chroma(wanted),
-                    offer.depth > wanted.depth, chroma(offer) < chroma(wanted));
+                    depth(offer) > depth(wanted), chroma(offer) < chroma(wanted),
+                    !offer.unpacks_to.empty());
 }
 
 /// Whether a later offer allows all that this one does, as it does for the unchanged caps.
@@ -91,13 +93,15 @@ bool is_fixed(const GstStructure* structure, const char* field) {
   return value != nullptr && gst_value_is_fixed(value) != FALSE;
 }
 
-/// Keeps the display aspect: by the pixel aspect if that is free, and else by a free side.
-Size choose_size(GstStructure* structure, const FrameInfo& wanted) {
+/// Keeps the display aspect: by the pixel aspect if that is free, and else by a free side. A
+/// handler that `reframes` keeps its pixel aspect instead.
+Size choose_size(GstStructure* structure, const FrameInfo& wanted, bool reframes) {
   const double display = wanted.pixel_aspect * wanted.width / wanted.height;
   const auto trial = [structure] { return Owned<GstStructure>(gst_structure_copy(structure)); };
   const int width = fixate_side(trial().get(), "width", wanted.width);
   const int height = fixate_side(trial().get(), "height", wanted.height);
-  const double shape = display / fixate_aspect(structure, display * height / width);
+  const double shape =
+      display / fixate_aspect(structure, reframes ? wanted.pixel_aspect : display * height / width);
 
   const Size by_height{fixate_side(trial().get(), "width", height * shape), height};
   const Size by_width{width, fixate_side(trial().get(), "height", width / shape)};
@@ -217,7 +221,7 @@ Owned<GstCaps> choose_output(const Handler& handler, const GstCaps* in_caps, con
     }
   }
   auto structure = choose_format(plain_caps(offers).get(), *proposal.format);
-  const Size size = can.resizes ? choose_size(structure.get(), proposal) : in.size();
+  const Size size = can.resizes ? choose_size(structure.get(), proposal, can.reframes) : in.size();
   if (can.converts || can.resizes) choose_colour(structure.get(), proposal, size);
   return as_offered(Owned<GstCaps>(gst_caps_new_full(structure.release(), nullptr)), offers, in,
                     in_caps);

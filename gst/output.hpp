@@ -9,17 +9,24 @@
 
 namespace clcam::gst {
 
-/// Device memory, unless downstream asks for dma-bufs.
+/// The `output-memory` property.
+enum class OutputMemory { automatic, dma_buf };
+
+/// Device memory, unless dma-bufs are asked for or a display offers its own buffers.
 class OutputBuffers {
  public:
-  explicit OutputBuffers(const std::shared_ptr<Device>& device);
+  OutputBuffers(const std::shared_ptr<Device>& device, OutputMemory memory);
 
   /// For new caps.
   void reset(const Stream& stream);
-  /// Reads downstream's answer. Returns true if its pool of dma-bufs is to be used, and otherwise
-  /// empties the answer of pools.
+  /// Reads downstream's answer. Returns true if its pool is to be used, and otherwise empties the
+  /// answer of pools.
   bool decide(GstQuery* allocation);
-  /// Whether a buffer from that pool is what the caps promise. Some sinks offer any pool they have.
+  /// Whether the caps or the property promise dma-bufs.
+  [[nodiscard]] bool promises_dma_buf() const {
+    return stream_.dma_buf || memory_ == OutputMemory::dma_buf;
+  }
+  /// Whether a buffer keeps that promise. Some sinks offer any pool they have.
   [[nodiscard]] bool suits(GstBuffer* buffer) const;
   /// A buffer of our own.
   Owned<GstBuffer> acquire();
@@ -28,10 +35,15 @@ class OutputBuffers {
   Owned<GstBuffer> acquire_dma_buf();
 
   Stream stream_;
+  OutputMemory memory_;
   Allocator allocator_;
   Owned<GstAllocator> dma_buf_allocator_;
   bool wants_dma_buf_ = false;
+  bool downstream_reads_video_meta_ = false;
   std::optional<DrmPool> dumb_buffers_;
+  /// A consumer knows a buffer that it has imported by its GstMemory, so each keeps one. It is free
+  /// while this holds its only reference.
+  std::vector<std::pair<Owned<GstMemory>, ExternalFrame>> dma_bufs_;
 };
 
 }  // namespace clcam::gst

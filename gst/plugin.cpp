@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "element.hpp"
-#include "handles.hpp"
+#include "reporting.hpp"
 
 GST_DEBUG_CATEGORY(clcam_debug);
 
@@ -10,6 +10,7 @@ namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
   GST_DEBUG_CATEGORY_INIT(clcam_debug, "clcam", 0, "OpenCL image handlers");
+  clcam::gst::forward_library_log();
   return std::ranges::all_of(clcam::handler_types(),
                              [plugin](const clcam::HandlerType& type) {
                                return clcam::gst::register_element(plugin, type);

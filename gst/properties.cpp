@@ -2,12 +2,26 @@
 
 #include <gst/video/video.h>
 
+#include "reporting.hpp"
 #include "state.hpp"
 
 namespace clcam::gst {
 namespace {
 
-enum PropertyId : guint { device_property = 1, profile_property, stats_property, first_parameter };
+enum PropertyId : guint {
+  device_property = 1,
+  profile_property,
+  stats_property,
+  output_memory_property,
+  first_parameter
+};
+
+GType output_memory_type() {
+  static constexpr std::array<GEnumValue, 3> values{
+      {{0, "auto", "auto"}, {1, "dma-buf", "dma-buf"}, {}}};
+  static const GType type = g_enum_register_static("ClcamOutputMemory", values.data());
+  return type;
+}
 
 GType enum_type(const HandlerType& type, const Parameter& parameter) {
   if (parameter.name == "video-direction") return GST_TYPE_VIDEO_ORIENTATION_METHOD;
@@ -114,7 +128,8 @@ void set_parameter(GObject* element, const std::string& name, const Value& value
       return;
     }
     lock.unlock();
-    post(element, GST_MESSAGE_WARNING, error.code(),
+    forget_posts(element);
+    post(element, GST_MESSAGE_WARNING, error.cause(),
          text(error.what(), " (keeping the old value)"));
   }
 }
@@ -125,6 +140,8 @@ void set_property(GObject* element, guint id, const GValue* value, GParamSpec* s
   const std::lock_guard lock(state.mutex);
   if (id == device_property) state.selector = std::get<std::string>(from_gvalue(value));
   if (id == profile_property) state.profiling = g_value_get_boolean(value) != FALSE;
+  if (id == output_memory_property)
+    state.output_memory = static_cast<OutputMemory>(g_value_get_enum(value));
   state.handler.set_profiling(state.profiling);
 }
 
@@ -134,13 +151,14 @@ void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
     try {
       to_gvalue(state.handler.get(spec->name), value);
     } catch (const Error& error) {
-      post(element, GST_MESSAGE_ERROR, error.code(), error.what());
+      post(element, GST_MESSAGE_ERROR, error.cause(), error.what());
     }
     return;
   }
   const std::lock_guard lock(state.mutex);
   if (id == device_property) to_gvalue(state.selector, value);
   if (id == profile_property) g_value_set_boolean(value, state.profiling ? TRUE : FALSE);
+  if (id == output_memory_property) g_value_set_enum(value, static_cast<gint>(state.output_memory));
   if (id == stats_property) {
     g_value_take_boxed(value,
                        new_stats(*state.handler.statistics(), state.device.get(), state.profiling));
@@ -168,6 +186,11 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
       klass, stats_property,
       g_param_spec_boxed("stats", "stats", "The device, and counts of frames and transfers",
                          GST_TYPE_STRUCTURE, G_PARAM_READABLE));
+  g_object_class_install_property(
+      klass, output_memory_property,
+      g_param_spec_enum("output-memory", "output-memory",
+                        "auto is what downstream asks for. dma-buf gives dma-bufs under any caps",
+                        output_memory_type(), 0, when_ready));
   guint id = first_parameter;
   for (const Parameter& parameter : type.parameters) {
     if (parameter.library_only) continue;

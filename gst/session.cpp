@@ -18,12 +18,12 @@ BoundFrame bind_input(BufferBinder& binder, GstBuffer* buffer, const Stream& str
 
 }  // namespace
 
-Session::Session(Handler& handler, const std::shared_ptr<Device>& device)
+Session::Session(Handler& handler, const std::shared_ptr<Device>& device, OutputMemory memory)
     : handler_(handler),
       sources_(device, handler.statistics()),
       targets_(device, handler.statistics()),
       inputs_(device),
-      outputs_(device) {
+      outputs_(device, memory) {
   handler_.open(device);
 }
 
@@ -59,8 +59,19 @@ void Session::note_downstream(GstQuery* allocation) {
       gst_query_find_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
 }
 
+std::string Session::doubt() const {
+  const Format& format = *in_.value().info.format;
+  if (format.model != Model::bayer || !format.name.ends_with('p') ||
+      handler_.get("packing") != Value(0.0) || format.depth > 12) {
+    return {};
+  }
+  return text(format.name, " is read as MIPI's packing, but cameras give that name to others too; ",
+              "set packing to mipi, to gige for tcamsrc, or to lsb for ic4src");
+}
+
 bool Session::is_idle() const try {
-  return in_ && (in_->dma_buf || !out_.dma_buf) && handler_.is_idle(input_info(*in_), out_.info);
+  return in_ && (in_->dma_buf || !outputs_.promises_dma_buf()) &&
+         handler_.is_idle(input_info(*in_), out_.info);
 } catch (const Error&) {
   // Processing says what is wrong with the properties.
   return false;

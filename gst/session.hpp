@@ -17,7 +17,7 @@ struct LostFrame : std::runtime_error {
 /// Used by the streaming thread alone. Its methods throw, and the element reports it.
 class Session {
  public:
-  Session(Handler& handler, const std::shared_ptr<Device>& device);
+  Session(Handler& handler, const std::shared_ptr<Device>& device, OutputMemory memory);
   ~Session();
 
   void set_caps(const GstCaps* in, const GstCaps* out);
@@ -29,6 +29,8 @@ class Session {
 
   /// Reads downstream's answer to an allocation query, or null if it gave none.
   void note_downstream(GstQuery* allocation);
+  /// What is in doubt about the input's caps, or "".
+  [[nodiscard]] std::string doubt() const;
   /// Whether the handler has nothing to do for these caps.
   [[nodiscard]] bool is_idle() const;
   /// Whether this buffer can go downstream as it is.

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Runs a file of OpenCL C on a camera. Further arguments are properties of clprogram:
-#   custom-kernel.sh invert.cl
-#   custom-kernel.sh equalize.cl launch=task luma-only=true
-#   custom-kernel.sh vignette.cl
+#   pipelines/custom-kernel.sh pipelines/invert.cl
+#   pipelines/custom-kernel.sh pipelines/equalize.cl launch=task luma-only=true
+#   pipelines/custom-kernel.sh pipelines/vignette.cl
 # SOURCE and SINK replace the two ends of the pipeline.
 set -euf
 kernel=${1:?usage: custom-kernel.sh KERNEL.cl [PROPERTY=VALUE...]}

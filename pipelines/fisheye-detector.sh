@@ -7,7 +7,7 @@ set -euf
 
 # shellcheck disable=SC2086 # SOURCE and SINK may be several words.
 exec gst-launch-1.0 ${SOURCE:-v4l2src} ! 'video/x-raw,format={NV12,YUY2}' \
-  ! clwarp lens=fisheye calibration-size='1280 960' intrinsics='400 400 639.5 479.5' \
+  ! clwarp lens=fisheye calibration-size='1280 720' intrinsics='400 400 639.5 359.5' \
   distortion='-0.02 0.003 0 0' rotation="${ROTATION:-30 -10 0}" zoom=1.5 \
   ! clconvertscale border-color=0xff727272 \
   ! video/x-raw,format=RGB,width=640,height=640,pixel-aspect-ratio=1/1 \

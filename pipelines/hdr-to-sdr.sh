@@ -1,7 +1,7 @@
 #!/bin/sh
 # Shows 10-bit PQ or HLG video on an SDR display. Arguments are properties of cltonemap, such as
 # target-peak=100. SOURCE and SINK replace the two ends of the pipeline. For a file:
-#   SOURCE='filesrc location=clip.mkv ! decodebin' hdr-to-sdr.sh
+#   SOURCE='filesrc location=hdr.mkv ! decodebin' pipelines/hdr-to-sdr.sh
 set -euf
 
 # shellcheck disable=SC2086 # SOURCE and SINK may be several words.

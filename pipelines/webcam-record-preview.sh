@@ -1,6 +1,7 @@
 #!/bin/sh
 # Denoises a YUY2 webcam once, records it as 4:2:0 H.264 and shows it at the same time. Ctrl-C
 # finishes the file. SOURCE and SINK replace the camera and the preview window.
+#   pipelines/webcam-record-preview.sh recording.mp4
 set -euf
 output=${1:?usage: webcam-record-preview.sh OUTPUT.mp4}
 

@@ -26,7 +26,7 @@ endif
 
 shared_module('denoise-trial', 'quality/trial.cpp', objects: libclcam.extract_all_objects(recursive: false),
               include_directories: ['../xcore', public_includes, kernel_includes],
-              dependencies: [opencl, threads, libdrm, dependency('dl')])
+              dependencies: core_deps)
 
 gtest = dependency('gtest')
 shim = shared_library('shim', 'support/shim.cpp', dependencies: [threads, dependency('dl')])
@@ -38,6 +38,7 @@ testing_dep = declare_dependency(
 core_tests = files(
   'core/c_api_test.cpp',
   'core/cache_test.cpp',
+  'core/calibration_test.cpp',
   'core/convert_test.cpp',
   'core/debayer_test.cpp',
   'core/denoise_data_test.cpp',
@@ -48,6 +49,10 @@ core_tests = files(
   'core/every_handler_test.cpp',
   'core/fault_test.cpp',
   'core/filter_test.cpp',
+  'core/format_test.cpp',
+  'core/gaussian_test.cpp',
+  'core/host_memory_test.cpp',
+  'core/log_test.cpp',
   'core/lut_test.cpp',
   'core/program_test.cpp',
   'core/property_test.cpp',
@@ -64,11 +69,15 @@ core = executable(
 )
 
 element_tests = files(
+  'elements/decoder_test.cpp',
   'elements/dma_buf_output_test.cpp',
   'elements/every_element_test.cpp',
+  'elements/format_test.cpp',
+  'elements/geometry_test.cpp',
   'elements/leak_tracer.cpp',
   'elements/memory_test.cpp',
   'elements/negotiation_test.cpp',
+  'elements/reporting_test.cpp',
   'elements/streaming_test.cpp',
 )
 elements = executable('element-tests', element_tests, dependencies: [testing_dep, element_dep],
@@ -96,5 +105,7 @@ endforeach
 test('oclgrind', find_program('oclgrind.sh'), args: core, timeout: 900, priority: 1)
 test('recipes', find_program('recipes.sh'), args: [info_tool, demo], env: test_env, timeout: 600,
      workdir: meson.project_source_root(), depends: plugin, priority: -1)
+test('python', find_program('/usr/bin/python3'), args: files('python_test.py'), env: test_env, timeout: 600,
+     depends: plugin, priority: -1)
 test('hal-loop', hal_loop, env: test_env, timeout: 300, priority: -1)
 test('soak', soak, args: '8000', env: test_env, suite: 'soak', timeout: 300, depends: plugin, priority: -1)

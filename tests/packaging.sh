@@ -11,9 +11,19 @@ trap 'rm -rf "$work"' EXIT
 meson dist -C "$1" --no-tests --allow-dirty --formats gztar
 tar -xf "$1"/meson-dist/clcam-*.tar.gz -C "$work"
 cd "$work"
-meson setup release clcam-*/ --prefix "$work/prefix" --libdir lib -Doptimization=0
-meson install -C release --quiet
-read -ra flags <<< "$(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs clcam)"
+block() { "$source_tree/tests/code_blocks.sh" "$1" "$source_tree/docs/embedding.md" | grep -z "$2" | tr -d '\0'; }
+export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
+# The manual's own commands and programs, with another prefix and no optimisation.
+(
+  cd clcam-*/
+  block c 'int main' > daemon.c
+  block sh 'meson setup' | sed "s|--prefix=/usr/local|--prefix=$work/prefix --libdir=lib -Doptimization=0|" |
+    sed 's/^sudo //; s/ && sudo ldconfig//' | bash -e
+  LD_LIBRARY_PATH=$work/prefix/lib ./a.out
+)
+read -ra flags <<< "$(pkg-config --cflags --libs clcam)"
+block cpp 'int main' | c++ -std=c++20 -x c++ - "${flags[@]}" -o example
+LD_LIBRARY_PATH=prefix/lib ./example
 cc -std=c11 -pedantic-errors "$source_tree/wrapper/examples/camera_daemon.c" "${flags[@]}" -o daemon
 c++ -std=c++20 "$source_tree/wrapper/examples/hal_loop.cpp" "${flags[@]}" -o hal-loop
 LD_LIBRARY_PATH=prefix/lib ./hal-loop
@@ -54,6 +64,6 @@ cpu_family = 'aarch64'
 cpu = 'aarch64'
 endian = 'little'
 END
-meson setup cross/build clcam-*/ --cross-file cross/aarch64.ini -Dgst=disabled -Db_lundef=false \
+env -u PKG_CONFIG_PATH meson setup cross/build clcam-*/ --cross-file cross/aarch64.ini -Dgst=disabled -Db_lundef=false \
   -Doptimization=0 -Dwerror=true
 meson compile -C cross/build clcam

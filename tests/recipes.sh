@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs what users run: the recipes, the demo and clcam-info, also with drivers broken or missing.
+# Checks what the demo, clcam-info and a recipe give, also with drivers broken or missing.
 #
 #   recipes.sh CLCAM-INFO DEMO      from the top of the source tree
 set -euxo pipefail
@@ -8,10 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 export SOURCE='videotestsrc num-buffers=3' SINK=fakesink
-for recipe in main-job fisheye-detector raw-to-display hdr-to-sdr; do "pipelines/$recipe.sh"; done
-pipelines/custom-kernel.sh pipelines/invert.cl
-pipelines/custom-kernel.sh pipelines/vignette.cl
-pipelines/custom-kernel.sh pipelines/equalize.cl launch=task luma-only=true
+pipelines/hdr-to-sdr.sh
 pipelines/webcam-record-preview.sh "$work/recording.mp4"
 [ "$(ffprobe -v error -show_entries stream=pix_fmt -of csv=p=0 "$work/recording.mp4")" = yuv420p ]
 

@@ -1,14 +1,18 @@
 #include "boundary.hpp"
 
 #include <array>
+#include <mutex>
 #include <new>
+
+#include "clcam/log.hpp"
 
 namespace clcam::c {
 namespace {
 
 thread_local std::string last_error;
 
-static_assert(static_cast<int>(Errc::invalid_argument) == CLCAM_ERROR_INVALID_ARGUMENT &&
+static_assert(static_cast<int>(LogLevel::frame) == CLCAM_LOG_FRAME &&
+              static_cast<int>(Errc::invalid_argument) == CLCAM_ERROR_INVALID_ARGUMENT &&
               static_cast<int>(Errc::cancelled) == CLCAM_ERROR_CANCELLED &&
               static_cast<int>(ChromaSite::top) == CLCAM_SITE_TOP);
 
@@ -61,6 +65,21 @@ void to_c(const FrameInfo& info, clcam_frame_info* result) {
 
 const char* clcam_last_error() { return clcam::c::last_error.c_str(); }
 const char* clcam_version() { return CLCAM_VERSION; }
+
+clcam_status clcam_set_log_callback(clcam_log_level level, clcam_log_callback callback,
+                                    void* user_data) {
+  return clcam::c::guarded([&] {
+    static std::mutex mutex;
+    static std::optional<clcam::LogListener> listener;
+    const std::lock_guard lock(mutex);
+    listener.reset();
+    if (callback == nullptr) return;
+    listener.emplace(static_cast<clcam::LogLevel>(level), [=](const clcam::LogMessage& message) {
+      callback(user_data, static_cast<clcam_log_level>(message.level), message.text.c_str(),
+               message.place.file, message.place.line);
+    });
+  });
+}
 
 const char* clcam_status_name(clcam_status status) {
   static constexpr std::array names{"CLCAM_OK",

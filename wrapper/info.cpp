@@ -29,6 +29,9 @@ void list_devices() {
   constexpr std::array kinds{"GPU", "CPU", "other"};
   constexpr std::array imports{"mapped and copied once", "imported (cl_khr_external_memory)",
                                "imported (cl_arm_import_memory)"};
+  constexpr std::array host_paths{"uploaded and downloaded", "used in place",
+                                  "used in place, in whole cache lines",
+                                  "imported (cl_arm_import_memory_host)"};
   int index = 0;
   for (const DeviceInfo& d : devices) {
     std::cout << index++ << ": " << d.name << " (" << kinds.at(static_cast<int>(d.kind)) << ")"
@@ -38,8 +41,7 @@ void list_devices() {
               << "buffers of " << (d.max_allocation >> 20) << " MiB"
               << "\n  kernels      " << d.lanes << " lanes, "
               << (d.serial ? "a thread for each row or tile" : "a work-item for each block")
-              << "\n  host memory  "
-              << (d.shares_host_memory ? "used in place" : "uploaded and downloaded")
+              << "\n  host memory  " << host_paths.at(static_cast<int>(d.host_memory))
               << "\n  dma-bufs     " << imports.at(static_cast<int>(d.dma_buf))
               << "\n  sampler      "
               << (d.max_image_side > 0 ? text("images up to ", d.max_image_side, " a side")

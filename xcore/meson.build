@@ -2,6 +2,14 @@ opencl = dependency('OpenCL')
 meson.get_compiler('cpp').has_header('CL/opencl.hpp', dependencies: opencl, required: true)
 libdrm = dependency('libdrm', required: get_option('drm'))
 threads = dependency('threads')
+parsers = []
+has_parsers = true
+foreach name : ['yaml-0.1', 'pugixml', 'nlohmann_json']
+  parser = dependency(name, required: get_option('parsers'), include_type: 'system')
+  parsers += parser
+  has_parsers = has_parsers and parser.found()
+endforeach
+core_deps = [opencl, threads, libdrm, dependency('dl'), has_parsers ? parsers : []]
 
 core_sources = files(
   'chain/chain.cpp',
@@ -9,21 +17,26 @@ core_sources = files(
   'device/device.cpp',
   'device/disk_cache.cpp',
   'device/external_memory.cpp',
+  'device/includes.cpp',
   'device/kernel.cpp',
   'device/opencl.cpp',
   'device/programs.cpp',
   'device/runtime.cpp',
   'device/scratch.cpp',
   'device/waiter.cpp',
+  'document.cpp',
   'frames/block.cpp',
   'frames/colorimetry.cpp',
   'frames/dma_buf.cpp',
   'frames/drm_pool.cpp',
   'frames/format.cpp',
   'frames/frame.cpp',
+  'frames/host_memory.cpp',
   'frames/importer.cpp',
   'frames/loans.cpp',
+  'frames/overlap.cpp',
   'frames/pool.cpp',
+  'frames/words.cpp',
   'handlers/batch.cpp',
   'handlers/colour.cpp',
   'handlers/converter.cpp',
@@ -32,9 +45,12 @@ core_sources = files(
   'handlers/painter.cpp',
   'handlers/parameter.cpp',
   'handlers/registry.cpp',
+  'handlers/repacker.cpp',
   'handlers/runner.cpp',
   'kit/layers.cpp',
   'kit/motion.cpp',
+  'logging.cpp',
+  'operations/calibration.cpp',
   'operations/canny.cpp',
   'operations/convertscale.cpp',
   'operations/convolution.cpp',
@@ -48,6 +64,7 @@ core_sources = files(
   'operations/denoise/temporal_filter.cpp',
   'operations/denoise/wavelet.cpp',
   'operations/filter_taps.cpp',
+  'operations/gaussian.cpp',
   'operations/geometry.cpp',
   'operations/lens.cpp',
   'operations/light.cpp',
@@ -63,14 +80,18 @@ core_sources = files(
   'text.cpp',
 )
 
+# Each of our shared objects needs a copy of its own.
+unwinder_source = files('unwinder.cpp')
+
 libclcam = shared_library(
   'clcam',
-  core_sources, embedded_kernels, c_api_sources,
+  core_sources, unwinder_source, embedded_kernels, c_api_sources,
   include_directories: ['.', public_includes, kernel_includes],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  dependencies: [opencl, threads, libdrm, dependency('dl')],
-  cpp_args: '-DCLCAM_HAS_DRM=@0@'.format(libdrm.found().to_int()),
+  dependencies: core_deps,
+  cpp_args: ['-DCLCAM_HAS_DRM=@0@'.format(libdrm.found().to_int()),
+             '-DCLCAM_HAS_PARSERS=@0@'.format(has_parsers.to_int())],
   gnu_symbol_visibility: 'inlineshidden',
   version: meson.project_version(),
   install: true,

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <tuple>
@@ -116,6 +117,11 @@ std::vector<double> parse_list(std::string_view text, std::initializer_list<std:
   std::string expected;
   for (const auto length : lengths) expected += clcam::text(expected.empty() ? "" : " or ", length);
   fail(Errc::invalid_argument, "expected ", expected, " numbers, got ", list.size());
+}
+
+std::string environment(const char* variable) {
+  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? value : "";
 }
 
 std::string read_file(const std::string& path, std::size_t limit) {

@@ -28,6 +28,9 @@ std::vector<std::vector<double>> parse_rows(std::string_view text);
 /// The same numbers as one list, which must be empty or have one of the `lengths`.
 std::vector<double> parse_list(std::string_view text, std::initializer_list<std::size_t> lengths);
 
+/// An environment variable's value, or "".
+std::string environment(const char* variable);
+
 /// A regular file's contents. Throws if it cannot be read or has more than `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit);
 

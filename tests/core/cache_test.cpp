@@ -16,17 +16,11 @@ namespace fs = std::filesystem;
 
 class Cache : public testing::Test {
  protected:
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads the environment now.
   void SetUp() override {
     device();
-    if (const char* old = std::getenv("CLCAM_CACHE_DIR")) usual_ = old;
-    setenv("CLCAM_CACHE_DIR", folder_.c_str(), 1);
+    variable_.emplace("CLCAM_CACHE_DIR", folder_);
   }
-  void TearDown() override {
-    setenv("CLCAM_CACHE_DIR", usual_.c_str(), 1);
-    fs::remove_all(folder_);
-  }
-  // NOLINTEND(concurrency-mt-unsafe)
+  void TearDown() override { fs::remove_all(folder_); }
 
   /// Starts afresh, checks a result and returns the programs compiled.
   static std::uint64_t start() {
@@ -38,7 +32,7 @@ class Cache : public testing::Test {
   [[nodiscard]] fs::path entry() const { return fs::directory_iterator(folder_)->path(); }
 
   fs::path folder_ = testing::TempDir() + text("clcam-cache-", getpid());
-  std::string usual_;
+  std::optional<Variable> variable_;
 };
 
 TEST_F(Cache, MakesAWarmStartCompileNothingAndIsPrivate) {

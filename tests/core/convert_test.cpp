@@ -29,14 +29,21 @@ std::pair<double, double> coding(const FrameInfo& info, int c) {
   return {(chroma ? 128 : 16) * unit, (chroma ? 224 : 219) * unit};
 }
 
-/// For centred chroma.
-std::vector<cv::Mat1d> to_rgba(const Picture& in) {
+/// Centred samples on another grid: interpolated where there are more, and averaged where fewer.
+cv::Mat1d resampled(cv::Mat1d samples, cv::Size size) {
+  for (const cv::Size next : {cv::Size(size.width, samples.rows), size}) {
+    const bool shrinks = next.area() < samples.size().area();
+    cv::resize(samples, samples, next, 0, 0, shrinks ? cv::INTER_AREA : cv::INTER_LINEAR);
+  }
+  return samples;
+}
+
+std::vector<cv::Mat1d> to_rgba(const Picture& in, cv::Size size) {
   const FrameInfo info = in.info.with_defaults();
   std::vector<cv::Mat1d> v(4);
-  v[3] = cv::Mat1d(in.c[0].size(), 1.0);
-  for (int c = 0; c < std::ssize(in.c); ++c) {
-    cv::resize((in.c[c] - coding(info, c).first) / coding(info, c).second, v[c], in.c[0].size());
-  }
+  v[3] = cv::Mat1d(size, 1.0);
+  for (int c = 0; c < std::ssize(in.c); ++c)
+    v[c] = resampled((in.c[c] - coding(info, c).first) / coding(info, c).second, size);
   if (info.format->model == Model::gray) return {v[0], v[0], v[0], v[3]};
   if (info.format->model == Model::rgb) return v;
   const auto [kr, kb] = standard_of(info);
@@ -47,17 +54,16 @@ std::vector<cv::Mat1d> to_rgba(const Picture& in) {
 
 Picture expected(const Picture& in, const FrameInfo& out) {
   const FrameInfo info = out.derived_from(in.info);
-  std::vector<cv::Mat1d> v = to_rgba(in);
-  if (info.format->model != Model::rgb) {
-    const auto [kr, kb] = standard_of(info);
-    const cv::Mat1d y = kr * v[0] + (1 - kr - kb) * v[1] + kb * v[2];
-    v = {y, (v[2] - y) / (2 * (1 - kb)), (v[0] - y) / (2 * (1 - kr))};
-  }
   Picture result = Picture::flat(out, {});
   for (int c = 0; c < std::ssize(result.c); ++c) {
-    cv::resize(v[c] * coding(info, c).second + coding(info, c).first, result.c[c],
-               result.c[c].size(), 0, 0, cv::INTER_AREA);
-    result.c[c] = cv::min(cv::max(result.c[c], 0), out.format->full_scale());
+    std::vector<cv::Mat1d> v = to_rgba(in, result.c[c].size());
+    if (info.format->model != Model::rgb) {
+      const auto [kr, kb] = standard_of(info);
+      const cv::Mat1d y = kr * v[0] + (1 - kr - kb) * v[1] + kb * v[2];
+      v = {y, (v[2] - y) / (2 * (1 - kb)), (v[0] - y) / (2 * (1 - kr)), v[3]};
+    }
+    const cv::Mat1d codes = v[c] * coding(info, c).second + coding(info, c).first;
+    result.c[c] = cv::min(cv::max(codes, 0), out.format->full_scale());
   }
   return result;
 }
@@ -73,13 +79,17 @@ class EveryFormat : public testing::TestWithParam<int> {};
 TEST_P(EveryFormat, ConvertsWithinOneCode) {
   const auto all = picture_formats();
   const Format& from = all[GetParam()];
-  const Format& partner = all[(GetParam() + 13) % all.size()];
-  const Format& to = partner.writable() ? partner : format_named("NV12");
-  const Picture in = Picture::smooth({&from, 142, 94});
-  const FrameInfo out{&to, 142, 94};
-  const double code = to.full_scale() / 255;
-  EXPECT_LE(max_difference(run("convertscale", {}, in, out), expected(in, out)), code)
-      << from.name << " to " << to.name;
+  const Format& partner = all[(GetParam() + 29) % all.size()];
+  // No standard says how 4:1:1 is interpolated, so it is compared at its own depth.
+  const Format& to = from.chroma_shift_x == 2 ? format_named("RGBA") : partner;
+  const Picture in = Picture::smooth({&from, 148, 94});
+  const Picture out = run("convertscale", {}, in, {&to, 148, 94});
+  const Picture reference = expected(in, out.info);
+  for (int c = 0; c < std::ssize(out.c); ++c) {
+    EXPECT_LE(max_difference(out.c[c], reference.c[c]),
+              code_step(to, c) * (from.chroma_shift_x == 2 ? 2 : 1))
+        << from.name << " to " << to.name << ", component " << c;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Convert, EveryFormat, testing::Range<int>(0, picture_formats().size()));
@@ -92,7 +102,8 @@ TEST(Formats, AnswerToV4l2sCodes) {
       {V4L2_PIX_FMT_SRGGB12, "rggb12le"}, {V4L2_PIX_FMT_SGRBG10, "grbg10le"},
       {V4L2_PIX_FMT_SGRBG14, "grbg14le"}, {V4L2_PIX_FMT_SBGGR16, "bggr16le"},
       {V4L2_PIX_FMT_SGRBG10P, "grbg10p"}, {V4L2_PIX_FMT_SGBRG10P, "gbrg10p"},
-      {V4L2_PIX_FMT_SGRBG12P, "grbg12p"}, {V4L2_PIX_FMT_SGBRG12P, "gbrg12p"}};
+      {V4L2_PIX_FMT_SGRBG12P, "grbg12p"}, {V4L2_PIX_FMT_SGBRG12P, "gbrg12p"},
+      {V4L2_PIX_FMT_SGRBG14P, "grbg14p"}, {V4L2_PIX_FMT_SGBRG14P, "gbrg14p"}};
   for (const auto& [code, name] : cases)
     EXPECT_EQ(format_named({reinterpret_cast<const char*>(&code), 4}).name, name);
 }
@@ -150,6 +161,21 @@ TEST(Convert, DithersToTheRightMeanAndLeavesExactCodesAlone) {
     EXPECT_NEAR(cv::mean(out)[0], code, 0.02);
     EXPECT_EQ(cv::countNonZero(out != 100) == 0, code == 100);
   }
+}
+
+TEST(Convert, DithersDownToFiveBits) {
+  const Picture in = Picture::flat(info_of("RGB", 64, 16), {100, 100, 100});
+  const Picture out = run("convertscale", {{"dither", "true"}}, in, info_of("RGB16", 64, 16));
+  for (const auto& component : out.c) EXPECT_NEAR(cv::mean(component)[0], 100, 0.5);
+}
+
+TEST(Convert, BringsGreyOfTwelveBitsToFullScale) {
+  Picture in = Picture::flat(info_of("GRAY16_LE", 64, 64), {});
+  std::iota(in.c[0].begin(), in.c[0].end(), 0);
+  const auto handler = make("convertscale", {{"bit-depth", 12.0}});
+  EXPECT_FALSE(handler->is_idle(in.info, in.info));
+  EXPECT_LE(max_difference(run(*handler, in, info_of("GRAY8", 64, 64)).c[0], in.c[0] * 255 / 4095),
+            0.501);
 }
 
 TEST(Convert, OverridesWrongColorimetry) {

@@ -130,5 +130,34 @@ TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
   }
 }
 
+TEST(Debayer, LabelsItsOutputAsWhatItIs) {
+  const Picture raw = Picture::flat(info_of("rggb12le", 32, 16), 0.18 * 4095);
+  const auto transfer_of = [&raw](const char* setting) {
+    return make("debayer", {{"transfer", setting}})->propose(raw.info).colorimetry.transfer;
+  };
+  EXPECT_EQ(transfer_of("none"), Transfer::linear);
+  EXPECT_EQ(transfer_of("srgb"), Transfer::srgb);
+  EXPECT_EQ(transfer_of("bt709"), Transfer::bt709);
+  // sRGB encodes 0.18 as 118.
+  EXPECT_EQ(run("debayer", {}, raw, info_of("RGBA", 32, 16, "sRGB")).c[1](8, 8), 118);
+  EXPECT_TRUE(refuses(
+      [&] {
+        run("debayer", {{"transfer", "srgb"}}, raw, info_of("RGBA", 32, 16, "1:1:1:0"));
+      },
+      "labelled linear"));
+}
+
+TEST(Debayer, LeadsToAToneMapThatKeepsClippedHighlightsWhite) {
+  const auto mapped = [](double light, double exposure) {
+    const Picture raw = Picture::flat(info_of("rggb12le", 32, 16), light * 4095);
+    const Picture linear = run("debayer", {{"white-balance", "manual"}, {"gains", "2 1 1.5"}}, raw);
+    const Picture out = run("tonemap", {{"exposure", exposure}}, linear);
+    return cv::Vec3d(out.c[0](8, 8), out.c[1](8, 8), out.c[2](8, 8));
+  };
+  EXPECT_EQ(mapped(1, 0), cv::Vec3d::all(255));
+  EXPECT_EQ(mapped(1, 1), cv::Vec3d::all(255));
+  EXPECT_NEAR(mapped(0.18, 0)[1], 125, 10);
+}
+
 }  // namespace
 }  // namespace clcam::test

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstdarg>
+#include <deque>
 #include <thread>
 
 #include "c_chain.hpp"
@@ -106,6 +107,70 @@ TEST_P(DmaBufs, AreRefusedAsOutputIfReadOnly) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Core, DmaBufs, testing::Values("mapped", "khr", "arm"), parameter_name);
+
+/// A chain on a device that imports through Arm's extension.
+class ArmImports : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!device()->info().shares_host_memory)
+      GTEST_SKIP() << "the test layer makes imports out of shared memory";
+    shim::disguise({.arm_import = true});
+  }
+
+  /// Processes `count` frames, whose input `next` gives, and returns the imports that were made.
+  long imports_for(int count, const std::function<CBuffer(int)>& next) {
+    if (!chain_) {
+      chain_.emplace(picture_.info);
+      chain_->add(CLCAM_INPUT, "median", picture_.info);
+    }
+    const long before = shim::counts().imports;
+    for (int i = 0; i < count; ++i) chain_->process(next(i), {{1, c_buffer(out_)}});
+    return shim::counts().imports - before;
+  }
+
+  Picture picture_ = Picture::random(info_of("NV12", 32, 16));
+  HostFrame out_{picture_.info};
+  std::optional<CChain> chain_;
+};
+
+TEST_F(ArmImports, AreKeptForAnyNumberOfBuffers) {
+  std::deque<Shared> pool;
+  for (int i = 0; i < 50; ++i) pool.emplace_back(picture_);
+  EXPECT_EQ(imports_for(200, [&](int i) { return pool[i % 50].wrap(); }), 50);
+}
+
+TEST_F(ArmImports, AreKeptForBuffersThatComeBackUnderNewDescriptors) {
+  std::deque<Shared> pool;
+  for (int i = 0; i < 40; ++i) pool.emplace_back(picture_);
+  const auto next = [&](int i) {
+    return c_buffer(pool[i % 40].host, UniqueFd::duplicate(pool[i % 40].fd.get()).get());
+  };
+  imports_for(80, next);
+  EXPECT_EQ(imports_for(200, next), 0);
+}
+
+TEST_F(ArmImports, DoNotOutliveBuffersThatAreUsedOnce) {
+  const auto fresh = [this](int) { return Shared(picture_).wrap(); };
+  imports_for(1, fresh);
+  const int fds = open_fd_count();
+  imports_for(100, fresh);
+  EXPECT_TRUE(eventually([&] { return open_fd_count() <= fds + 1; }));
+}
+
+TEST_F(ArmImports, GiveWayToCopiesIfCachesCannotBeKeptInStep) {
+  shim::disguise({.arm_import = true, .old_arm_driver = true});
+  const Shared in(picture_);
+  EXPECT_EQ(imports_for(2, [&](int) { return in.wrap(); }), 0);
+  EXPECT_EQ(chain_->statistics().mappings, 2U);
+  EXPECT_EQ(max_difference(out_.picture(), run("median", {}, picture_)), 0);
+}
+
+TEST_F(ArmImports, CanBeTurnedOff) {
+  const Variable off("CLCAM_IMPORT", "0");
+  const Shared in(picture_);
+  EXPECT_EQ(imports_for(2, [&](int) { return in.wrap(); }), 0);
+  EXPECT_EQ(chain_->statistics().mappings, 2U);
+}
 
 TEST(Hardware, WritesIntoDumbBuffers) {
   if (access("/dev/dri/card0", R_OK | W_OK) != 0) GTEST_SKIP() << "no DRM device";

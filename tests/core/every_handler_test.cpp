@@ -122,8 +122,9 @@ TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) 
 
 TEST_P(EveryHandler, TreatsFieldsAsPicturesOfTheirOwn) {
   const Abilities& can = handler_type(GetParam()).abilities;
-  // The denoiser evens its fields out, and has tests of its own for that.
-  if (can.takes_raw || can.converts || can.resizes || GetParam() == "denoise") GTEST_SKIP();
+  // The denoiser evens its fields out, and has tests of its own for that. Warps refuse fields.
+  if (can.takes_raw || can.converts || GetParam() == "warp" || GetParam() == "denoise")
+    GTEST_SKIP();
   Picture woven = Picture::random(input(70, 24));
   woven.info.interlaced = true;
   const auto field = [](const Picture& frame, int parity) {
@@ -165,6 +166,10 @@ TEST(EveryKernel, AgreesBetweenAlignedAndUnalignedFrames) {
        "NV12",
        "NV12",
        37},
+      {"convolve", {{"sigma", 6.0}}, "NV12", "NV12", 37},
+      {"convertscale", {{"add-borders", 0.0}}, "A420", "A420", 3},
+      {"convertscale", {}, "v210", "Y41B", 37},
+      {"warp", {{"zoom", 1.2}}, "A420", "A420", 37},
       {"debayer", {{"method", "fast"}, {"white-balance", "auto"}}, "grbg10p", "RGBA", 37}};
   for (const auto& [type, settings, from, to, width] : cases) {
     const Picture in = Picture::smooth(info_of(from, 37, 22)).noisy(6);

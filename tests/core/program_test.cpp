@@ -1,4 +1,8 @@
 // Users' own kernels.
+#include <filesystem>
+#include <opencv2/imgproc.hpp>
+#include <regex>
+
 #include "testing.hpp"
 
 namespace clcam::test {
@@ -66,6 +70,89 @@ TEST(Program, GivesImageKernelsRgba) {
   const Picture out = run(*handler, rgb);
   rgb.c[0] = 0;
   EXPECT_EQ(max_difference(out, rgb), 0);
+}
+
+TEST(Program, KeepsDeepSamplesForAKernelOnUshort) {
+  const std::string invert = plane_kernel(
+      ", int max_code", "out[y * out_stride + x] = max_code + 1 - in[y * in_stride + x];");
+  const std::string deep = std::regex_replace(invert, std::regex("uchar"), "ushort");
+  for (const char* format : {"P010_10LE", "v210", "GRAY8"}) {
+    const Picture in = Picture::random(info_of(format, 75, 9));
+    const double top = in.info.format->full_scale();
+    const Picture out = run("program", {{"source", deep}}, in);
+    for (std::size_t c = 0; c < in.c.size(); ++c)
+      EXPECT_EQ(max_difference(out.c[c], cv::min(top + 1 - in.c[c], top)), 0) << format;
+  }
+  EXPECT_TRUE(refuses(
+      [&] {
+        run("program", {{"source", invert}}, Picture::random(info_of("P010_10LE", 8, 8)));
+      },
+      "write it for ushort"));
+}
+
+TEST(Program, GivesIntegerImageFunctionsCodes) {
+  if (device()->info().max_image_side == 0) GTEST_SKIP();
+  const auto handler = make("program", {{"source", R"(
+      kernel void mine(read_only image2d_t in, write_only image2d_t out, uint max_code) {
+        const int2 at = {get_global_id(0), get_global_id(1)};
+        write_imageui(out, at, max_code - read_imageui(in, at));
+      })"}});
+  for (const char* format : {"RGBA", "RGBA64_LE"}) {
+    const Picture in = Picture::random(info_of(format, 75, 9));
+    EXPECT_EQ(max_difference(run(*handler, in).c[1], in.info.format->full_scale() - in.c[1]), 0);
+  }
+}
+
+TEST(Program, RunsFfmpegsKernelsAtASizeOfTheirOwn) {
+  if (device()->info().max_image_side == 0) GTEST_SKIP();
+  const auto handler = make("program", {{"source", R"(
+      __kernel void slide(__write_only image2d_t dst, unsigned int n, __read_only image2d_t src) {
+        const int2 at = {get_global_id(0), get_global_id(1)};
+        write_imagef(dst, at, read_imagef(src, at + (int2)(n, 0)));
+      })"}});
+  const Picture in = Picture::random(info_of("RGBA", 75, 9));
+  for (const int index : {0, 1, 2, 0}) {
+    if (index == 0) handler->reset();
+    EXPECT_EQ(
+        max_difference(run(*handler, in, info_of("RGBA", 40, 5)), in.cropped({index, 0, 40, 5})),
+        0);
+  }
+}
+
+TEST(Program, GivesPlanesAtTheirOwnSizeOnlyToKernelsThatAskForIt) {
+  const Picture in = Picture::random(info_of("NV12", 96, 32));
+  const FrameInfo half = info_of("NV12", 48, 16);
+  const std::string corner = plane_kernel(
+      ", int in_width, int in_height",
+      "out[y * out_stride + x] = in[(in_height - height + y) * in_stride + in_width - width + x];");
+  EXPECT_EQ(
+      max_difference(run("program", {{"source", corner}}, in, half), in.cropped({48, 16, 48, 16})),
+      0);
+  const std::string copy = plane_kernel("", "out[y * out_stride + x] = in[y * in_stride + x];");
+  EXPECT_EQ(max_difference(run("program", {{"source", copy}}, in, half),
+                           run("convertscale", {}, in, half)),
+            0);
+}
+
+TEST(Program, FindsIncludesBesideTheFileAndNamesTheirLines) {
+  const auto name_of = [](const std::string& path) {
+    return std::filesystem::path(path).filename().string();
+  };
+  const auto program = [&](const std::string& header, const std::string& body) {
+    const std::string line =
+        "#include \"" + name_of(temporary_file(header, " one.h")) + "\" // Twice.\r\n";
+    return temporary_file(line + "/*\n#include \"absent.h\"\n*/\n#if 0\n" + line + "#endif\n  " +
+                              line + plane_kernel("", body),
+                          ".cl");
+  };
+  const std::string header = "\xEF\xBB\xBF#pragma once\nint answer() { return 42; }\n";
+  const Picture in = Picture::flat(info_of("GRAY8", 75, 9), 10);
+  const auto with = [&in](const std::string& file) {
+    return run("program", {{"location", file}}, in);
+  };
+  EXPECT_EQ(with(program(header, "out[y * out_stride + x] = answer();")).c[0](4, 4), 42);
+  EXPECT_TRUE(refuses([&] { with(program(header + "mistake here;", "")); }, "one.h:3"));
+  EXPECT_TRUE(refuses([&] { with(program(header, "mistake;")); }, ".cl:12"));
 }
 
 TEST(Program, SwapsSourceAndKeepsTheOldOneIfTheNewIsBroken) {

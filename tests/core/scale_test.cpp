@@ -39,7 +39,7 @@ TEST(Scale, MatchesZimg) {
 }
 
 TEST(Scale, MatchesOpenCv) {
-  const Picture in = Picture::random(info_of("RGBA", 211, 97));
+  const Picture in = Picture::random(info_of("RGBx", 211, 97));
   for (const auto& [method, flag] : {std::pair{"bilinear", cv::INTER_LINEAR},
                                      {"area", cv::INTER_AREA},
                                      {"nearest-neighbour", cv::INTER_NEAREST_EXACT}}) {
@@ -133,19 +133,14 @@ TEST(Scale, SamplerMatchesBilinearWithAndWithoutImages) {
   EXPECT_LE(max_difference(run(*plain, in, out), bilinear), 1);
 }
 
-ExternalFrame on_host(const Frame& frame, const MappedFrame& mapped) {
-  return {frame.info, {{{HostMemory{mapped.row(0, 0)}, 0, mapped.stride(0)}}}};
-}
-
 TEST(Scale, TakesManySizesAndDepthsBeforeAnyIsRead) {
   for (const char* method : {"bilinear", "sampler"}) {
     const auto handler = make("convertscale", {{"method", method}});
     std::vector<std::pair<Picture, Frame>> jobs;
-    for (const char* format : {"RGBA", "RGBA64_LE", "RGBA_F32", "BGRA"}) {
+    for (const char* format : {"RGBx", "GBR_16LE", "RGBP_F32", "BGRx"}) {
       for (const int side : {64, 100, 128, 250, 512}) {
         const Picture picture = Picture::random(info_of(format, side, side), side);
-        const Frame in = Pool(device()).acquire(picture.info);
-        pack(picture, on_host(in, MappedFrame(in, Access::write)));
+        const Frame in = to_device(HostFrame(picture));
         jobs.emplace_back(picture, Pool(device()).acquire(info_of(format, side / 2, side / 2)));
         handler->process(in, jobs.back().second);
       }
@@ -153,12 +148,43 @@ TEST(Scale, TakesManySizesAndDepthsBeforeAnyIsRead) {
     for (const auto& [picture, out] : jobs) {
       cv::Mat reference;
       cv::resize(picture.c[1], reference, {}, 0.5, 0.5);
-      EXPECT_LE(
-          max_difference(unpack(on_host(out, MappedFrame(out, Access::read))).c[1], reference),
-          out.info.format->is_float() ? 1e-6 : 1)
+      EXPECT_LE(max_difference(from_device(out).c[1], reference),
+                out.info.format->is_float() ? 1e-6 : 1)
           << method << ' ' << out.info.format->name << ' ' << out.info.width;
     }
   }
+}
+
+TEST(Scale, ShrinksToAFewColumnsOrRows) {
+  const Picture in = Picture::random(info_of("RGBx", 960, 96));
+  for (const char* direction : {"identity", "180", "ul-lr"}) {
+    const auto handler = make(
+        "convertscale", {{"method", "area"}, {"add-borders", 0.0}, {"video-direction", direction}});
+    cv::Mat1d upright = in.c[1].clone();
+    if (direction[0] == '1') cv::flip(in.c[1], upright, -1);
+    if (direction[0] == 'u') upright = in.c[1].t();
+    for (const cv::Size size : {cv::Size(8, 96), {1, 96}, {48, 48}, {96, 1}}) {
+      cv::Mat reference;
+      cv::resize(upright, reference, size, 0, 0, cv::INTER_AREA);
+      const Picture out = run(*handler, in, info_of("RGBx", size.width, size.height));
+      EXPECT_LE(max_difference(out.c[1], reference), 0.51) << direction << ' ' << size;
+    }
+  }
+}
+
+TEST(Scale, ShowsNoBorderDuringASmoothZoom) {
+  const auto handler = make("convertscale");
+  Picture in = Picture::flat(info_of("GRAY8", 320, 180), 200);
+  const auto darkest = [&](double width, double height) {
+    handler->set("crop-right", 320 - std::round(width));
+    handler->set("crop-bottom", 180 - std::round(height));
+    return cv::norm(200 - run(*handler, in, info_of("GRAY8", 640, 360)).c[0], cv::NORM_INF);
+  };
+  for (int frame = 0; frame < 120; ++frame) {
+    const double zoom = 1 + frame / 40.0;
+    EXPECT_EQ(darkest(320 / zoom, 180 / zoom), 0) << frame;
+  }
+  EXPECT_EQ(darkest(160, 88), 200);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ constexpr const char* tilt = "0.9 0.2 -11; -0.15 1.1 9; 0.0006 -0.0004 1";
 const cv::Matx33d tilt_matrix(0.9, 0.2, -11, -0.15, 1.1, 9, 0.0006, -0.0004, 1);
 
 TEST(Warp, MatchesOpenCvInEveryFilterAndAddressMode) {
-  const Picture in = textured("RGBA", 170, 90);
+  const Picture in = textured("RGBx", 170, 90);
   const std::vector<std::tuple<const char*, int, const char*, int>> cases = {
       {"linear", cv::INTER_LINEAR, "clamp", cv::BORDER_CONSTANT},
       {"cubic", cv::INTER_CUBIC, "clamp-to-edge", cv::BORDER_REPLICATE},
@@ -65,6 +65,9 @@ void expect_maps(Handler& handler, const Picture& in, const cv::Mat& x, const cv
   const Rect moved = handler.map_region({source.x - 4, source.y - 4, 9, 9}).value();
   EXPECT_NEAR(moved.x + moved.width / 2.0, probe.x + 0.5, 1);
   EXPECT_NEAR(moved.y + moved.height / 2.0, probe.y + 0.5, 1);
+  const Point traced = handler.to_input({probe.x + 0.5, probe.y + 0.5}).value();
+  EXPECT_NEAR(traced.x - 0.5, x.at<float>(probe), 0.01);
+  EXPECT_NEAR(traced.y - 0.5, y.at<float>(probe), 0.01);
 }
 
 TEST(Warp, CorrectsLensesLikeOpenCv) {
@@ -123,6 +126,19 @@ TEST(Warp, ShowsOnlyBorderPastAFoldOrBehindTheCamera) {
       in);
   EXPECT_EQ(out.c[0](50, 138), 200);
   EXPECT_EQ(cv::norm(out.c[0].colRange(142, 200)), 0);
+}
+
+TEST(Warp, KeepsRoundThingsRoundInAnOutputOfAnotherShape) {
+  Picture in = Picture::flat(info_of("GRAY8", 200, 200), 0);
+  cv::circle(in.c[0], {100, 100}, 20, 255, cv::FILLED);
+  const auto handler = make("warp", {{"lens", "fisheye"}, {"intrinsics", "80 80 100 100"}});
+  for (const double pixel_aspect : {1.0, 2.0}) {
+    FrameInfo wide = info_of("GRAY8", 320, 180);
+    wide.pixel_aspect = pixel_aspect;
+    const cv::Moments disc = cv::moments(run(*handler, in, wide).c[0]);
+    EXPECT_NEAR(std::sqrt(disc.mu02 / disc.mu20), pixel_aspect, 0.01);
+    EXPECT_NEAR(disc.m01 / disc.m00, 89.5 + 0.8 * pixel_aspect, 0.1);
+  }
 }
 
 TEST(Warp, SaysThatDistortionNeedsALens) {

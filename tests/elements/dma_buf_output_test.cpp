@@ -2,6 +2,8 @@
 #include <gst/allocators/allocators.h>
 #include <sys/mman.h>
 
+#include <set>
+
 #include "element.hpp"
 #include "testing.hpp"
 
@@ -76,6 +78,51 @@ TEST(Hardware, MakesDumbBuffersWhenDownstreamHasNoPool) {
                              run("median", {}, run("median", {}, picture))),
               0);
   }
+}
+
+TEST(Hardware, GivesEachDmaBufOneMemoryUnderPlainCaps) {
+  if (access("/dev/dri/card0", R_OK | W_OK) != 0) GTEST_SKIP() << "no DRM device";
+  const Picture picture = Picture::random(info_of("NV12", 66, 35));
+  for (const char* handler : {"median", "convertscale"}) {
+    Harness h(text("cl", handler, " output-memory=dma-buf"), caps_of(picture.info));
+    const GQuark imported = g_quark_from_static_string("imported");
+    int imports = 0;
+    Buffer shown;
+    for (int i = 0; i < 6; ++i) {
+      shown = h.process(to_buffer(picture));
+      GstMemory* memory = gst_buffer_peek_memory(shown.get(), 0);
+      ASSERT_TRUE(gst_is_dmabuf_memory(memory));
+      imports += gst_mini_object_get_qdata(GST_MINI_OBJECT(memory), imported) == nullptr ? 1 : 0;
+      gst_mini_object_set_qdata(GST_MINI_OBJECT(memory), imported, memory, nullptr);
+      EXPECT_EQ(max_difference(to_picture(shown.get(), picture.info), run(handler, {}, picture)),
+                0);
+    }
+    EXPECT_EQ(imports, 2) << handler;
+  }
+}
+
+TEST(Hardware, WritesIntoADisplaysOwnBuffers) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (std::getenv("CLCAM_TEST_CAMERA") == nullptr) GTEST_SKIP() << "no test display";
+  Pipeline p(
+      "v4l2src num-buffers=8 ! video/x-raw,format=NV12,width=320,height=180 ! clconvertscale "
+      "name=scale ! "
+      "video/x-raw,width=640,height=480 ! kmssink name=display driver-name=bochs-drm "
+      "force-modesetting=true sync=false");
+  std::set<GstMemory*> memories;
+  Picture reference;
+  p.watch("scale", [&](GstBuffer* buffer) {
+    reference = run("convertscale", {{"add-borders", 0.0}},
+                    to_picture(buffer, info_of("NV12", 320, 180)), info_of("BGRx", 640, 480));
+  });
+  p.watch("display", [&](GstBuffer* buffer) {
+    ASSERT_NE(buffer->pool, nullptr);
+    EXPECT_STREQ(G_OBJECT_TYPE_NAME(buffer->pool), "GstKMSBufferPool");
+    memories.insert(gst_buffer_peek_memory(buffer, 0));
+    EXPECT_EQ(max_difference(to_picture(buffer, reference.info), reference), 0);
+  });
+  ASSERT_EQ(p.play(), "");
+  EXPECT_LE(memories.size(), 4U);
 }
 
 TEST(Hardware, ReadsACamerasDmaBufs) {

@@ -7,29 +7,6 @@ namespace {
 
 FrameInfo frame() { return info_of("NV12", 96, 64); }
 
-TEST(Formats, AreLaidOutAsGStreamerSays) {
-  gst_init(nullptr, nullptr);
-  for (const Format& format : formats()) {
-    if (gst_video_format_from_string(format.name.c_str()) == GST_VIDEO_FORMAT_UNKNOWN) continue;
-    const Picture picture = Picture::random({&format, 12, 2});
-    const Buffer buffer = to_buffer(picture);
-    GstVideoInfo info;
-    gst_video_info_set_format(&info, gst_video_format_from_string(format.name.c_str()), 12, 2);
-    GstVideoFrame mapped;
-    ASSERT_TRUE(gst_video_frame_map(&mapped, &info, buffer.get(), GST_MAP_READ));
-    std::array<guint16, 48> wide{};
-    info.finfo->unpack_func(info.finfo, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, wide.data(),
-                            mapped.data, info.stride, 0, 0, 12);
-    gst_video_frame_unmap(&mapped);
-    for (int c = 0; c < std::ssize(picture.c); ++c) {
-      const int at = 4 * 6 + (c + 1) % 4;
-      const int code = format.depth > 8 ? wide.at(at) >> (16 - format.depth)
-                                        : reinterpret_cast<guint8*>(wide.data())[at];
-      EXPECT_EQ(code, picture.c[c](0, picture.c[c].cols / 2)) << format.name << ' ' << c;
-    }
-  }
-}
-
 TEST(Streaming, TakesBayerAsCamerasSendIt) {
   const Picture mosaic = Picture::random(info_of("grbg12le", 96, 64));
   const Picture reference = run("debayer", {}, mosaic);

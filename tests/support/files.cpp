@@ -43,6 +43,15 @@ void run_ffmpeg(const std::string& arguments) {
   if (std::system(("ffmpeg -v error -nostdin -y " + arguments).c_str()) != 0)
     throw std::runtime_error("FFmpeg failed on " + arguments);
 }
+
+Variable::Variable(std::string name, const std::string& value) : name_(std::move(name)) {
+  if (const char* before = std::getenv(name_.c_str())) before_ = before;
+  setenv(name_.c_str(), value.c_str(), 1);
+}
+
+Variable::~Variable() {
+  before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str());
+}
 // NOLINTEND(concurrency-mt-unsafe)
 
 cv::Mat read_bgr(const std::string& path) {

@@ -1,6 +1,7 @@
 // The optional test data, and temporary files.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,17 @@ cv::Mat read_grey(const std::string& path);
 std::vector<Picture> read_y4m(const std::string& path);
 
 int open_fd_count();
+
+/// Sets an environment variable for as long as it lives.
+class Variable {
+ public:
+  Variable(std::string name, const std::string& value);
+  Variable(const Variable&) = delete;
+  ~Variable();
+
+ private:
+  std::string name_;
+  std::optional<std::string> before_;
+};
 
 }  // namespace clcam::test

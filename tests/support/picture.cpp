@@ -13,27 +13,49 @@ int components(const Format& format) {
   return format.alpha == Alpha::straight ? 4 : format.colours();
 }
 
+/// The bits that a component's samples take up.
+int width_of(const Format& format, int c) {
+  if (format.sample == Sample::u5_6_5) return c == 1 ? 6 : 5;
+  return format.sample == Sample::u10_10_10_2 && c == 3 ? 2 : format.sample_bits();
+}
+
 /// Where bit b of sample i lies in its row.
 std::size_t bit_position(const Format& format, std::size_t i, int b) {
-  if (format.sample == Sample::u16_big_endian) return 16 * i + (b ^ 8);
-  if (format.sample != Sample::mipi10 && format.sample != Sample::mipi12)
-    return i * format.sample_bits() + b;
   const int low = format.depth - 8;
-  const std::size_t group = 8 / low;
-  const std::size_t start = i / group * (group + 1) * 8;
-  return start + (b < low ? group * 8 + i % group * low + b : i % group * 8 + b - low);
+  switch (format.sample) {
+    case Sample::u16_big_endian:
+      return 16 * i + (b ^ 8);
+    case Sample::le32:
+      return i / 3 * 32 + i % 3 * 10 + b;
+    case Sample::u10_10_10_2:
+      return i / 4 * 32 + i % 4 * 10 + b;
+    case Sample::u5_6_5:
+      return i / 3 * 16 + std::array{0, 5, 11}.at(i % 3) + b;
+    case Sample::gige12:
+      return i / 2 * 24 + (b < low ? 8 + i % 2 * 4 + b : i % 2 * 16 + b - low);
+    case Sample::mipi10:
+    case Sample::mipi12:
+    case Sample::mipi14: {
+      const std::size_t group = low == 4 ? 2 : 4;
+      const std::size_t start = i / group * group * format.depth;
+      return start + (b < low ? group * 8 + i % group * low + b : i % group * 8 + b - low);
+    }
+    default:
+      return i * format.sample_bits() + b;
+  }
 }
 
-std::uint32_t to_bits(const Format& format, double value) {
+std::uint32_t to_bits(const Format& format, int c, double value) {
   if (format.sample == Sample::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   if (format.sample == Sample::f16) return cv::float16_t(static_cast<float>(value)).bits();
-  return static_cast<std::uint32_t>(std::lround(value)) << format.shift;
+  return static_cast<std::uint32_t>(std::lround(value / code_step(format, c))) << format.shift;
 }
 
-double from_bits(const Format& format, std::uint32_t bits) {
+double from_bits(const Format& format, int c, std::uint32_t bits) {
   if (format.sample == Sample::f32) return std::bit_cast<float>(bits);
   if (format.sample == Sample::f16) return static_cast<float>(cv::float16_t::fromBits(bits));
-  return bits / static_cast<double>(1 << format.shift);
+  const double step = code_step(format, c);
+  return step > 1 ? std::round(bits * step) : bits / static_cast<double>(1 << format.shift);
 }
 
 /// Calls `visit` with each sample's component, place, row of bytes and number in that row.
@@ -54,13 +76,18 @@ void for_each_sample(const ExternalFrame& host, const Visit& visit) {
 
 void quantise(Picture& picture) {
   const Format& format = *picture.info.format;
-  for (auto& component : picture.c) {
-    for (double& v : component)
-      v = from_bits(format, to_bits(format, std::clamp(v, 0.0, format.full_scale())));
+  for (int c = 0; c < std::ssize(picture.c); ++c) {
+    for (double& v : picture.c[c])
+      v = from_bits(format, c, to_bits(format, c, std::clamp(v, 0.0, format.full_scale())));
   }
 }
 
 }  // namespace
+
+double code_step(const Format& format, int c) {
+  if (format.is_float()) return format.sample == Sample::f16 ? 1 / 1024.0 : 1 / 65535.0;
+  return format.full_scale() / ((1 << std::min(width_of(format, c), format.depth)) - 1);
+}
 
 FrameInfo info_of(std::string_view format, int width, int height, std::string_view colorimetry) {
   return {&format_named(format), width, height, Colorimetry::parse(colorimetry)};
@@ -86,7 +113,7 @@ Picture Picture::random(const FrameInfo& info, int seed) {
 Picture Picture::smooth(const FrameInfo& info) {
   Picture picture = flat(info, {});
   for (int c = 0; c < components(*info.format); ++c) {
-    const bool chroma = info.format->model == Model::yuv && c > 0;
+    const bool chroma = info.format->model == Model::yuv && (c == 1 || c == 2);
     cv::Mat1d& mat = picture.c[c];
     mat.forEach([&](double& v, const int* at) {
       const double wave = std::sin((3.0 + c) * (at[1] + 0.5) / mat.cols + c) *
@@ -160,9 +187,9 @@ double psnr(const Picture& a, const Picture& b) {
 void pack(const Picture& picture, const ExternalFrame& host) {
   const Format& format = *host.info.format;
   for_each_sample(host, [&](int c, cv::Point at, std::uint8_t* row, std::size_t i) {
-    const std::uint32_t bits = to_bits(format, picture.c[c](at));
+    const std::uint32_t bits = to_bits(format, c, picture.c[c](at));
     if (format.sample == Sample::u8) return void(row[i] = bits);
-    for (int b = 0; b < format.sample_bits(); ++b) {
+    for (int b = 0; b < width_of(format, c); ++b) {
       const std::size_t to = bit_position(format, i, b);
       row[to / 8] = (row[to / 8] & ~(1U << to % 8)) | (bits >> b & 1U) << to % 8;
     }
@@ -174,11 +201,11 @@ Picture unpack(const ExternalFrame& host) {
   Picture picture = Picture::flat(host.info, {});
   for_each_sample(host, [&](int c, cv::Point at, const std::uint8_t* row, std::size_t i) {
     std::uint32_t bits = format.sample == Sample::u8 ? row[i] : 0;
-    for (int b = 0; format.sample != Sample::u8 && b < format.sample_bits(); ++b) {
+    for (int b = 0; format.sample != Sample::u8 && b < width_of(format, c); ++b) {
       const std::size_t from = bit_position(format, i, b);
       bits |= (row[from / 8] >> from % 8 & 1U) << b;
     }
-    picture.c[c](at) = from_bits(format, bits);
+    picture.c[c](at) = from_bits(format, c, bits);
   });
   return picture;
 }

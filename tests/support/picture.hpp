@@ -13,6 +13,10 @@ namespace clcam::test {
 FrameInfo info_of(std::string_view format, int width, int height,
                   std::string_view colorimetry = "");
 
+/// From one value that a component can hold to the next. That is 1 unless it is stored in fewer
+/// bits than the format's depth, or as floating point.
+double code_step(const Format& format, int c);
+
 struct Picture {
   FrameInfo info;
   std::vector<cv::Mat1d> c;  ///< The colour components, and alpha if there is any.

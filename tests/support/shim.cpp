@@ -81,6 +81,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
   const auto say = [&](auto fact) { return answer(&fact, sizeof fact, room, value, size); };
   if (name == CL_DEVICE_TYPE && d.gpu) return say(cl_device_type{CL_DEVICE_TYPE_GPU});
   if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && d.separate_memory) return say(cl_bool{CL_FALSE});
+  if (name == CL_DEVICE_VENDOR_ID && d.gpu) return say(cl_uint{d.intel ? 0x8086U : 0x13b5U});
   if (name == CL_DEVICE_IMAGE_SUPPORT && d.no_images) return say(cl_bool{CL_FALSE});
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && d.work_group > 0) return say(d.work_group);
   if (name == CL_DEVICE_LOCAL_MEM_SIZE && d.local_memory > 0) return say(cl_ulong{d.local_memory});
@@ -91,7 +92,7 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
   }
   if (name == CL_DEVICE_EXTENSIONS && (d.khr_import || d.arm_import)) {
     const char* list = d.khr_import ? "cl_khr_external_memory"
-                                    : "cl_arm_import_memory cl_arm_import_memory_dma_buf";
+                                    : "cl_arm_import_memory_host cl_arm_import_memory_dma_buf";
     return answer(list, std::strlen(list) + 1, room, value, size);
   }
   return driver().clGetDeviceInfo(device, name, room, value, size);
@@ -107,7 +108,7 @@ void forget_buffer(cl_mem buffer, void* bytes) {
   if (!import) return;
   require(import.mapped().owned_fd < 0 || !import.mapped().acquired,
           "an import was freed while acquired");
-  munmap(import.mapped().mapping, import.mapped().size);
+  if (import.mapped().mapping != nullptr) munmap(import.mapped().mapping, import.mapped().size);
   require(import.mapped().owned_fd < 0 || close(import.mapped().owned_fd) == 0,
           "an imported fd was closed by its giver");
 }
@@ -131,6 +132,18 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
   state().counts.live_bytes += bytes;
   state().counts.allocated_bytes += bytes;
   return buffer;
+}
+
+/// create_buffer() as the library calls it.
+cl_mem create_own_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
+                         cl_int* error) {
+  const Disguise d = current();
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 && d.gpu) {
+    require(d.intel && (reinterpret_cast<size_t>(host) | size) % 64 == 0,
+            "the driver had to copy a host pointer's memory");
+    if (d.refuses_host_pointers) return *error = CL_INVALID_HOST_PTR, nullptr;
+  }
+  return create_buffer(context, flags, size, host, error);
 }
 
 void count_transfer(long Counts::*counter, cl_mem buffer, size_t bytes) {
@@ -162,12 +175,23 @@ cl_mem import_khr(cl_context context, const cl_mem_properties* properties, cl_me
 }
 
 cl_mem import_arm(cl_context context, cl_mem_flags /*flags*/,
-                  const cl_import_properties_arm* properties, void* fd, size_t size,
+                  const cl_import_properties_arm* properties, void* memory, size_t size,
                   cl_int* error) {
-  require(properties[0] == CL_IMPORT_TYPE_ARM && properties[1] == CL_IMPORT_TYPE_DMA_BUF_ARM &&
-              properties[2] == 0,
-          "an ARM import was malformed");
-  return import(context, *static_cast<int*>(fd), false, size, error);
+  require(properties[0] == CL_IMPORT_TYPE_ARM, "an ARM import was malformed");
+  if (properties[1] == CL_IMPORT_TYPE_HOST_ARM) {
+    require(reinterpret_cast<size_t>(memory) % 64 == 0, "a host import did not begin a cache line");
+    cl_mem buffer = create_buffer(context, CL_MEM_USE_HOST_PTR, size, memory, error);
+    const auto lock = locked();
+    state().imports[buffer] = {-1, nullptr, 0, true};
+    ++state().counts.imports;
+    return buffer;
+  }
+  require(properties[1] == CL_IMPORT_TYPE_DMA_BUF_ARM &&
+              properties[2] == CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM &&
+              properties[3] == CL_TRUE && properties[4] == 0,
+          "an ARM import left the CPU's caches out of step");
+  if (current().old_arm_driver) return nullptr;
+  return import(context, *static_cast<int*>(memory), false, size, error);
 }
 
 template <bool acquire>
@@ -247,7 +271,7 @@ cl_int event_info(cl_event event, cl_event_info name, size_t room, void* value, 
 
 void override_calls(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = device_info;
-  table.clCreateBuffer = create_buffer;
+  table.clCreateBuffer = create_own_buffer;
   table.clCreateBufferWithProperties = import_khr;
   table.clGetExtensionFunctionAddressForPlatform = extension_function;
   table.clSetKernelArg = set_argument;
@@ -261,6 +285,10 @@ void override_calls(cl_icd_dispatch& table) {
                                   auto... rest) {
     count_transfer(&Counts::writes, buffer, size);
     return driver().clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, rest...);
+  };
+  table.clEnqueueMapBuffer = [](auto queue, auto buffer, auto... rest) {
+    count_transfer(&Counts::reads, buffer, 0);
+    return driver().clEnqueueMapBuffer(queue, buffer, rest...);
   };
   table.clEnqueueReadBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size,
                                  auto... rest) {

@@ -18,6 +18,9 @@ struct Disguise {
   std::size_t max_allocation = 0;
   bool khr_import = false;
   bool arm_import = false;
+  bool old_arm_driver = false;  ///< It does not know the property that keeps caches in step.
+  bool intel = false;           ///< Host pointers must be whole cache lines, or they are copied.
+  bool refuses_host_pointers = false;
 };
 
 inline constexpr Disguise discrete{.gpu = true, .separate_memory = true};

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/videodev2.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -32,34 +33,95 @@ static void control(int camera, unsigned long request, void* argument, const cha
 }
 #define CONTROL(camera, request, argument) control(camera, request, argument, #request)
 
-static struct v4l2_pix_format choose_format(int camera) {
-  struct v4l2_format format = {.type = V4L2_BUF_TYPE_VIDEO_CAPTURE};
-  CONTROL(camera, VIDIOC_G_FMT, &format);
-  format.fmt.pix.pixelformat = V4L2_PIX_FMT_YUYV;
-  format.fmt.pix.field = V4L2_FIELD_NONE;
-  CONTROL(camera, VIDIOC_S_FMT, &format);
+struct camera {
+  int fd;
+  unsigned type; /* Single- or multi-planar. A camera's driver has one or the other. */
+  size_t stride;
+  clcam_frame_info info;
+};
+
+/* A driver may leave the encoding and the range at "default", which depends on the colour space. */
+static void set_colorimetry(clcam_frame_info* info, unsigned space, unsigned encoding,
+                            unsigned range) {
+  if (encoding == V4L2_YCBCR_ENC_DEFAULT) encoding = V4L2_MAP_YCBCR_ENC_DEFAULT(space);
+  if (range == V4L2_QUANTIZATION_DEFAULT) range = V4L2_MAP_QUANTIZATION_DEFAULT(0, space, encoding);
+  char matrix = '4'; /* The numbers are those of docs/formats.md. */
+  if (encoding == V4L2_YCBCR_ENC_709 || encoding == V4L2_YCBCR_ENC_XV709) matrix = '3';
+  if (encoding == V4L2_YCBCR_ENC_SMPTE240M) matrix = '5';
+  if (encoding == V4L2_YCBCR_ENC_BT2020 || encoding == V4L2_YCBCR_ENC_BT2020_CONST_LUM)
+    matrix = '6';
+  /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.*): glibc has no snprintf_s. */
+  snprintf(info->colorimetry, sizeof info->colorimetry, "%c:%c:0:0",
+           range == V4L2_QUANTIZATION_FULL_RANGE ? '1' : '2', matrix);
+}
+
+static struct camera open_camera(const char* path) {
+  struct camera camera = {.fd = open(path, O_RDWR | O_CLOEXEC),
+                          .info = CLCAM_INIT(clcam_frame_info)};
+  if (camera.fd < 0) die(path);
+  struct v4l2_capability can = {0};
+  CONTROL(camera.fd, VIDIOC_QUERYCAP, &can);
+  const bool multi = (can.device_caps & V4L2_CAP_VIDEO_CAPTURE_MPLANE) != 0;
+  camera.type = multi ? V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE : V4L2_BUF_TYPE_VIDEO_CAPTURE;
+
+  /* Both kinds of format begin with the size, the pixel format and the field. */
+  struct v4l2_format format = {.type = camera.type};
+  struct v4l2_pix_format* pixels = &format.fmt.pix;
+  const struct v4l2_pix_format_mplane* planes = &format.fmt.pix_mp;
+  CONTROL(camera.fd, VIDIOC_G_FMT, &format);
+  pixels->pixelformat = V4L2_PIX_FMT_YUYV;
+  pixels->field = V4L2_FIELD_NONE;
+  CONTROL(camera.fd, VIDIOC_S_FMT, &format);
   errno = ENOTSUP;
-  if (format.fmt.pix.pixelformat != V4L2_PIX_FMT_YUYV) die("YUYV");
-  return format.fmt.pix;
+  if (pixels->pixelformat != V4L2_PIX_FMT_YUYV) die("YUYV");
+  camera.info.format = "YUYV";
+  camera.info.width = (int)pixels->width;
+  camera.info.height = (int)pixels->height;
+  if (multi) {
+    camera.stride = planes->plane_fmt[0].bytesperline;
+    set_colorimetry(&camera.info, planes->colorspace, planes->ycbcr_enc, planes->quantization);
+  } else {
+    camera.stride = pixels->bytesperline;
+    set_colorimetry(&camera.info, pixels->colorspace, pixels->ycbcr_enc, pixels->quantization);
+  }
+  return camera;
+}
+
+/* Queues the buffer of this index, or dequeues the next. */
+static struct v4l2_buffer exchange(const struct camera* camera, unsigned long request,
+                                   unsigned index) {
+  struct v4l2_plane plane = {0};
+  struct v4l2_buffer slot = {.type = camera->type, .memory = V4L2_MEMORY_MMAP, .index = index};
+  if (V4L2_TYPE_IS_MULTIPLANAR(camera->type)) {
+    slot.m.planes = &plane;
+    slot.length = 1;
+  }
+  control(camera->fd, request, &slot, request == VIDIOC_QBUF ? "VIDIOC_QBUF" : "VIDIOC_DQBUF");
+  slot.m.planes = NULL;
+  return slot;
 }
 
 /* Exports one of the camera's buffers, wraps it and queues it. */
-static clcam_buffer* wrap_buffer(int camera, unsigned index, const clcam_frame_info* info,
-                                 size_t stride) {
-  struct v4l2_exportbuffer exported = {
-      .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .index = index, .flags = O_CLOEXEC};
-  CONTROL(camera, VIDIOC_EXPBUF, &exported);
+static clcam_buffer* wrap_buffer(const struct camera* camera, unsigned index) {
+  struct v4l2_exportbuffer exported = {.type = camera->type, .index = index, .flags = O_CLOEXEC};
+  CONTROL(camera->fd, VIDIOC_EXPBUF, &exported);
   clcam_planes planes = CLCAM_INIT(clcam_planes);
   planes.count = 1;
-  planes.plane[0] = (clcam_plane){.fd = exported.fd, .stride = stride};
+  planes.plane[0] = (clcam_plane){.fd = exported.fd, .stride = camera->stride};
   clcam_buffer* buffer = NULL;
-  check(clcam_buffer_wrap_dma_buf(info, &planes, &buffer));
+  check(clcam_buffer_wrap_dma_buf(&camera->info, &planes, &buffer));
   close(exported.fd);
-
-  struct v4l2_buffer slot = {
-      .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .memory = V4L2_MEMORY_MMAP, .index = index};
-  CONTROL(camera, VIDIOC_QBUF, &slot);
+  exchange(camera, VIDIOC_QBUF, index);
   return buffer;
+}
+
+/* The index of the next frame that the driver has not flagged as damaged. */
+static unsigned next_frame(const struct camera* camera, int* damaged) {
+  for (;; ++*damaged) {
+    const struct v4l2_buffer slot = exchange(camera, VIDIOC_DQBUF, 0);
+    if ((slot.flags & V4L2_BUF_FLAG_ERROR) == 0) return slot.index;
+    exchange(camera, VIDIOC_QBUF, slot.index);
+  }
 }
 
 static void write_frame(clcam_buffer* frame, const clcam_frame_info* info, FILE* file) {
@@ -77,20 +139,14 @@ int main(int argc, char** argv) {
     fprintf(stderr, "usage: %s /dev/videoN FRAMES OUTPUT\n", argv[0]);
     return 2;
   }
-  const int camera = open(argv[1], O_RDWR | O_CLOEXEC);
-  if (camera < 0) die(argv[1]);
-  const struct v4l2_pix_format pixels = choose_format(camera);
+  const struct camera camera = open_camera(argv[1]);
   FILE* file = fopen(argv[3], "wb");
   if (file == NULL) die(argv[3]);
 
-  clcam_frame_info in = CLCAM_INIT(clcam_frame_info);
-  in.format = "YUY2";
-  in.width = (int)pixels.width;
-  in.height = (int)pixels.height;
   clcam_frame_info out = CLCAM_INIT(clcam_frame_info);
   out.format = "RGBA";
-  out.width = in.width / 2;
-  out.height = in.height / 2;
+  out.width = camera.info.width / 2;
+  out.height = camera.info.height / 2;
 
   clcam_device* device = NULL;
   clcam_chain* chain = NULL;
@@ -98,32 +154,31 @@ int main(int argc, char** argv) {
   int denoised = 0;
   int scaled = 0;
   check(clcam_device_open(NULL, &device));
-  check(clcam_chain_create(device, &in, &chain));
+  check(clcam_chain_create(device, &camera.info, &chain));
   check(clcam_chain_add(chain, CLCAM_INPUT, "denoise", NULL, &denoised));
   check(clcam_chain_add(chain, denoised, "convertscale", &out, &scaled));
   check(clcam_chain_prepare(chain));
   check(clcam_pool_create(device, &out, &pool));
 
   struct v4l2_requestbuffers wanted = {
-      .count = BUFFERS, .type = V4L2_BUF_TYPE_VIDEO_CAPTURE, .memory = V4L2_MEMORY_MMAP};
-  CONTROL(camera, VIDIOC_REQBUFS, &wanted);
+      .count = BUFFERS, .type = camera.type, .memory = V4L2_MEMORY_MMAP};
+  CONTROL(camera.fd, VIDIOC_REQBUFS, &wanted);
   clcam_buffer* captured[VIDEO_MAX_FRAME] = {NULL};
-  for (unsigned i = 0; i < wanted.count; ++i)
-    captured[i] = wrap_buffer(camera, i, &in, pixels.bytesperline);
-  CONTROL(camera, VIDIOC_STREAMON, &wanted.type);
+  for (unsigned i = 0; i < wanted.count; ++i) captured[i] = wrap_buffer(&camera, i);
+  CONTROL(camera.fd, VIDIOC_STREAMON, &wanted.type);
 
+  int damaged = 0;
   for (long left = strtol(argv[2], NULL, 10); left > 0; --left) {
-    struct v4l2_buffer slot = {.type = wanted.type, .memory = V4L2_MEMORY_MMAP};
-    CONTROL(camera, VIDIOC_DQBUF, &slot);
+    const unsigned index = next_frame(&camera, &damaged);
     clcam_buffer* result = NULL;
     clcam_request* request = NULL;
     check(clcam_pool_acquire(pool, &result));
-    check(clcam_request_create(captured[slot.index], -1, &request));
+    check(clcam_request_create(captured[index], -1, &request));
     check(clcam_request_add_output(request, scaled, result, -1, NULL));
     check(clcam_chain_submit(chain, request));
 
     check(clcam_request_wait(request, CLCAM_INPUT, -1));
-    CONTROL(camera, VIDIOC_QBUF, &slot);
+    exchange(&camera, VIDIOC_QBUF, index);
     check(clcam_request_wait(request, scaled, -1));
     write_frame(result, &out, file);
     clcam_request_release(request);
@@ -132,16 +187,16 @@ int main(int argc, char** argv) {
 
   clcam_statistics statistics = CLCAM_INIT(clcam_statistics);
   check(clcam_chain_get_statistics(chain, CLCAM_INPUT, &statistics));
-  printf("%llu frames of %dx%d: %llu imported, %llu mapped\n",
-         (unsigned long long)statistics.frames, out.width, out.height,
+  printf("%llu frames of %dx%d, %d damaged ones skipped: %llu imported, %llu mapped\n",
+         (unsigned long long)statistics.frames, out.width, out.height, damaged,
          (unsigned long long)statistics.imports, (unsigned long long)statistics.mappings);
 
-  CONTROL(camera, VIDIOC_STREAMOFF, &wanted.type);
+  CONTROL(camera.fd, VIDIOC_STREAMOFF, &wanted.type);
   for (unsigned i = 0; i < wanted.count; ++i) clcam_buffer_release(captured[i]);
   clcam_pool_release(pool);
   clcam_chain_release(chain);
   clcam_device_release(device);
-  close(camera);
+  close(camera.fd);
   if (fclose(file) != 0) die(argv[3]);
   return 0;
 }

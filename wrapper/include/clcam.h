@@ -66,6 +66,25 @@ CLCAM_API const char* clcam_last_error(void);
 /* Such as "0.1.0". The string is static. */
 CLCAM_API const char* clcam_version(void);
 
+/* ---- The log ---- */
+
+/* The numbers are those of GST_DEBUG. Failures are not logged: they are returned. */
+typedef enum clcam_log_level {
+  CLCAM_LOG_WARNING = 2, /* Something was worked around. */
+  CLCAM_LOG_INFO = 4,    /* A decision: the device, a plan, a memory path, a compile. */
+  CLCAM_LOG_FRAME = 6    /* What happens to each frame. */
+} clcam_log_level;
+
+/* `message` has no final line end, and is valid during the call. `file` and `line` are clcam's. */
+typedef void (*clcam_log_callback)(void* user_data, clcam_log_level level, const char* message,
+                                   const char* file, int line);
+
+/* Sends the whole process's messages up to `level` to `callback`, or with NULL to nobody. It is
+ * called from any thread, several at once, and must not call clcam. Once this returns, the earlier
+ * callback is not running and will not be called again. */
+CLCAM_API clcam_status clcam_set_log_callback(clcam_log_level level, clcam_log_callback callback,
+                                              void* user_data);
+
 /* ---- Devices ---- */
 
 typedef enum clcam_device_kind { CLCAM_GPU, CLCAM_CPU, CLCAM_OTHER_DEVICE } clcam_device_kind;
@@ -76,7 +95,7 @@ typedef struct clcam_device_info {
   char platform[128];
   uint64_t max_allocation; /* Bytes in one buffer. */
   clcam_device_kind kind;
-  int shares_host_memory; /* If so, host memory is used in place. */
+  int shares_host_memory; /* If so, a pool's frames are never copied. */
   int imports_dma_buf;    /* If not, dma-bufs are mapped and copied once. */
   int compute_units;
 } clcam_device_info;

@@ -10,9 +10,38 @@
 
 #include "chain/graph.hpp"
 #include "device/runtime.hpp"
+#include "frames/overlap.hpp"
 
 namespace clcam {
 namespace {
+
+/// Whether what a buffer says of its colour agrees with what the step reads or writes.
+bool has_label(const FrameInfo& buffer, const FrameInfo& step) {
+  const Colorimetry wanted = step.with_defaults().colorimetry;
+  const Colorimetry stated = buffer.colorimetry.or_else(wanted);
+  const Model model = step.format->model;
+  return model == Model::bayer || buffer.colorimetry == step.colorimetry ||
+         (stated.range == wanted.range && stated.same_light(wanted) &&
+          (model != Model::yuv || stated.matrix == wanted.matrix));
+}
+
+/// Throws if an output would overwrite the input or another output.
+void check_apart(const Request& request) {
+  const auto footprint = [](const Port& port) {
+    return std::visit([](const auto& buffer) { return Footprint(buffer); }, port.buffer);
+  };
+  std::vector<Footprint> earlier{footprint(request.input)};
+  for (const auto& output : request.outputs) {
+    const Footprint own = footprint(output.port);
+    for (std::size_t i = 0; i < earlier.size(); ++i) {
+      if (!own.overlaps(earlier[i])) continue;
+      fail(Errc::invalid_argument,
+           i == 0 ? "the input" : text("the output of step ", request.outputs[i - 1].step),
+           " and the output of step ", output.step, " are the same memory, in whole or in part");
+    }
+    earlier.push_back(own);
+  }
+}
 
 void check_port(const Port& port, const FrameInfo& wanted, const Device& device, int step) {
   const FrameInfo& info = std::visit(
@@ -30,6 +59,11 @@ void check_port(const Port& port, const FrameInfo& wanted, const Device& device,
          'x', wanted.height, ", but its buffer is ", info.format->name, " of ", info.width, 'x',
          info.height);
   }
+  if (!has_label(info, wanted)) {
+    fail(Errc::invalid_argument, "step ", step, " has the colorimetry ",
+         wanted.with_defaults().colorimetry.to_string(), ", but its buffer is labelled ",
+         info.colorimetry.to_string(), "; give the step that label when you add it");
+  }
 }
 
 /// The steps and crops that a request asks for.
@@ -45,9 +79,8 @@ Route route_of(const Request& request) {
 bool is_at_hand(const Port& port, const Device& device) {
   const auto* external = std::get_if<ExternalFrame>(&port.buffer);
   return !port.fence &&
-         (external == nullptr ||
-          (device.info().kind == DeviceKind::cpu && device.info().shares_host_memory &&
-           std::holds_alternative<HostMemory>(external->planes[0].memory)));
+         (external == nullptr || (device.info().host_memory == HostMemoryPath::in_place &&
+                                  std::holds_alternative<HostMemory>(external->planes[0].memory)));
 }
 
 }  // namespace
@@ -208,15 +241,10 @@ void Chain::submit(Request request) {
   for (const auto& output : request.outputs) {
     const Step& step = graph.step(output.step);
     check_port(output.port, step.info, *graph.device, output.step);
-    const auto* source = std::get_if<ExternalFrame>(&request.input.buffer);
-    const auto* target = std::get_if<ExternalFrame>(&output.port.buffer);
-    if (source != nullptr && target != nullptr && same_memory(*source, *target)) {
-      fail(Errc::invalid_argument, "the input and the output of step ", output.step,
-           " are the same memory");
-    }
     const bool of_input = step.handler.type().abilities.crops;
     if (output.crop) state_->info(of_input ? step.parent : output.step).validate_area(*output.crop);
   }
+  check_apart(request);
   if (state_->runs_at_once(request)) return graph.run(request, -1);
   const std::lock_guard lock(state_->mutex);
   if (state_->requests >= most_waiting_requests) {

@@ -144,9 +144,7 @@ Step::Step(const std::shared_ptr<Device>& device, int parent, std::string_view t
       handler(type, device),
       copier("convertscale", device),
       results(device),
-      outputs(device, handler.statistics()) {
-  copier.set("add-borders", 0.0);
-}
+      outputs(device, handler.statistics()) {}
 
 Graph::Graph(const std::shared_ptr<Device>& device, const FrameInfo& input_info)
     : device(device), input_info(input_info), inputs(device, input_statistics) {}

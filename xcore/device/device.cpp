@@ -1,11 +1,11 @@
 #include "clcam/device.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 #include <tuple>
 
 #include "device/runtime.hpp"
+#include "logging.hpp"
 #include "text.hpp"
 
 namespace clcam {
@@ -62,8 +62,7 @@ std::vector<Candidate> find_candidates(std::string& trouble) {
 }
 
 std::string effective(std::string_view selector) {
-  const char* preset = std::getenv("CLCAM_DEVICE");  // NOLINT(concurrency-mt-unsafe)
-  return lower_case(trimmed(trimmed(selector).empty() && preset != nullptr ? preset : selector));
+  return lower_case(trimmed(trimmed(selector).empty() ? environment("CLCAM_DEVICE") : selector));
 }
 
 /// A number is an index if there is such a device, and otherwise part of a name like "RTX 4090".
@@ -107,6 +106,7 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
       return std::make_shared<Device>(std::make_unique<Runtime>(queue));
     } catch (const cl::Error& error) {
       trouble = to_error(error).what();
+      Log(LogLevel::warning)("cannot open ", candidate.info.name, ": ", trouble);
     }
   }
   fail(Errc::no_device, "no usable OpenCL 1.2 device was found",
@@ -125,7 +125,9 @@ std::shared_ptr<Device> Device::adopt(_cl_command_queue* queue) try {
   throw to_error(error);
 }
 
-Device::Device(std::unique_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
+Device::Device(std::unique_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {
+  Log(LogLevel::info)("opened ", info().name, " (", info().platform, ", ", info().version, ')');
+}
 Device::~Device() = default;
 
 const DeviceInfo& Device::info() const { return runtime_->info; }

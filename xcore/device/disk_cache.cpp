@@ -25,8 +25,8 @@ std::string digest(std::string_view bytes) {
 }
 
 fs::path from_environment(const char* variable, const char* below) {
-  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
-  return value != nullptr && *value != '\0' ? fs::path(value) / below : fs::path();
+  const fs::path folder = environment(variable);
+  return folder.empty() ? folder : folder / below;
 }
 
 /// A binary is code, so only this user and root may have been able to write it.

@@ -28,6 +28,15 @@ cl::Event hand_over(const char* name, const cl::CommandQueue& queue,
   return event;
 }
 
+cl::Buffer import_by_arm(const cl::Context& context, const cl::Device& device,
+                         const cl_import_properties_arm* properties, void* memory, std::size_t size,
+                         bool writable) {
+  auto* create = extension<decltype(clImportMemoryARM)>(device, "clImportMemoryARM");
+  if (create == nullptr) return {};
+  return cl::Buffer(create(context(), writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY, properties,
+                           memory, size, nullptr));
+}
+
 }  // namespace
 
 bool khr::imports_dma_buf(const cl::Device& device) {
@@ -63,12 +72,19 @@ cl::Event khr::release(const cl::CommandQueue& queue, const std::vector<cl_mem>&
 
 cl::Buffer arm::import(const cl::Context& context, const cl::Device& device, int fd,
                        std::size_t size, bool writable) {
-  auto* create = extension<decltype(clImportMemoryARM)>(device, "clImportMemoryARM");
-  if (create == nullptr) return {};
+  // Without the second property nothing keeps the CPU's caches in step. A driver that is too old
+  // for it declines, and the buffer is then copied.
+  const std::array<cl_import_properties_arm, 5> properties{
+      CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_DMA_BUF_ARM,
+      CL_IMPORT_DMA_BUF_DATA_CONSISTENCY_WITH_HOST_ARM, CL_TRUE, 0};
+  return import_by_arm(context, device, properties.data(), &fd, size, writable);
+}
+
+cl::Buffer arm::import_host(const cl::Context& context, const cl::Device& device, void* data,
+                            std::size_t size, bool writable) {
   const std::array<cl_import_properties_arm, 3> properties{CL_IMPORT_TYPE_ARM,
-                                                           CL_IMPORT_TYPE_DMA_BUF_ARM, 0};
-  return cl::Buffer(create(context(), writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY,
-                           properties.data(), &fd, size, nullptr));
+                                                           CL_IMPORT_TYPE_HOST_ARM, 0};
+  return import_by_arm(context, device, properties.data(), data, size, writable);
 }
 
 }  // namespace clcam

@@ -1,4 +1,4 @@
-// The two extensions that import dma-bufs. Their entry points are looked up at run time, so that
+// The two extensions that import memory. Their entry points are looked up at run time, so that
 // the library loads on a libOpenCL.so that has only OpenCL 1.2.
 #pragma once
 
@@ -24,6 +24,9 @@ namespace arm {
 /// `fd` must stay open while the buffer lives. Returns a null buffer if the driver declines.
 cl::Buffer import(const cl::Context& context, const cl::Device& device, int fd, std::size_t size,
                   bool writable);
+/// The same for ordinary memory. The driver declines if another import has one of its pages.
+cl::Buffer import_host(const cl::Context& context, const cl::Device& device, void* data,
+                       std::size_t size, bool writable);
 
 }  // namespace arm
 }  // namespace clcam

@@ -48,10 +48,10 @@ Events existing(std::initializer_list<cl::Event> events) {
   return result;
 }
 
-Error to_error(const cl::Error& error) {
+Error to_error(const cl::Error& error, SourcePlace place) {
   const bool memory =
       error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE || error.err() == CL_OUT_OF_HOST_MEMORY;
-  return {memory ? Errc::limit : Errc::driver,
+  return {{memory ? Errc::limit : Errc::driver, place},
           text(error.what(), " failed: ", name_of(error.err()))};
 }
 

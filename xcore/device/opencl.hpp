@@ -28,7 +28,7 @@ inline cl_float4 floats(double x, double y, double z, double w) {
 Events existing(std::initializer_list<cl::Event> events);
 
 /// Names the call and the code. Public entry points turn every cl::Error into this.
-Error to_error(const cl::Error& error);
+Error to_error(const cl::Error& error, SourcePlace place = SourcePlace::here());
 
 /// The exception being handled, with a cl::Error translated.
 std::exception_ptr current_error();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <span>
@@ -29,13 +30,28 @@ class Programs {
 
   /// A file of cl_kernels/ after `defines`, from memory, the disk cache or the compiler.
   cl::Program get(std::string_view file, const std::string& defines);
-  /// Any source, always from the compiler.
-  cl::Program compile(const std::string& source, const std::string& options);
+
+  struct Source {
+    std::string name;  ///< For the log and for dumps.
+    std::string code;
+    std::string options;
+  };
+  struct Built {
+    cl::Program program;
+    std::string notes;
+  };
+  /// Says what a driver tells only of a program that it has built from source.
+  using Annotate = std::function<std::string(const cl::Program&)>;
+
+  /// Any source, from the disk cache or the compiler. The notes are cached with the program.
+  Built build(const Source& source, const Annotate& annotate = {});
 
   [[nodiscard]] std::uint64_t compiles() const { return compiles_; }
 
  private:
-  cl::Program load_or_compile(const std::string& source);
+  std::optional<Built> load(const std::string& key, const std::string& options, bool with_notes);
+  void store(const std::string& key, const Built& built);
+  cl::Program compile(const Source& source);
 
   cl::Context context_;
   cl::Device device_;

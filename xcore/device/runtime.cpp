@@ -9,16 +9,32 @@
 namespace clcam {
 namespace {
 
-DmaBufPath dma_buf_path(const cl::Device& device) {
+/// Whether the device has an extension that imports memory, and the user has not turned those off.
+bool may_import_with(const cl::Device& device, std::string_view extension) {
   const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
-  const auto has = [names = split(extensions, blanks)](std::string_view name) {
-    return std::ranges::count(names, name) > 0;
-  };
-  if (has("cl_khr_external_memory") && khr::imports_dma_buf(device)) {
+  return trimmed(environment("CLCAM_IMPORT")) != "0" &&
+         std::ranges::count(split(extensions, blanks), extension) > 0;
+}
+
+DmaBufPath dma_buf_path(const cl::Device& device) {
+  if (may_import_with(device, "cl_khr_external_memory") && khr::imports_dma_buf(device)) {
     return DmaBufPath::khr_external_memory;
   }
-  if (has("cl_arm_import_memory_dma_buf")) return DmaBufPath::arm_import_memory;
-  return DmaBufPath::map_and_copy;
+  return may_import_with(device, "cl_arm_import_memory_dma_buf") ? DmaBufPath::arm_import_memory
+                                                                 : DmaBufPath::map_and_copy;
+}
+
+/// CL_MEM_USE_HOST_PTR lets a driver copy, and those of Mali and Adreno always do. Our own copy
+/// does not block, and is counted.
+HostMemoryPath host_memory_path(const cl::Device& device, const DeviceInfo& info) {
+  constexpr cl_uint intel = 0x8086;
+  constexpr cl_uint amd = 0x1002;
+  if (!info.shares_host_memory) return HostMemoryPath::copy;
+  if (info.kind == DeviceKind::cpu) return HostMemoryPath::in_place;
+  if (may_import_with(device, "cl_arm_import_memory_host"))
+    return HostMemoryPath::arm_import_memory;
+  const cl_uint vendor = device.getInfo<CL_DEVICE_VENDOR_ID>();
+  return vendor == intel || vendor == amd ? HostMemoryPath::aligned_in_place : HostMemoryPath::copy;
 }
 
 }  // namespace
@@ -46,6 +62,7 @@ DeviceInfo describe(const cl::Device& device) {
   cl_bool unified = CL_FALSE;
   device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
   info.shares_host_memory = unified == CL_TRUE;
+  info.host_memory = host_memory_path(device, info);
   if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE) {
     info.max_image_side = std::min(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
                                    device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "logging.hpp"
+
 namespace clcam {
 namespace {
 
@@ -87,6 +89,7 @@ class MirroredBlock final : public Block {
                                           &download_);
       runtime().to_host.flush();
       if (writer_) ++writer_->downloads;
+      Log(LogLevel::frame)("downloading a result of ", size(), " bytes");
     }
     on_host_ = true;
   }
@@ -143,11 +146,11 @@ class SharedBlock final : public Block {
   Use prepare(Access access) override {
     if (access == Access::read && writable_ && users_ > 0) {
       // A decoder keeps its reference frames mapped for writing, and kernels may not use such a
-      // buffer. They may read the same bytes as host memory.
-      const cl::Buffer alias(runtime().context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size(),
-                             host_);
+      // buffer. The mapping must outlast what reads it instead.
+      Use use = device()->info().host_memory == HostMemoryPath::in_place ? alias() : snapshot();
       ++users_;
-      return {alias, {}, false, {host_, [this](void*) { unmap(Access::read); }}};
+      use.hold = {host_, [this](void*) { unmap(Access::read); }};
+      return use;
     }
     if (access == Access::write || writable_) release_mapping();
     return {buffer_, existing({handover_})};
@@ -171,6 +174,21 @@ class SharedBlock final : public Block {
   }
 
  private:
+  /// The mapped bytes as host memory. Only a CPU's driver allows that.
+  Use alias() {
+    return {{runtime().context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size(), host_}, {}};
+  }
+
+  Use snapshot() {
+    if (snapshot_() == nullptr) snapshot_ = runtime().allocate(size());
+    const Events readers = existing({used_});
+    cl::Event copied;
+    runtime().to_device.enqueueWriteBuffer(snapshot_, CL_FALSE, 0, size(), host_, &readers,
+                                           &copied);
+    runtime().to_device.flush();
+    return {snapshot_, {copied}, true};
+  }
+
   void start_mapping(Access access) {
     if (host_ != nullptr) return;
     const bool write = access == Access::write;
@@ -213,6 +231,7 @@ class SharedBlock final : public Block {
   }
 
   cl::Buffer buffer_;
+  cl::Buffer snapshot_;
   std::uint8_t* host_ = nullptr;
   bool writable_ = false;
   int users_ = 0;

@@ -12,17 +12,14 @@
 #include "device/external_memory.hpp"
 
 namespace clcam {
-namespace {
 
-constexpr std::size_t most_buffers_kept = 32;  // As many as a V4L2 queue has.
-
-/// Before Linux 5.3 all dma-bufs share one inode, so they cannot be told apart.
-bool has_own_inode(int fd) {
+std::optional<DmaBufIdentity> dma_buf_identity(int fd) {
   struct statfs system {};
-  return fstatfs(fd, &system) == 0 && system.f_type != ANON_INODE_FS_MAGIC;
+  struct stat status {};
+  if (fstatfs(fd, &system) != 0 || system.f_type == ANON_INODE_FS_MAGIC || fstat(fd, &status) != 0)
+    return std::nullopt;
+  return DmaBufIdentity{status.st_dev, status.st_ino};
 }
-
-}  // namespace
 
 std::size_t dma_buf_size(int fd) {
   const off_t size = lseek(fd, 0, SEEK_END);
@@ -73,17 +70,37 @@ std::shared_ptr<std::uint8_t> KnownDmaBuf::access(const std::shared_ptr<KnownDma
           [=](std::uint8_t*) { std::ignore = buffer->sync(DMA_BUF_SYNC_END | direction); }};
 }
 
-std::shared_ptr<KnownDmaBuf> DmaBufCache::find(const Runtime& runtime, int fd) {
-  struct stat status {};
-  if (fstat(fd, &status) != 0) fail_with_errno("cannot use fd ", fd, " as a dma-buf");
-  const std::pair identity(status.st_dev, status.st_ino);
-  const auto known = std::ranges::find(entries_, identity, &Entry::identity);
-  if (known != entries_.end()) return known->buffer;
-
-  auto buffer = std::make_shared<KnownDmaBuf>(runtime, fd);
-  if (has_own_inode(fd)) entries_.push_back({identity, buffer});
-  if (entries_.size() > most_buffers_kept) entries_.pop_front();
+std::shared_ptr<KnownDmaBuf> DmaBufCache::find(const Runtime& runtime, const DmaBuf& given) {
+  const auto identity = dma_buf_identity(given.fd);
+  if (!identity) return std::make_shared<KnownDmaBuf>(runtime, given.fd);
+  constexpr std::uint64_t uses_between_checks = 64;
+  const bool is_new = !entries_.contains(*identity);
+  if (is_new) {
+    Entry entry{std::make_shared<KnownDmaBuf>(runtime, given.fd)};
+    const auto earlier = std::ranges::find(departed_, *identity, &Departed::identity);
+    if (earlier != departed_.end())
+      entry.patience = 2 * (uses_ - earlier->last_use) + uses_between_checks;
+    entries_.emplace(*identity, entry);
+  }
+  Entry& entry = entries_.at(*identity);
+  entry.owners_fds = {given.fd, given.original_fd};
+  entry.last_use = ++uses_;
+  auto buffer = entry.buffer;
+  if (is_new || uses_ % uses_between_checks == 0) drop_abandoned();
   return buffer;
+}
+
+void DmaBufCache::drop_abandoned() {
+  constexpr std::size_t most_departed = 512;
+  std::erase_if(entries_, [this](const auto& each) {
+    const Entry& entry = each.second;
+    const auto is_open = [&each](int fd) { return dma_buf_identity(fd) == each.first; };
+    if (uses_ - entry.last_use < entry.patience || std::ranges::any_of(entry.owners_fds, is_open))
+      return false;
+    departed_.push_front({each.first, entry.last_use});
+    return true;
+  });
+  if (departed_.size() > most_departed) departed_.resize(most_departed);
 }
 
 }  // namespace clcam

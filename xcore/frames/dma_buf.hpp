@@ -1,12 +1,13 @@
 // The dma-bufs of one stream, each imported or mapped once.
 #pragma once
 
-#include <sys/types.h>
-
+#include <array>
 #include <deque>
+#include <map>
 #include <memory>
+#include <optional>
 
-#include "clcam/storage.hpp"
+#include "clcam/importer.hpp"
 #include "clcam/unique_fd.hpp"
 #include "device/runtime.hpp"
 
@@ -14,6 +15,11 @@ namespace clcam {
 
 /// Throws if `fd` is not open or has no size.
 std::size_t dma_buf_size(int fd);
+
+/// The device and the inode, which are the same under any descriptor.
+using DmaBufIdentity = std::array<std::uint64_t, 2>;
+/// None if `fd` is closed, or before Linux 5.3, where all dma-bufs share one inode.
+std::optional<DmaBufIdentity> dma_buf_identity(int fd);
 
 class KnownDmaBuf {
  public:
@@ -41,18 +47,31 @@ class KnownDmaBuf {
   std::shared_ptr<void> mapping_;
 };
 
-/// Recognises a buffer by its inode, whatever descriptor it comes under.
+/// Remembers each buffer for as long as its owner seems to have it, since an entry keeps it alive.
 class DmaBufCache {
  public:
-  std::shared_ptr<KnownDmaBuf> find(const Runtime& runtime, int fd);
-  void clear() { entries_.clear(); }
+  std::shared_ptr<KnownDmaBuf> find(const Runtime& runtime, const DmaBuf& given);
+  void clear() { *this = {}; }
 
  private:
   struct Entry {
-    std::pair<dev_t, ino_t> identity;
     std::shared_ptr<KnownDmaBuf> buffer;
+    std::array<int, 2> owners_fds{};  ///< Those under which it came last.
+    std::uint64_t last_use = 0;
+    /// How long it stays once those are closed. It is 0 until the buffer has come back after that,
+    /// as it does from an owner who passes a new descriptor each time.
+    std::uint64_t patience = 0;
   };
-  std::deque<Entry> entries_;
+  struct Departed {
+    DmaBufIdentity identity;
+    std::uint64_t last_use;
+  };
+
+  void drop_abandoned();
+
+  std::map<DmaBufIdentity, Entry> entries_;
+  std::deque<Departed> departed_;
+  std::uint64_t uses_ = 0;  ///< The clock of `last_use` and `patience`.
 };
 
 }  // namespace clcam

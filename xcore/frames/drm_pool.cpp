@@ -50,7 +50,7 @@ UniqueFd open_card(const std::string& path) {
   try {
     create_dumb(card.get(), 256, 64);
   } catch (const Error& error) {
-    fail(error.code(), path, ": ", error.what());
+    fail(error.cause(), path, ": ", error.what());
   }
   return card;
 }
@@ -93,7 +93,9 @@ struct DrmPool::State {
     const int planes = info.format->planes();
     // Displays and encoders expect a separate chroma plane to have half the pitch of luma.
     const auto halving = [&](int p) {
-      return p > 0 && planes == 3 ? info.format->chroma_shift_x : 0;
+      const auto& [luma, cb, cr, alpha] = info.format->component;
+      return cb.plane != cr.plane && (p == cb.plane || p == cr.plane) ? info.format->chroma_shift_x
+                                                                      : 0;
     };
     std::size_t rows = 0;
     for (int p = 0; p < planes; ++p) rows += divide_up(info.rows(p), 1 << halving(p));

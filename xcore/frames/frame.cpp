@@ -4,21 +4,20 @@
 #include <numeric>
 
 #include "arithmetic.hpp"
+#include "frames/overlap.hpp"
+#include "frames/words.hpp"
 
 namespace clcam {
 namespace {
 
-/// The last colour component in a plane. With packed 4:2:2 that is chroma, which spans more bytes.
+/// The last component in a plane. With packed 4:2:2 that is chroma, which spans more bytes.
 int component_in(const Format& format, int plane) {
   int found = 0;
-  for (int c = 0; c < format.colours(); ++c) {
+  for (int c = 0; c < (format.alpha == Alpha::none ? format.colours() : 4); ++c) {
     if (format.component.at(c).plane == plane) found = c;
   }
   return found;
 }
-
-/// The fewest samples that end on a byte.
-int samples_per_group(const Format& format) { return 8 / std::gcd(8, format.sample_bits()); }
 
 }  // namespace
 
@@ -28,17 +27,15 @@ Size FrameInfo::samples(int component) const {
   const int shift_y = chroma ? format->chroma_shift_y : 0;
   int rows = (height + shift_y) >> shift_y;
   if (field != Field::both) rows = (rows + (field == Field::top ? 1 : 0)) / 2;
-  return {(width + shift_x) >> shift_x, rows};
+  return {divide_up(width, 1 << shift_x), rows};
 }
 
 std::size_t FrameInfo::row_bytes(int plane) const {
   const int c = component_in(*format, plane);
-  int count = samples(c).width * format->component.at(c).step;
-  if (format->model == Model::bayer) {
-    // MIPI keeps the low bits at the end of a group, so the last group is whole.
-    count = round_up(count, samples_per_group(*format));
-  }
-  return (static_cast<std::size_t>(count) * format->sample_bits() + 7) / 8;
+  const int count = samples(c).width * format->component.at(c).step;
+  const Word word = word_of(*format);
+  return word.is_bit_stream ? divide_up(count * word.bytes, word.samples)
+                            : divide_up(count, word.samples) * word.bytes;
 }
 
 int FrameInfo::rows(int plane) const { return samples(component_in(*format, plane)).height; }
@@ -105,6 +102,11 @@ FrameInfo FrameInfo::with_defaults() const {
   return result;
 }
 
+std::string FrameInfo::to_string() const {
+  return text(format != nullptr ? format->name : "no format", ' ', width, 'x', height, ' ',
+              colorimetry.to_string(), interlaced ? " interlaced" : "");
+}
+
 FrameInfo FrameInfo::derived_from(const FrameInfo& source) const {
   const FrameInfo from = source.with_defaults();
   Colorimetry carried = from.colorimetry;
@@ -125,6 +127,7 @@ void Frame::validate() const {
     if (!plane.storage) fail(Errc::invalid_argument, "plane ", p, " has no storage");
     info.validate_plane(p, plane.offset, plane.stride, plane.storage->size());
   }
+  Footprint(*this).refuse_overlapping_planes();
 }
 
 Frame Frame::field(Field which) const {
@@ -141,7 +144,7 @@ Frame Frame::field(Field which) const {
 bool Frame::can_view(const Rect& area) const {
   const Format& format = *info.format;
   const int cell = format.model == Model::bayer ? 2 : 1;
-  const int columns = std::lcm(cell << format.chroma_shift_x, samples_per_group(format));
+  const int columns = std::lcm(cell, pixels_per_group(format));
   const int rows = (cell << format.chroma_shift_y) * (info.interlaced ? 2 : 1);
   return area.x % columns == 0 && area.y % rows == 0;
 }

@@ -4,7 +4,10 @@
 
 #include "clcam/pool.hpp"
 #include "frames/dma_buf.hpp"
+#include "frames/host_memory.hpp"
 #include "frames/loans.hpp"
+#include "frames/overlap.hpp"
+#include "logging.hpp"
 
 namespace clcam {
 namespace {
@@ -35,18 +38,6 @@ std::span<ExternalPlane> planes_of(ExternalFrame& external) {
   return std::span(external.planes).first(external.info.format->planes());
 }
 
-/// A GPU's driver may work on a copy of host memory, and write all of it back. Between padded rows
-/// that would undo what others have written there, such as the next tile of a mosaic.
-bool can_lend_in_place(const DeviceInfo& device, const LoanTerms& terms) {
-  if (!device.shares_host_memory) return false;
-  if (terms.access == Access::read || device.kind == DeviceKind::cpu) return true;
-  const ExternalFrame& frame = terms.external;
-  for (int p = 0; p < frame.info.format->planes(); ++p) {
-    if (frame.planes.at(p).stride != frame.info.row_bytes(p)) return false;
-  }
-  return true;
-}
-
 std::unique_ptr<Loan> lend_cl_mem(LoanTerms terms) {
   std::vector<cl::Buffer> buffers;
   for (const ExternalPlane& plane : planes_of(terms.external)) {
@@ -60,7 +51,7 @@ std::unique_ptr<Loan> lend_cl_mem(LoanTerms terms) {
            input ? "the input cl_mem is write-only" : "the output cl_mem is read-only");
     }
   }
-  return lend_buffers(std::move(terms), buffers, false);
+  return lend_buffers(std::move(terms), buffers, Upkeep::none);
 }
 
 }  // namespace
@@ -75,20 +66,9 @@ void validate(const ExternalFrame& external) try {
     const auto size = std::visit([](const auto& memory) { return size_of(memory); }, plane.memory);
     external.info.validate_plane(p, plane.offset, plane.stride, size);
   }
+  if (external.info.format->planes() > 1) Footprint(external).refuse_overlapping_planes();
 } catch (const cl::Error& error) {
   throw to_error(error);
-}
-
-bool same_memory(const ExternalFrame& a, const ExternalFrame& b) {
-  const auto start = [](const ExternalPlane& plane) -> std::pair<std::uintptr_t, std::size_t> {
-    if (const auto* host = std::get_if<HostMemory>(&plane.memory)) {
-      return {reinterpret_cast<std::uintptr_t>(host->data) + plane.offset, 0};
-    }
-    if (const auto* dma_buf = std::get_if<DmaBuf>(&plane.memory))
-      return {dma_buf->fd, plane.offset};
-    return {reinterpret_cast<std::uintptr_t>(std::get<cl_mem>(plane.memory)), plane.offset};
-  };
-  return start(a.planes[0]) == start(b.planes[0]);
 }
 
 std::shared_ptr<const void> retain(ExternalFrame& external) try {
@@ -96,6 +76,7 @@ std::shared_ptr<const void> retain(ExternalFrame& external) try {
   const auto held = std::make_shared<std::vector<std::variant<UniqueFd, cl::Buffer>>>();
   for (ExternalPlane& plane : planes_of(external)) {
     if (auto* dma_buf = std::get_if<DmaBuf>(&plane.memory)) {
+      dma_buf->original_fd = dma_buf->fd;
       dma_buf->fd = std::get<UniqueFd>(held->emplace_back(UniqueFd::duplicate(dma_buf->fd))).get();
     } else if (auto* buffer = std::get_if<cl_mem>(&plane.memory)) {
       held->emplace_back(cl::Buffer(*buffer, true));
@@ -114,6 +95,29 @@ struct Importer::State {
   /// Kept until the next loan, so that its upload goes to another twin and overlaps the kernels.
   Frame last_twin{};
 
+  std::pair<std::string_view, std::string_view> last_path{};
+
+  /// Logs how a frame travels: as news where that changes, and otherwise for each frame.
+  void log_path(Access access, std::string_view how, std::string_view why = {}) {
+    const bool is_news = std::exchange(last_path, {how, why}) != std::pair(how, why);
+    Log(is_news ? LogLevel::info : LogLevel::frame)(access == Access::read ? "input " : "output ",
+                                                    how, why.empty() ? "" : ", since ", why);
+  }
+
+  std::unique_ptr<Loan> lend_host_memory(LoanTerms terms) {
+    const WrappedPlanes wrapped = wrap_host_memory(device->runtime(), terms.external, terms.access);
+    if (wrapped.refusal != nullptr) {
+      log_path(terms.access, "in ordinary memory is copied", wrapped.refusal);
+      return copy(std::move(terms));
+    }
+    log_path(terms.access, "in ordinary memory is used in place");
+    for (std::size_t p = 0; p < wrapped.offsets.size(); ++p)
+      terms.external.planes.at(p).offset = wrapped.offsets[p];
+    const bool is_import = device->info().host_memory == HostMemoryPath::arm_import_memory;
+    return lend_buffers(std::move(terms), wrapped.buffers,
+                        is_import ? Upkeep::none : Upkeep::write_back);
+  }
+
   std::unique_ptr<Loan> copy(LoanTerms terms) {
     last_twin = twins.acquire(terms.external.info);
     return lend_by_copy(std::move(terms), last_twin);
@@ -123,16 +127,21 @@ struct Importer::State {
     std::vector<std::shared_ptr<KnownDmaBuf>> known;
     std::vector<cl::Buffer> imports;
     for (const ExternalPlane& plane : planes_of(terms.external)) {
-      known.push_back(dma_bufs.find(device->runtime(), std::get<DmaBuf>(plane.memory).fd));
+      known.push_back(dma_bufs.find(device->runtime(), std::get<DmaBuf>(plane.memory)));
       known.back()->await(terms.access);
       if (known.back()->imported()() != nullptr) imports.push_back(known.back()->imported());
     }
     if (imports.size() == known.size()) {
       ++statistics->imports;
       terms.held.assign(known.begin(), known.end());
-      return lend_buffers(std::move(terms), imports,
-                          device->info().dma_buf == DmaBufPath::khr_external_memory);
+      log_path(terms.access, "in a dma-buf is imported");
+      const bool is_khr = device->info().dma_buf == DmaBufPath::khr_external_memory;
+      return lend_buffers(std::move(terms), imports, is_khr ? Upkeep::hand_over : Upkeep::none);
     }
+    log_path(terms.access, "in a dma-buf is mapped and copied",
+             device->info().dma_buf == DmaBufPath::map_and_copy
+                 ? "the driver cannot import dma-bufs, or CLCAM_IMPORT is 0"
+                 : "the driver refused to import it");
     // Even where memory is shared this copies: a dma-buf may be uncached, and then anything but
     // one pass in order is very slow.
     for (std::size_t p = 0; p < known.size(); ++p) {
@@ -161,9 +170,9 @@ std::unique_ptr<Loan> Importer::borrow(const ExternalFrame& external, Access acc
                   .done = std::move(done)};
   const auto& memory = external.planes[0].memory;
   if (std::holds_alternative<DmaBuf>(memory)) return state_->lend_dma_buf(std::move(terms));
-  if (std::holds_alternative<cl_mem>(memory)) return lend_cl_mem(std::move(terms));
-  if (can_lend_in_place(state_->device->info(), terms)) return lend_in_place(std::move(terms));
-  return state_->copy(std::move(terms));
+  if (std::holds_alternative<HostMemory>(memory)) return state_->lend_host_memory(std::move(terms));
+  state_->log_path(access, "in a cl_mem is used in place");
+  return lend_cl_mem(std::move(terms));
 } catch (const cl::Error& error) {
   throw to_error(error);
 }

@@ -48,29 +48,6 @@ class BasicLoan : public Loan {
   Events pending_;
 };
 
-class InPlaceLoan final : public BasicLoan {
- public:
-  explicit InPlaceLoan(LoanTerms terms) : BasicLoan(std::move(terms), {}) {
-    frame_.info = terms_.external.info;
-    const cl_mem_flags use = terms_.access == Access::read ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
-    for (int p = 0; p < planes(); ++p) {
-      const ExternalPlane& plane = terms_.external.planes.at(p);
-      const std::size_t size = frame_.info.plane_bytes(p, plane.stride);
-      runtime().check_size(size);
-      const cl::Buffer buffer(runtime().context, use | CL_MEM_USE_HOST_PTR, size, first_row(plane));
-      frame_.planes.at(p) = {Block::wrap(terms_.device, buffer, size), 0, plane.stride};
-    }
-  }
-
-  ~InPlaceLoan() override { settle(); }
-
-  void deliver() override try {
-    for (int p = 0; p < planes(); ++p) pending_.push_back(block(p).write_back());
-  } catch (const cl::Error& error) {
-    throw to_error(error);
-  }
-};
-
 class CopyLoan final : public BasicLoan {
  public:
   CopyLoan(LoanTerms terms, Frame twin) : BasicLoan(std::move(terms), std::move(twin)) {
@@ -139,23 +116,37 @@ class CopyLoan final : public BasicLoan {
 
 class BufferLoan final : public BasicLoan {
  public:
-  BufferLoan(LoanTerms terms, const std::vector<cl::Buffer>& buffers, bool hand_over)
-      : BasicLoan(std::move(terms), {}) {
+  BufferLoan(LoanTerms terms, const std::vector<cl::Buffer>& buffers, Upkeep upkeep)
+      : BasicLoan(std::move(terms), {}), upkeep_(upkeep) {
     frame_.info = terms_.external.info;
     for (int p = 0; p < planes(); ++p) {
       const ExternalPlane& plane = terms_.external.planes.at(p);
       const cl::Buffer& buffer = buffers.at(p);
-      frame_.planes.at(p) = {Block::wrap(terms_.device, buffer, buffer.getInfo<CL_MEM_SIZE>()),
-                             plane.offset, plane.stride};
-      if (hand_over && std::ranges::count(acquired_, buffer()) == 0) acquired_.push_back(buffer());
+      const auto first = std::ranges::find(buffers, buffer(), &cl::Buffer::get) - buffers.begin();
+      frame_.planes.at(p) = {
+          first < p ? frame_.planes.at(first).storage
+                    : Block::wrap(terms_.device, buffer, buffer.getInfo<CL_MEM_SIZE>()),
+          plane.offset, plane.stride};
+      if (first < p) continue;
+      distinct_.push_back(p);
+      if (upkeep == Upkeep::hand_over) acquired_.push_back(buffer());
     }
-    if (hand_over) pending_.push_back(khr::acquire(runtime().compute, acquired_));
+    if (!acquired_.empty()) pending_.push_back(khr::acquire(runtime().compute, acquired_));
+  }
+
+  void deliver() override try {
+    if (upkeep_ != Upkeep::write_back) return;
+    for (const int p : distinct_) pending_.push_back(block(p).write_back());
+  } catch (const cl::Error& error) {
+    throw to_error(error);
   }
 
   ~BufferLoan() override {
     try {
-      if (!acquired_.empty()) pending_.push_back(khr::release(runtime().compute, acquired_));
-      runtime().compute.flush();
+      if (!acquired_.empty()) {
+        pending_.push_back(khr::release(runtime().compute, acquired_));
+        runtime().compute.flush();
+      }
       settle();
     } catch (...) {
       settle(current_error());
@@ -163,22 +154,20 @@ class BufferLoan final : public BasicLoan {
   }
 
  private:
+  Upkeep upkeep_;
+  std::vector<int> distinct_;  ///< The first plane in each buffer.
   std::vector<cl_mem> acquired_;
 };
 
 }  // namespace
-
-std::unique_ptr<Loan> lend_in_place(LoanTerms terms) {
-  return std::make_unique<InPlaceLoan>(std::move(terms));
-}
 
 std::unique_ptr<Loan> lend_by_copy(LoanTerms terms, Frame twin) {
   return std::make_unique<CopyLoan>(std::move(terms), std::move(twin));
 }
 
 std::unique_ptr<Loan> lend_buffers(LoanTerms terms, const std::vector<cl::Buffer>& buffers,
-                                   bool hand_over) {
-  return std::make_unique<BufferLoan>(std::move(terms), buffers, hand_over);
+                                   Upkeep upkeep) {
+  return std::make_unique<BufferLoan>(std::move(terms), buffers, upkeep);
 }
 
 }  // namespace clcam

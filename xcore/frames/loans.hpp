@@ -21,13 +21,18 @@ struct LoanTerms {
   Completion done;
 };
 
-/// Host memory on a device that shares it: kernels use the caller's bytes.
-std::unique_ptr<Loan> lend_in_place(LoanTerms terms);
 /// Host memory by way of `twin`, a pooled frame that is copied from or to it.
 std::unique_ptr<Loan> lend_by_copy(LoanTerms terms, Frame twin);
-/// A device buffer for each plane. With `hand_over`, they are acquired and released as
-/// cl_khr_external_memory demands.
+
+/// What a device's buffers need besides kernels.
+enum class Upkeep {
+  none,
+  write_back,  ///< CL_MEM_USE_HOST_PTR: the caller's bytes are current only after a map.
+  hand_over,   ///< cl_khr_external_memory: an acquire and a release.
+};
+
+/// A device buffer for each plane.
 std::unique_ptr<Loan> lend_buffers(LoanTerms terms, const std::vector<cl::Buffer>& buffers,
-                                   bool hand_over);
+                                   Upkeep upkeep);
 
 }  // namespace clcam

@@ -1,7 +1,7 @@
 #include "clcam/pool.hpp"
 
-#include "arithmetic.hpp"
 #include "frames/block.hpp"
+#include "frames/planes.hpp"
 
 namespace clcam {
 
@@ -47,16 +47,7 @@ std::shared_ptr<Storage> Pool::acquire(std::size_t size) try {
 
 Frame Pool::acquire(const FrameInfo& info) {
   info.validate();
-  Frame frame{info};
-  std::size_t size = 0;
-  for (int p = 0; p < info.format->planes(); ++p) {
-    frame.planes.at(p).offset = size;
-    frame.planes.at(p).stride = round_up<std::size_t>(info.row_bytes(p), 16);
-    size += frame.planes.at(p).stride * info.rows(p);
-  }
-  const auto storage = acquire(size);
-  for (int p = 0; p < info.format->planes(); ++p) frame.planes.at(p).storage = storage;
-  return frame;
+  return {info, acquire_planes(*this, info)};
 }
 
 }  // namespace clcam

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "frame_layout.h"
 #include "frames/block.hpp"
+#include "logging.hpp"
 
 namespace clcam {
 
@@ -17,29 +19,35 @@ cl::Buffer Batch::use(Storage& storage, Access access) {
   Block& block = Block::of(storage);
   const auto known = std::ranges::find(uses_, &block, &Use::block);
   if (known != uses_.end()) return known->buffer;
+  // A frame that stays mapped is uploaded at each begin(), and once is enough for all its kernels.
+  const auto copy = std::ranges::find(uploads_, &block, &Use::block);
+  if (copy != uploads_.end() && access == Access::read) return uses_.emplace_back(*copy).buffer;
   const Block::Use use = block.begin(access);
-  if (use.uploaded && !std::exchange(uploaded_, true)) ++statistics_->uploads;
   transfers_.insert(transfers_.end(), use.after.begin(), use.after.end());
   uses_.push_back({&block, access, use.buffer, use.hold});
+  if (use.uploaded) {
+    if (uploads_.empty()) ++statistics_->uploads;
+    Log(LogLevel::frame)("uploading ", block.size(), " bytes");
+    uploads_.push_back(uses_.back());
+  }
   return use.buffer;
 }
 
 void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argument) {
   const FrameInfo& info = argument.frame.info;
-  cl_uint8 layout{};
+  FrameLayout layout{};
   for (int p = 0; p < max_planes; ++p) {
     const Plane& plane = argument.frame.planes.at(p);
     // Each buffer that a kernel is given makes its launch slower.
     const bool exists = p < info.format->planes();
     kernel.setArg(index++, exists ? use(*plane.storage, argument.access) : cl::Buffer());
-    layout.s[p] = plane.offset;
-    layout.s[4 + p] = plane.stride;
+    layout.offsets[p] = plane.offset;
+    layout.strides[p] = plane.stride;
   }
-  const Size full = info.samples(0);
-  const Size chroma = info.samples(1);
-  cl_ushort4 size{};
-  std::ranges::copy(std::array{full.width, full.height, chroma.width, chroma.height}, size.s);
-  kernel.setArg(index++, size);
+  layout.width = info.samples(0).width;
+  layout.height = info.samples(0).height;
+  layout.chroma_width = info.samples(1).width;
+  layout.chroma_height = info.samples(1).height;
   kernel.setArg(index++, layout);
 }
 

@@ -77,7 +77,7 @@ class Batch {
   std::vector<Use> uses_;
   Events transfers_;
   Events events_;
-  bool uploaded_ = false;
+  std::vector<Use> uploads_;
 };
 
 }  // namespace clcam

@@ -40,6 +40,11 @@ Affine rgb_to_codes(const FrameInfo& info);
 /// From one frame's code values to another's.
 Affine conversion(const FrameInfo& in, const FrameInfo& out);
 
+/// Whether resampling weights colour by alpha, so that what is transparent adds no fringe.
+inline bool weighs_alpha(const FrameInfo& in, const FrameInfo& out) {
+  return in.format->alpha == Alpha::straight && out.format->alpha == Alpha::straight;
+}
+
 /// The codes that one 8-bit code stands for.
 double code_unit(const FrameInfo& info);
 

@@ -5,6 +5,7 @@
 
 #include "frames/block.hpp"
 #include "handlers/work.hpp"
+#include "logging.hpp"
 
 namespace clcam {
 namespace {
@@ -61,6 +62,19 @@ struct Handler::State {
   }
 
   [[nodiscard]] const Operation* latest() const { return work ? work->runner.latest() : nullptr; }
+
+  /// Takes a place through the operations that made the last frame.
+  template <class Place, class Map>
+  std::optional<Place> follow(const Place& start, Map map, bool backwards) {
+    const std::lock_guard lock(mutex);
+    std::array operations{work && work->cropped ? work->cropper->latest() : nullptr, latest()};
+    if (backwards) std::ranges::reverse(operations);
+    std::optional<Place> place = start;
+    for (const Operation* operation : operations) {
+      if (operation != nullptr && place) place = (operation->*map)(*place);
+    }
+    return place;
+  }
 };
 
 Handler::Handler(std::string_view type, const std::shared_ptr<Device>& device)
@@ -105,7 +119,7 @@ std::function<void()> Handler::stage(std::string_view name, const Value& value) 
       ++settings.version;
     };
   } catch (const Error& error) {
-    fail(error.code(), parameter.name, ": ", error.what());
+    fail(error.cause(), parameter.name, ": ", error.what());
   }
 }
 
@@ -132,9 +146,7 @@ FrameInfo Handler::propose(const FrameInfo& in) const {
   in.validate();
   const std::lock_guard lock(state_->settings.mutex);
   const Operation& operation = *state_->settings.operation;
-  FrameInfo out = operation.propose(operation.interpret(in).with_defaults());
-  out.format = &out.format->unpacked();
-  return out;
+  return operation.propose(operation.interpret(in).with_defaults());
 }
 
 bool Handler::is_idle(const FrameInfo& in, const FrameInfo& out) const {
@@ -178,6 +190,8 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
   batch.runtime().compute.flush();
 
   const std::uint64_t frames = ++statistics.frames;
+  Log(LogLevel::frame)(type().name, " enqueued frame ", frames, " as ", batch.events().size(),
+                       " commands, with ", work.flights.size(), " in flight");
   const std::uint64_t mapped = statistics.last_mapped;
   Block& result = Block::of(*out.planes[0].storage);
   if (mapped != 0 && frames <= mapped + prefetch_memory && !result.lent) result.prefetch();
@@ -209,8 +223,15 @@ void Handler::reset() {
 }
 
 std::optional<Rect> Handler::map_region(const Rect& region) const {
-  const std::lock_guard lock(state_->mutex);
-  return state_->latest() != nullptr ? state_->latest()->map_region(region) : region;
+  return state_->follow(region, &Operation::map_region, false);
+}
+
+std::optional<Point> Handler::to_output(Point input) const {
+  return state_->follow(input, &Operation::to_output, false);
+}
+
+std::optional<Point> Handler::to_input(Point output) const {
+  return state_->follow(output, &Operation::to_input, true);
 }
 
 std::vector<std::string> Handler::take_warnings() {

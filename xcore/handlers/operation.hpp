@@ -14,8 +14,9 @@
 
 namespace clcam {
 
-/// The frames that an operation is to work on. Nothing about their colour is left unknown, and
-/// for interlaced video they are one field, unless the operation joins_fields().
+/// The frames that an operation is to work on. Nothing about their colour is left unknown, their
+/// formats are unpacked(), and for interlaced video they are one field, unless the operation
+/// joins_fields().
 struct Setup {
   const std::shared_ptr<Device>& device;
   FrameInfo in;
@@ -36,6 +37,9 @@ class Operation {
   /// Whether it takes an interlaced frame whole, and keeps its fields apart by itself.
   [[nodiscard]] virtual bool joins_fields() const { return false; }
 
+  /// Whether it dithers, so that packing its output into fewer bits should too.
+  [[nodiscard]] virtual bool dithers() const { return false; }
+
   // These three depend on the parameters alone.
 
   /// The input as the parameters say it really is.
@@ -51,6 +55,8 @@ class Operation {
   virtual void enqueue(Batch& batch, const Frame& in, const Frame& out) = 0;
   virtual void reset() {}
   [[nodiscard]] virtual std::optional<Rect> map_region(const Rect& region) const { return region; }
+  [[nodiscard]] virtual std::optional<Point> to_output(Point input) const { return input; }
+  [[nodiscard]] virtual std::optional<Point> to_input(Point output) const { return output; }
 
   std::vector<std::string> warnings;
 

@@ -14,16 +14,21 @@ class PlaneFilter {
     Size block;  ///< The samples and rows that one step filters.
   };
 
-  /// Builds the kernel `name` of the file of that name.
-  void build(const Setup& setup, const std::string& name, Defines defines, const Options& options) {
+  /// The samples in a row of the widest plane.
+  static int longest_row(const FrameInfo& info) {
+    std::size_t bytes = 0;
+    for (int p = 0; p < info.format->planes(); ++p) bytes = std::max(bytes, info.row_bytes(p));
+    return static_cast<int>(bytes * 8 / info.format->sample_bits());
+  }
+
+  /// Builds the kernel `name` of the file of that name. Returns all of its program's defines.
+  Defines build(const Setup& setup, const std::string& name, Defines defines,
+                const Options& options) {
     const Format& format = *setup.in.format;
     block_ = options.block;
-    extent_ = {};
-    for (int p = 0; p < format.planes(); ++p) {
-      const auto samples = static_cast<int>(setup.in.row_bytes(p) * 8 / format.sample_bits());
-      extent_.width = std::max(extent_.width, samples);
+    extent_ = {longest_row(setup.in), 0};
+    for (int p = 0; p < format.planes(); ++p)
       extent_.height += round_up(setup.in.rows(p), block_.height);
-    }
     defines.add("FORMAT", format)
         .add("SAMPLE_BITS", format.sample_bits())
         .add("HAS_CHROMA", format.model == Model::yuv ? 1 : 0)
@@ -32,6 +37,7 @@ class PlaneFilter {
         .add("RUN", block_.width)
         .add("BLOCK_ROWS", block_.height);
     kernel_.build(setup.runtime(), name + ".cl", name.c_str(), defines);
+    return defines;
   }
 
   /// The kernel's arguments are `arguments`, the input and the output.

@@ -54,8 +54,9 @@ const Parameter& HandlerType::parameter(std::string_view wanted) const {
 }
 
 bool HandlerType::accepts(const Format& format) const {
-  if (abilities.takes_raw) return format.model == Model::bayer || format.model == Model::gray;
-  return format.model != Model::bayer && (abilities.converts || format.writable());
+  if (!abilities.takes_raw) return format.model != Model::bayer;
+  return format.model == Model::bayer ||
+         (format.model == Model::gray && format.sample != Sample::le32);
 }
 
 }  // namespace clcam

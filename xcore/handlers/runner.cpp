@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "logging.hpp"
+
 namespace clcam {
 namespace {
 
@@ -66,12 +68,20 @@ void Runner::prepare(const FrameInfo& in, const FrameInfo& out) {
     target.field = fields.size() == 2 ? field : Field::both;
     if (source != each.in || target != each.out) {
       check_abilities(type_, source, target);
+      if (source.to_string() + target.to_string() != each.in.to_string() + each.out.to_string() &&
+          field != Field::bottom) {
+        Log(LogLevel::info)(type_.name, " takes ", source.to_string(), " to ", target.to_string());
+      }
       each.operation->reset();
       each.in = source;
       each.out = target;
       each.planned = false;
     }
-    if (!each.planned) each.operation->plan({device_, source, target});
+    if (!each.planned) {
+      each.operation->plan(
+          {device_, each.unpacker.plan(device_, source, Access::read),
+           each.packer.plan(device_, target, Access::write, each.operation->dithers())});
+    }
     each.planned = true;
     latest_ = each.operation.get();
   }
@@ -84,7 +94,10 @@ void Runner::run(Batch& batch, const Frame& in, const Frame& out) {
     const Frame source{each.in, in.field(each.in.field).planes};
     // Reinterpreted rows may be longer.
     if (source.info.format != in.info.format) source.validate();
-    each.operation->enqueue(batch, source, {each.out, out.field(each.out.field).planes});
+    const Frame target{each.out, out.field(each.out.field).planes};
+    each.operation->enqueue(batch, each.unpacker.unpacked(batch, source),
+                            each.packer.target(target));
+    each.packer.pack(batch, target);
   }
 }
 

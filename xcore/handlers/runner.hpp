@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "handlers/operation.hpp"
+#include "handlers/repacker.hpp"
 
 namespace clcam {
 
@@ -33,6 +33,8 @@ class Runner {
     std::unique_ptr<Operation> operation;
     FrameInfo in{};
     FrameInfo out{};
+    Repacker unpacker{};
+    Repacker packer{};
     bool planned = false;
   };
 

@@ -8,20 +8,17 @@
 
 namespace clcam {
 
-/// Cuts out a part that no view can express, such as one at an odd offset in 4:2:0.
+/// Cuts out a part that no view can express, such as one at an odd offset in 4:2:0, and
+/// letterboxes a part of another shape.
 class Cropper {
  public:
   explicit Cropper(const std::shared_ptr<Device>& device)
-      : runner_(handler_type("convertscale"), device), pool_(device) {
-    const HandlerType& type = handler_type("convertscale");
-    const auto stretch = type.create();
-    type.parameter("add-borders").parse(0.0)(*stretch);
-    runner_.update(*stretch);
-  }
+      : runner_(handler_type("convertscale"), device), pool_(device) {}
+
+  [[nodiscard]] const Operation* latest() const { return runner_.latest(); }
 
   Frame crop(Batch& batch, Frame in, const Rect& area, Size size) {
     FrameInfo info = in.info;
-    info.format = &info.format->unpacked();
     info.width = size.width;
     info.height = size.height;
     in.info.window = area;
@@ -46,6 +43,7 @@ struct Work {
   Runner runner;
   std::uint64_t version = 0;
   std::optional<Cropper> cropper{};
+  bool cropped = false;  ///< Whether the last frame went through the cropper.
   std::deque<Flight> flights{};
   /// The parameters that the runner was last given, until a frame has tried them, and the last
   /// ones that worked.
@@ -57,6 +55,7 @@ struct Work {
            const Frame& out) {
     // The defaults depend on the size, which must be that of the whole frame.
     if (visible.size() != in.info.size()) in.info = runner.with_colour_settled(in.info);
+    cropped = false;
     if (in.can_view(visible) && visible.size() == size) {
       in = in.view(visible);
     } else if (type.abilities.crops) {
@@ -64,6 +63,7 @@ struct Work {
     } else {
       if (!cropper) cropper.emplace(device);
       in = cropper->crop(batch, in, visible, size);
+      cropped = true;
     }
     runner.run(batch, in, out);
   }

@@ -3,6 +3,7 @@
 
 #include "clcam/pool.hpp"
 #include "frames/block.hpp"
+#include "frames/planes.hpp"
 #include "handlers/operation.hpp"
 
 namespace clcam {
@@ -14,11 +15,15 @@ inline FrameInfo work_info(const FrameInfo& like, std::string_view format) {
       .with_defaults();
 }
 
-/// Allocates `frame` anew unless it is already as described.
-inline void fit_frame(Frame& frame, const Setup& setup, const FrameInfo& info) {
-  if (frame.info == info) return;
+/// Allocates `frame` anew unless it is already as described. Its rows have room for `spare` pixels.
+inline void fit_frame(Frame& frame, const std::shared_ptr<Device>& device, const FrameInfo& info,
+                      int spare = 0) {
+  FrameInfo room = info;
+  room.width += spare;
+  if (frame.info == info && frame.planes[0].stride >= room.row_bytes(0)) return;
   frame = {};
-  frame = Pool(setup.device).acquire(info);
+  Pool pool(device);
+  frame = {info, acquire_planes(pool, room)};
   // A discrete device would otherwise allocate at the first use.
   Block::of(*frame.planes[0].storage).begin(Access::write);
 }

@@ -15,12 +15,12 @@ bool Layers::plan(Runtime& runtime, const Shape& shape) {
   // what lies around all rows is for vectors that stick out.
   constexpr int gap = 2 * PADDING_SAMPLES;
   constexpr int margin = 4 * gap;
-  std::vector<Layout> layouts(max_planes * (last_grid + 1UL));
+  std::vector<Layout> layouts(most_components * (last_grid + 1UL));
   int end = margin;
   const auto append = [&](int grid, int c) {
     const auto [width, height] = size(grid, c);
     const int pitch = round_up(width, gap) + gap;
-    layouts.at(max_planes * grid + c) = {end, pitch, width, height};
+    layouts.at(most_components * grid + c) = {end, pitch, width, height};
     end += pitch * height;
   };
   const auto bytes = [&] {

@@ -8,6 +8,9 @@
 
 namespace clcam {
 
+/// Luma and two of chroma. Alpha has no layer.
+inline constexpr int most_components = 3;
+
 /// The layouts of a picture's layers, on every grid. The buffers belong to whoever fills them.
 class Layers {
  public:
@@ -32,7 +35,7 @@ class Layers {
   [[nodiscard]] const Scratch& table() const { return table_; }
   [[nodiscard]] Size size(int grid, int component = 0) const;
   /// Covers the first `components` on a grid.
-  [[nodiscard]] Tiling tiling(int grid, Size tile, int components = max_planes) const;
+  [[nodiscard]] Tiling tiling(int grid, Size tile, int components = most_components) const;
 
   /// The sizes of buffers for grid 0, for all other grids, and for those of luma alone.
   [[nodiscard]] std::size_t full_bytes() const { return full_bytes_; }
@@ -56,7 +59,7 @@ class Halver {
   void plan(Runtime& runtime, const Layers& layers);
   /// From `grid` of `source`, makes the grids up to `last_grid` for the first `components`.
   void enqueue(Batch& batch, const Layers& layers, const Scratch& source, int grid,
-               const Scratch& pyramid, int last_grid, int components = max_planes);
+               const Scratch& pyramid, int last_grid, int components = most_components);
 
  private:
   Kernel kernel_;

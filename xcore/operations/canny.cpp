@@ -1,7 +1,7 @@
 // Canny's edge detector, with complete hysteresis.
 #include "handlers/converter.hpp"
 #include "handlers/work_frame.hpp"
-#include "operations/convolution.hpp"
+#include "operations/gaussian.hpp"
 #include "operations/grey.hpp"
 
 namespace clcam {
@@ -22,9 +22,8 @@ class Canny final : public OperationWith<CannyParams> {
     thresholds_ = floats(low * low * unit * unit, high * high * unit * unit);
 
     // The blur is made ready even for a sigma of 0, so that changing it compiles nothing.
-    fit_frame(blurred_, setup, luma_info_);
-    blur_.plan({setup.device, luma_info_, luma_info_},
-               {.kernel = Convolution::outer_product(gaussian(params.sigma, 0)), .any_size = true});
+    fit_frame(blurred_, setup.device, luma_info_);
+    blur_.plan({setup.device, luma_info_, luma_info_}, {.sigma = params.sigma});
 
     plan_map(runtime);
     block_ = {2 * runtime.info.lanes, runtime.info.serial ? 6 : 4};
@@ -79,7 +78,7 @@ class Canny final : public OperationWith<CannyParams> {
     const auto [r, g, b] = luma_weights(setup.in);
     Affine matrix = Affine::diagonal({});
     matrix.rows[0] = {r * gain, g * gain, b * gain, 0};
-    fit_frame(extracted_, setup, luma_info_);
+    fit_frame(extracted_, setup.device, luma_info_);
     extractor_.plan({setup.device, setup.in, luma_info_}, matrix);
     return unit;
   }
@@ -88,7 +87,7 @@ class Canny final : public OperationWith<CannyParams> {
   bool extracts_ = false;
   Converter extractor_;
   Frame extracted_;
-  Convolution blur_;
+  Gaussian blur_;
   Frame blurred_;
   Size words_;
   Size block_;
@@ -110,7 +109,7 @@ HandlerType describe_canny() {
               "Sobel magnitude above which an edge is followed")
       .number("high-threshold", &P::high_threshold, 0, 1500,
               "Sobel magnitude above which an edge begins")
-      .number("sigma", &P::sigma, 0, 100, "Of a Gaussian blur beforehand. 0 means none");
+      .number("sigma", &P::sigma, 0, most_sigma, "Of a Gaussian blur beforehand. 0 means none");
 }
 
 }  // namespace clcam

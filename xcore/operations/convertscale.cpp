@@ -20,6 +20,7 @@ struct ConvertScaleParams {
   int crop_bottom = 0;
   int direction = 0;
   bool dither = false;
+  int bit_depth = 0;
   Colorimetry input_colorimetry;
   std::optional<Vector3> mean;
   std::optional<Vector3> scale;
@@ -56,6 +57,8 @@ Warper::Job sampling(const Scaler::Job& job) {
 
 class ConvertScale final : public OperationWith<ConvertScaleParams> {
  public:
+  [[nodiscard]] bool dithers() const override { return params.dither; }
+
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
     FrameInfo result = in;
     result.colorimetry = params.input_colorimetry.or_else(in.colorimetry);
@@ -76,7 +79,7 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
   [[nodiscard]] bool is_idle(const FrameInfo& in) const override {
     const Geometry geometry = cut(in);
     return geometry.source.size() == in.size() && geometry.orientation == Orientation::identity &&
-           !params.mean && !params.scale;
+           !params.mean && !params.scale && depth_gain(in) == 1;
   }
 
   void plan(const Setup& setup) override {
@@ -90,7 +93,9 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
     if (params.add_borders) geometry_.letterbox(in.pixel_aspect, out);
 
     const Affine normalise = normalisation(out);
-    Scaler::Job job{geometry_, params.method, normalise * conversion(in, out), std::nullopt};
+    const Affine matrix =
+        normalise * conversion(in, out) * Affine::diagonal({depth_gain(in), 1, 1});
+    Scaler::Job job{geometry_, params.method, matrix, std::nullopt};
     if (params.add_borders) {
       job.border = colour_codes(params.border_color, normalise * rgb_to_codes(out));
     }
@@ -126,6 +131,15 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
         {window_.x + region.x, window_.y + region.y, region.width, region.height});
   }
 
+  [[nodiscard]] std::optional<Point> to_output(Point input) const override {
+    return geometry_.to_output({window_.x + input.x, window_.y + input.y});
+  }
+
+  [[nodiscard]] std::optional<Point> to_input(Point output) const override {
+    const auto [x, y] = geometry_.to_input(output);
+    return Point{x - window_.x, y - window_.y};
+  }
+
   [[nodiscard]] double scale_x() const {
     return 1.0 * geometry_.picture.width / geometry_.upright_size().width;
   }
@@ -149,6 +163,12 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
     }
     const bool automatic = params.direction == automatic_direction;
     return {source, automatic ? in.orientation : static_cast<Orientation>(params.direction), {}};
+  }
+
+  /// What brings grey that uses only its low bits to the full scale of 16.
+  [[nodiscard]] double depth_gain(const FrameInfo& in) const {
+    const bool applies = in.format->model == Model::gray && in.format->depth == 16;
+    return applies && params.bit_depth > 0 ? 65535.0 / ((1 << params.bit_depth) - 1) : 1;
   }
 
   [[nodiscard]] Affine normalisation(const FrameInfo& out) const {
@@ -191,6 +211,8 @@ HandlerType describe_convertscale() {
               {"identity", "90r", "180", "90l", "horiz", "vert", "ul-lr", "ur-ll", "auto"},
               "Turn or mirror after cropping. auto follows the image-orientation tag")
       .flag("dither", &P::dither, "Hide banding with an ordered dither")
+      .number("bit-depth", &P::bit_depth, 0, 16,
+              "Significant low bits of GRAY16 input, such as a 12-bit camera's. 0 means all")
       .text("input-colorimetry", &P::input_colorimetry, Colorimetry::parse,
             "What the input really is, if it is labelled wrongly: bt601, bt709, 1:4:0:0 and so on")
       .text("mean", &P::mean, parse_channels,

@@ -58,7 +58,7 @@ Coefficients parse_coefficients(std::string_view written) {
 }
 
 std::vector<double> gaussian(double sigma, int radius) {
-  if (radius == 0) radius = std::min(static_cast<int>(std::ceil(3 * sigma)), most_reach);
+  if (radius == 0) radius = static_cast<int>(std::ceil(3 * sigma));
   std::vector<double> line;
   for (int i = -radius; i <= radius; ++i) {
     line.push_back(i == 0 ? 1 : std::exp(-0.5 * i * i / (sigma * sigma)));
@@ -66,6 +66,11 @@ std::vector<double> gaussian(double sigma, int radius) {
   const double sum = std::reduce(line.begin(), line.end());
   for (double& weight : line) weight /= sum;
   return line;
+}
+
+std::array<cl_float, 2> biases(const FrameInfo& in, double bias, double gain) {
+  const double neutral = rgb_to_codes(in)({0, 0, 0})[1];
+  return {static_cast<float>(bias * code_unit(in)), static_cast<float>(neutral * (1 - gain))};
 }
 
 Coefficients Convolution::outer_product(const std::vector<double>& line, double gain) {
@@ -92,12 +97,9 @@ void Convolution::plan(const Setup& setup, const Job& job) {
     auto* next = weights.weights.begin();
     for (const auto& row : job.kernel) next = std::ranges::copy(row, next).out;
   }
-  // Chroma is filtered about its neutral value, which shows where the gain is not 1.
   double gain = job.centre;
   for (const auto& row : job.kernel) gain = std::reduce(row.begin(), row.end(), gain);
-  const double neutral = rgb_to_codes(setup.in)({0, 0, 0})[1];
-  weights.bias = {static_cast<float>(job.bias * code_unit(setup.in)),
-                  static_cast<float>(neutral * (1 - gain))};
+  weights.bias = biases(setup.in, job.bias, gain);
   weights_.upload(setup.runtime(), std::vector{weights});
 
   const DeviceInfo& device = setup.device->info();

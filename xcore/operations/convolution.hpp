@@ -15,8 +15,12 @@ using Coefficients = std::vector<std::vector<double>>;
 /// Reads rows of numbers. An even side gets a zero at its end, which anchors it as OpenCV does.
 Coefficients parse_coefficients(std::string_view written);
 
-/// One row with a sum of 1. A radius of 0 takes three sigmas, up to `most_reach`.
+/// One row with a sum of 1. A radius of 0 takes three sigmas.
 std::vector<double> gaussian(double sigma, int radius);
+
+/// What a filter of this gain adds to luma or RGB, for a bias in 8-bit codes, and what to chroma,
+/// which is filtered about its neutral value.
+std::array<cl_float, 2> biases(const FrameInfo& in, double bias, double gain);
 
 class Convolution {
  public:

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "operations/convolution.hpp"
+#include "operations/gaussian.hpp"
 
 namespace clcam {
 namespace {
@@ -36,18 +36,23 @@ double natural_divisor(const Coefficients& kernel) {
 class Convolve final : public OperationWith<ConvolveParams> {
  public:
   void plan(const Setup& setup) override {
-    Convolution::Job job = params.kernel.empty() ? preset() : written();
     // FFmpeg writes a 3x3 kernel on one line. Its larger ones are past our limit for a row.
     warn_once(
         params.kernel.size() == 1 && params.kernel[0].size() == 9,
         "kernel: nine numbers on one line are read as 9x1; for 3x3, part rows with semicolons");
+    is_gaussian_ = params.kernel.empty() && params.preset != Preset::box && params.radius == 0;
+    if (is_gaussian_) {
+      return gaussian_.plan(
+          setup, {params.sigma, blur_gain(), 1 - blur_gain(), params.bias, params.luma_only});
+    }
+    Convolution::Job job = params.kernel.empty() ? preset() : written();
     job.bias = params.bias;
     job.luma_only = params.luma_only;
     convolution_.plan(setup, job);
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
-    convolution_.enqueue(batch, in, out);
+    is_gaussian_ ? gaussian_.enqueue(batch, in, out) : convolution_.enqueue(batch, in, out);
   }
 
  private:
@@ -65,13 +70,18 @@ class Convolve final : public OperationWith<ConvolveParams> {
       const int side = 2 * std::max(params.radius, 1) + 1;
       return {Convolution::outer_product(std::vector<double>(side, 1.0 / side))};
     }
-    const bool sharpen = params.preset == Preset::sharpen;
-    return {.kernel = Convolution::outer_product(gaussian(params.sigma, params.radius),
-                                                 sharpen ? -params.amount : 1),
-            .centre = sharpen ? 1 + params.amount : 0,
-            .any_size = params.radius == 0};
+    return {
+        .kernel = Convolution::outer_product(gaussian(params.sigma, params.radius), blur_gain()),
+        .centre = 1 - blur_gain()};
   }
 
+  /// An unsharp mask subtracts the blurred picture.
+  [[nodiscard]] double blur_gain() const {
+    return params.preset == Preset::sharpen ? -params.amount : 1;
+  }
+
+  bool is_gaussian_ = false;
+  Gaussian gaussian_;
   Convolution convolution_;
 };
 
@@ -87,9 +97,9 @@ HandlerType describe_convolve() {
       .number("bias", &P::bias, -255, 255, "Added to luma or RGB, in 8-bit codes")
       .choice("preset", &P::preset, {"gaussian", "box", "sharpen"},
               "The filter while kernel is empty. sharpen is an unsharp mask")
-      .number("sigma", &P::sigma, 0, 100, "Of gaussian and sharpen, in pixels")
+      .number("sigma", &P::sigma, 0, most_sigma, "Of gaussian and sharpen, in pixels")
       .number("radius", &P::radius, 0, most_reach,
-              "Of the preset. 0 means three sigmas up to the limit, or 1 for box")
+              "Of the preset. 0 means as far as sigma needs, or 1 for box")
       .number("amount", &P::amount, 0, 10, "How much detail sharpen adds")
       .flag("luma-only", &P::luma_only, "Pass chroma through untouched. RGB has no chroma");
 }

@@ -136,7 +136,7 @@ Cube parse_cube(std::string_view contents) {
     } while (!contents.empty());
     return parser.finish();
   } catch (const Error& error) {
-    fail(error.code(), "line ", line, ": ", error.what());
+    fail(error.cause(), "line ", line, ": ", error.what());
   }
 }
 

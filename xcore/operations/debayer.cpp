@@ -10,7 +10,7 @@ namespace {
 enum class Method { fast, best };
 enum class WhiteBalance { off, automatic, manual };
 enum class Curve { none, srgb, bt709 };
-enum class Packing { none, mipi };
+enum class Packing { none, mipi, lsb, gige };
 
 const std::vector<std::string>& patterns() {
   static const std::vector<std::string> names{"rggb", "grbg", "gbrg", "bggr"};
@@ -57,13 +57,7 @@ class Debayer final : public OperationWith<DebayerParams> {
     if (!grey && params.packing == Packing::none) return result;
     const std::string pattern = grey ? patterns().at(params.pattern) : given.name.substr(0, 4);
     const int depth = params.bit_depth > 0 ? params.bit_depth : given.depth;
-    if (params.packing == Packing::none) {
-      result.format = &format_named(pattern + (std::max(depth, given.depth) > 8 ? "16le" : ""));
-    } else if (depth == 10 || depth == 12) {
-      result.format = &format_named(text(pattern, depth, 'p'));
-    } else {
-      fail(Errc::invalid_argument, "packing=mipi needs a bit-depth of 10 or 12, not ", depth);
-    }
+    result.format = &format_named(pattern + suffix(given, depth));
     return result;
   }
 
@@ -72,13 +66,15 @@ class Debayer final : public OperationWith<DebayerParams> {
     const bool deep = in.format->depth > 8 && params.transfer == Curve::none;
     FrameInfo out = in;
     out.format = &format_named(deep ? "RGBA64_LE" : "RGBA");
-    out.colorimetry = {};
+    constexpr std::array labels{Transfer::linear, Transfer::srgb, Transfer::bt709};  // By Curve.
+    out.colorimetry = {.transfer = labels.at(static_cast<int>(params.transfer))};
     return out.with_defaults();
   }
 
   void plan(const Setup& setup) override {
     const auto& [device, in, out] = setup;
     Runtime& runtime = setup.runtime();
+    const Curve curve = curve_for(out.colorimetry);
     plan_levels(*in.format);
     plan_balance(runtime);
     const bool corrects = !params.color_matrix.empty();
@@ -98,14 +94,14 @@ class Debayer final : public OperationWith<DebayerParams> {
     const bool guided = params.method == Method::best;
     const FrameInfo green = work_info(in, "GRAY16_LE");
     if (guided) {
-      fit_frame(green_, setup, green);
+      fit_frame(green_, setup.device, green);
       green_painter_.build({device, in, green}, "debayer_green", mosaic, {.rows = 2});
     }
     painter_.build(setup, "debayer",
                    Defines(mosaic)
                        .add("GUIDED", guided ? 1 : 0)
                        .add("GREEN_FORMAT", *green.format)
-                       .add("TRANSFER", params.transfer)
+                       .add("TRANSFER", curve)
                        .add("FACTORS", rgb_to_codes(out).used_factors()),
                    {.rows = 2});
   }
@@ -125,6 +121,37 @@ class Debayer final : public OperationWith<DebayerParams> {
   void reset() override { balancing_ = false; }
 
  private:
+  /// What follows the pattern in the name of the format that the data really has.
+  [[nodiscard]] std::string suffix(const Format& given, int depth) const {
+    if (params.packing == Packing::none) {
+      if (std::max(depth, given.depth) == 8) return "";
+      return text(given.depth > 8 ? given.depth : 16,
+                  given.sample == Sample::u16_big_endian ? "be" : "le");
+    }
+    const bool exists = depth == 12 || (depth == 10 && params.packing != Packing::gige) ||
+                        (depth == 14 && params.packing == Packing::mipi);
+    if (!exists) {
+      fail(Errc::invalid_argument, "packing does not go with a bit-depth of ", depth,
+           ": mipi takes 10, 12 or 14, lsb 10 or 12, and gige 12");
+    }
+    constexpr std::array names{"", "p", "lsb", "gige"};  // By Packing.
+    return text(depth, names.at(static_cast<int>(params.packing)));
+  }
+
+  /// The output's label always holds. One that is not linear gets its curve, if none is set.
+  [[nodiscard]] Curve curve_for(const Colorimetry& label) const {
+    if (label.same_light({.transfer = Transfer::linear})) {
+      if (params.transfer == Curve::none) return Curve::none;
+      fail(Errc::invalid_argument, "the output is labelled linear, so transfer must be none");
+    }
+    if (!label.same_light({})) {
+      fail(Errc::unsupported, "debayer cannot give the transfer or primaries of ",
+           label.to_string(), "; add tonemap");
+    }
+    if (params.transfer != Curve::none) return params.transfer;
+    return label.transfer == Transfer::srgb ? Curve::srgb : Curve::bt709;
+  }
+
   void plan_levels(const Format& format) {
     const double top = params.bit_depth > 0 ? (1 << params.bit_depth) - 1 : format.full_scale();
     const double white = params.white_level > 0 ? params.white_level : top;
@@ -160,7 +187,7 @@ class Debayer final : public OperationWith<DebayerParams> {
 HandlerType describe_debayer() {
   using P = DebayerParams;
   return Describe<Debayer>("debayer", "Develops raw Bayer data into a picture",
-                           {.converts = true, .takes_raw = true})
+                           {.converts = true, .relights = true, .takes_raw = true})
       .choice("method", &P::method, {"fast", "best"},
               "A 5x5 gradient-corrected filter, or interpolation along edges")
       .number("black-level", &P::black_level, 0, 65535, "In sensor codes")
@@ -172,12 +199,15 @@ HandlerType describe_debayer() {
           "color-matrix", &P::color_matrix,
           [](std::string_view written) { return parse_list(written, {9}); },
           "9 numbers, row by row, from the balanced sensor colours to linear RGB")
-      .choice("transfer", &P::transfer, {"none", "srgb", "bt709"}, "The curve applied last")
+      .choice(
+          "transfer", &P::transfer, {"none", "srgb", "bt709"},
+          "The curve applied last. none leaves the output linear, unless it is labelled otherwise")
       .number(
           "stride", &P::stride, 0, 1 << 20,
           "Bytes per input row, for GStreamer buffers without a video meta. 0 means the default")
-      .choice("packing", &P::packing, {"none", "mipi"},
-              "mipi reads CSI-2 packed rows of 10 or 12 bits. The width still counts pixels")
+      .choice("packing", &P::packing, {"none", "mipi", "lsb", "gige"},
+              "Of packed rows: CSI-2's, GenICam's bit stream or GigE Vision's. none goes by the "
+              "format's name")
       .choice("pattern", &P::pattern, patterns(), "Of raw data labelled GRAY8 or GRAY16_LE")
       .number("bit-depth", &P::bit_depth, 0, 16,
               "Significant low bits of raw data labelled as grey or packed. 0 means the label's");

@@ -43,6 +43,10 @@ void Geometry::letterbox(double in_pixel_aspect, const FrameInfo& out) {
   const double source_aspect = in_pixel_aspect * source.width / source.height;
   const double aspect = (turned() ? 1 / source_aspect : source_aspect) / out.pixel_aspect;
   picture = {0, 0, out.width, out.height};
+  // The source's width over its height, in pixels, that would fill the output.
+  const double shape = out.pixel_aspect * out.width / out.height;
+  const double filling = (turned() ? 1 / shape : shape) / in_pixel_aspect;
+  if (std::abs(filling * source.height - source.width) < std::max(filling, 1.0)) return;
   const int fields = out.field == Field::both ? 1 : 2;
   inset(out.height * aspect, 1 << out.format->chroma_shift_x, picture.x, picture.width);
   inset(out.width / aspect, fields << out.format->chroma_shift_y, picture.y, picture.height);
@@ -55,6 +59,15 @@ Point Geometry::to_output(Point input) const {
   if (reverses_y()) v = 1 - v;
   if (turned()) std::swap(u, v);
   return {picture.x + u * picture.width, picture.y + v * picture.height};
+}
+
+Point Geometry::to_input(Point output) const {
+  double u = (output.x - picture.x) / picture.width;
+  double v = (output.y - picture.y) / picture.height;
+  if (turned()) std::swap(u, v);
+  if (reverses_x()) u = 1 - u;
+  if (reverses_y()) v = 1 - v;
+  return {source.x + u * source.width, source.y + v * source.height};
 }
 
 std::optional<Rect> Geometry::map_region(const Rect& region) const {

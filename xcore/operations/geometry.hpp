@@ -7,12 +7,6 @@
 
 namespace clcam {
 
-struct Point {
-  double x = 0;
-  double y = 0;
-};
-
-/// Coordinates are continuous: pixel (0, 0) spans 0 to 1.
 struct Geometry {
   Rect source;  ///< In the input.
   Orientation orientation = Orientation::identity;
@@ -26,10 +20,12 @@ struct Geometry {
   /// The source's size after turning.
   [[nodiscard]] Size upright_size() const;
 
-  /// Centres the picture in `out` at the source's display aspect, on whole chroma samples.
+  /// Centres the picture in `out` at the source's display aspect, on whole chroma samples. It fills
+  /// `out` if the shapes differ by less than an input pixel, as a rounded crop's do.
   void letterbox(double in_pixel_aspect, const FrameInfo& out);
 
   [[nodiscard]] Point to_output(Point input) const;
+  [[nodiscard]] Point to_input(Point output) const;
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const;
 };
 

@@ -61,10 +61,30 @@ std::optional<Vector3> Lens::ray_of(Point pixel, double field) const {
     const double y = radial.y * scale;
     if (model == LensModel::fisheye) return Vector3{x, y, std::cos(r)};
     if (round == 3) return Vector3{x, y, 1};
-    const double s = r * r;
-    radial = {seen.x - 2 * k[2] * x * y - k[3] * (s + 2 * x * x) - s * (k[8] + s * k[9]),
-              seen.y - 2 * k[3] * x * y - k[2] * (s + 2 * y * y) - s * (k[10] + s * k[11])};
+    const Point shift = displacement({x, y});
+    radial = {seen.x - shift.x, seen.y - shift.y};
   }
+}
+
+std::optional<Point> Lens::pixel_of(const Vector3& ray, double field) const {
+  const auto [x, y, z] = ray;
+  if (model == LensModel::none) return z != 0 ? std::optional(Point{x / z, y / z}) : std::nullopt;
+  const bool fisheye = model == LensModel::fisheye;
+  const double length = std::max(std::hypot(x, y), 1e-12);
+  const double radius = fisheye ? std::atan2(length, z) : length / z;
+  if ((!fisheye && z <= 0) || radius > field) return std::nullopt;
+  const double scale = distorted(radius) / length;
+  const Point shift = fisheye ? Point() : displacement({x / z, y / z});
+  const Vector3 sensed = tilt()({x * scale + shift.x, y * scale + shift.y, 1});
+  const auto [fx, fy, cx, cy] = intrinsics;
+  return Point{fx * sensed[0] / sensed[2] + cx, fy * sensed[1] / sensed[2] + cy};
+}
+
+Point Lens::displacement(Point undistorted) const {
+  const auto [x, y] = undistorted;
+  const double s = x * x + y * y;
+  return {2 * k[2] * x * y + k[3] * (s + 2 * x * x) + s * (k[8] + s * k[9]),
+          2 * k[3] * x * y + k[2] * (s + 2 * y * y) + s * (k[10] + s * k[11])};
 }
 
 }  // namespace clcam

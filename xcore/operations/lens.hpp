@@ -24,8 +24,12 @@ struct Lens {
   [[nodiscard]] bool is_tilted() const { return k[12] != 0 || k[13] != 0; }
   /// The ray that lands on a pixel, if one within `field` does. Without a lens, the pixel itself.
   [[nodiscard]] std::optional<Vector3> ray_of(Point pixel, double field) const;
+  /// The other way.
+  [[nodiscard]] std::optional<Point> pixel_of(const Vector3& ray, double field) const;
 
  private:
+  /// The pinhole model's tangential and thin-prism terms.
+  [[nodiscard]] Point displacement(Point undistorted) const;
   [[nodiscard]] double distorted(double radius) const;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 // The layout of these three is shared with scale.cl, which explains them.
 struct Axis {
-  cl_int first, weights, taps;
+  cl_int first, weights, taps, count, by_output;
 };
 
 struct Pass {
@@ -67,15 +67,20 @@ AxisMap axis_map(const Setup& setup, const Geometry& geometry, int pass, bool in
 }
 
 /// Four bits for each pass: the input components that the outputs on its grid are made from.
-int needed_components(const Format& in, const Format& out, const Affine& matrix) {
+int needed_components(const Format& in, const Format& out, const Affine& matrix, bool weighted) {
   const auto grid = [](const Format& format, int c) { return c > 0 ? format.chroma_shift_x : 0; };
   int needs = in.alpha == Alpha::straight && out.alpha == Alpha::straight ? 1 << 3 : 0;
   for (int r = 0; r < out.colours(); ++r) {
     for (int c = 0; c < in.colours(); ++c) {
-      if (matrix.rows[r][c] != 0) needs |= 1 << (4 * (2 * grid(out, r) + grid(in, c)) + c);
+      const int components = 1 << c | (weighted ? 1 << 3 : 0);
+      if (matrix.rows[r][c] != 0) needs |= components << 4 * (2 * grid(out, r) + grid(in, c));
     }
   }
   return needs;
+}
+
+bool is_weighted(const Setup& setup, const Scaler::Job& job) {
+  return weighs_alpha(setup.in, setup.out) && job.method != ScaleMethod::nearest;
 }
 
 /// What is known of a filter's taps at any ratio. The kernel's loops over them get cheaper.
@@ -91,7 +96,8 @@ class PlanBuilder {
       : setup_(setup),
         lanes_(setup.device->info().lanes),
         turned_(job.geometry.turned()),
-        needs_(needed_components(*setup.in.format, *setup.out.format, job.matrix)),
+        needs_(needed_components(*setup.in.format, *setup.out.format, job.matrix,
+                                 is_weighted(setup, job))),
         words_(sizeof(Plan) / 4) {
     const Rect& picture = job.geometry.picture;
     // The kernel counts the rows of its field.
@@ -108,9 +114,14 @@ class PlanBuilder {
       if (components(p) == 0) continue;
       const AxisMap along = axis_map(setup, job.geometry, p, false);
       steps_.at(p) = std::abs(along.step);
-      plan_.passes.at(p).along = append(filter_taps(job.method, along));
+      const FilterTaps taps = filter_taps(job.method, along);
+      const Size count = setup.out.samples(p / 2);
+      // Lanes that pick their own samples cost more the further apart those lie.
+      const bool by_output = !turned_ && steps_.at(p) > 8 && taps.taps > 8;
+      plan_.passes.at(p).along = append(taps, turned_ ? count.height : count.width, by_output);
       plan_.passes.at(p).down =
-          append(filter_taps(job.method, axis_map(setup, job.geometry, p, true)));
+          append(filter_taps(job.method, axis_map(setup, job.geometry, p, true)),
+                 turned_ ? count.width : count.height, false);
     }
     choose_tile();
     std::memcpy(words_.data(), &plan_, sizeof plan_);
@@ -125,17 +136,18 @@ class PlanBuilder {
     return std::popcount(static_cast<unsigned>(needs_) >> (4 * pass) & 15U);
   }
 
-  Axis append(const FilterTaps& filter) {
+  Axis append(const FilterTaps& filter, int count, bool by_output) {
     const int outputs = static_cast<int>(filter.first.size());
     const int padded = round_up(outputs, lanes_);
+    const int room = by_output ? round_up(filter.taps, lanes_) : filter.taps;
     const int start = static_cast<int>(words_.size());
-    const Axis axis{start, start + padded, filter.taps};
-    words_.resize(axis.weights + padded * filter.taps);
+    const Axis axis{start, start + padded, filter.taps, count, by_output ? 1 : 0};
+    words_.resize(axis.weights + padded * room);
     for (int i = 0; i < outputs; ++i) {
       words_[axis.first + i] = filter.first[i];
       for (int t = 0; t < filter.taps; ++t) {
-        words_[axis.weights + (i / lanes_ * filter.taps + t) * lanes_ + i % lanes_] =
-            std::bit_cast<cl_int>(filter.weights[i * filter.taps + t]);
+        const int at = by_output ? i * room + t : (i / lanes_ * room + t) * lanes_ + i % lanes_;
+        words_[axis.weights + at] = std::bit_cast<cl_int>(filter.weights[i * filter.taps + t]);
       }
     }
     return axis;
@@ -209,6 +221,7 @@ void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
       .add("OUT_FORMAT", *setup.out.format)
       .add("FACTORS", job.matrix.used_factors())
       .add("MOST_TAPS", most_taps(job.method))
+      .add("WEIGHS_ALPHA", is_weighted(setup, job) ? 1 : 0)
       .add("NEEDS", builder.needs())
       .add("TURNED", job.geometry.turned() ? 1 : 0)
       .add("BORDERS", job.border ? 1 : 0);

@@ -30,10 +30,12 @@ struct Tone {
   cl_float16 to_rgb, to_target_primaries, to_codes;
   Spline decode, roll_off, encode;
   cl_float in_gamma, source_peak;
-  cl_float defog, gain, knee, knee_f, knee_exponent;
+  cl_float defog, gain, knee, knee_f, knee_scale, knee_exponent;
 };
 
 constexpr double usual_peak = 1000;
+/// The knee's gain at an exposure of 0, which takes a middle grey of 0.18 to 1.
+constexpr double grey_stops = 2.47393;
 
 /// HLG's signal is relative, so its light levels say nothing about how to show it. Some phones
 /// label PQ in the wrong unit, with a peak that no HDR picture has.
@@ -65,6 +67,8 @@ class ToneMap final : public OperationWith<ToneMapParams> {
     if (in.format->depth > 8) {
       constexpr std::array eight_bits{"NV12", "RGBA", "GRAY8"};  // By Model.
       out.format = &format_named(eight_bits.at(static_cast<int>(in.format->model)));
+      if (in.format->model == Model::yuv && in.format->alpha == Alpha::straight)
+        out.format = &format_named("A420");
     }
     return out.with_defaults();
   }
@@ -80,7 +84,7 @@ class ToneMap final : public OperationWith<ToneMapParams> {
     tone.to_rgb = codes_to_rgb(in).argument();
     tone.to_codes = rgb_to_codes(out).argument();
     if (decoding == Decoding::knee) {
-      plan_knee(tone);
+      plan_knee(*in.format, tone);
     } else if (decoding != Decoding::unchanged) {
       plan_display(in, out.colorimetry, tone);
     }
@@ -127,14 +131,24 @@ class ToneMap final : public OperationWith<ToneMapParams> {
         [gamma = display_gamma(out.transfer)](double root) { return std::pow(root, 4 / gamma); });
   }
 
-  void plan_knee(Tone& tone) const {
+  void plan_knee(const Format& format, Tone& tone) const {
     const double knee = std::exp2(params.knee_low);
     const double span = std::exp2(params.knee_high) - knee;
     const auto squeeze = [span](double f) { return -std::log1p(span * f) / f; };
     tone.knee_f = static_cast<float>(solve_rising(squeeze, knee - std::exp2(3.5), 0, 100));
     tone.knee = static_cast<float>(knee);
     tone.defog = static_cast<float>(params.defog);
-    tone.gain = static_cast<float>(std::exp2(params.exposure + 2.47393));
+    tone.gain = static_cast<float>(std::exp2(params.exposure + grey_stops));
+    double white = std::exp2(3.5);
+    if (params.curve == Curve::automatic && !format.is_float()) {
+      // Integers have clipped at their largest code, so that must stay white.
+      const double top =
+          (1 - params.defog) * std::exp2(std::max(params.exposure, 0.0) + grey_stops);
+      const double bent =
+          top > knee ? knee + std::log1p((top - knee) * tone.knee_f) / tone.knee_f : top;
+      white = std::clamp(bent, 1e-6, white);
+    }
+    tone.knee_scale = static_cast<float>(1 / white);
     tone.knee_exponent = static_cast<float>(1 / params.gamma);
   }
 

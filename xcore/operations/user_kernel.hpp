@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "clcam/frame.hpp"
 #include "device/runtime.hpp"
 
 namespace clcam {
@@ -21,13 +22,28 @@ using NamedValues = std::map<std::string, double>;
 /// Reads "name=value,...".
 NamedValues parse_named_values(std::string_view written);
 
+/// Our images hold values from 0 to 1. This makes read_imageui() and its kin give and take codes
+/// from 0 to `max_code`, in a source that uses them.
+std::string with_integer_images(const std::string& code, int max_code);
+
 // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
 class UserKernel {
  public:
+  /// The values of the arguments that need none in `args`.
+  struct Facts {
+    Size input;  ///< Of the plane or image.
+    int index = 0;
+    int max_code = 0;
+  };
+
   /// Throws with the build log, or with what is wrong with the signature.
   UserKernel(Runtime& runtime, const UserSource& source);
 
   [[nodiscard]] bool takes_images() const { return takes_images_; }
+  /// What the per-plane form points to.
+  [[nodiscard]] Sample sample() const { return sample_; }
+  /// Whether it is written for an input of another size than its output.
+  [[nodiscard]] bool resizes() const { return resizes_; }
   [[nodiscard]] const cl::Kernel& handle() const { return kernel_; }
 
   /// The work-groups for this many work-items.
@@ -35,7 +51,10 @@ class UserKernel {
 
   /// Sets the further scalar arguments. Throws, and sets none, unless they match exactly.
   void set_values(const NamedValues& values);
-  void set_plane(const cl::Buffer& in, const cl::Buffer& out, int width, int height, int stride);
+  void set_facts(const Facts& facts);
+  /// Strides count samples.
+  void set_plane(const cl::Buffer& in, const cl::Buffer& out, Size size, int out_stride,
+                 int in_stride);
   void set_images(const cl::Image2D& in, const cl::Image2D& out);
 
  private:
@@ -43,13 +62,18 @@ class UserKernel {
     cl_uint index;
     std::string name;
     std::string type;
+    std::string fact{};      ///< The name of the fact that it can take, if any.
+    bool has_value = false;  ///< Whether `args` gives it one.
   };
 
-  void read_signature(Runtime& runtime);
+  void read_signature(Runtime& runtime, std::string_view signature);
 
   cl::Kernel kernel_;
   int longest_row_ = 0;  ///< Of a group that is a whole row.
+  cl::NDRange required_group_;
   bool takes_images_ = false;
+  bool resizes_ = false;
+  Sample sample_ = Sample::u8;
   cl_uint in_image_ = 0;
   cl_uint out_image_ = 0;
   cl::Sampler sampler_;

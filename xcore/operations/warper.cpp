@@ -43,7 +43,8 @@ bool Warper::has_sampler(const Setup& setup) {
       setup.runtime().device.getInfo<CL_DEVICE_PROFILE>() != "FULL_PROFILE") {
     return false;
   }
-  return setup.in.field == Field::both &&
+  // A sampler mixes colours without regard to alpha.
+  return setup.in.field == Field::both && !weighs_alpha(setup.in, setup.out) &&
          ImageStage::is_supported(setup.runtime(), setup.in.size(), *setup.in.format);
 }
 
@@ -64,6 +65,8 @@ void Warper::plan(const Setup& setup, const Job& job, Defines defines) {
   defines.add("LENS", job.lens.model)
       .add("TILTED", job.lens.is_tilted() ? 1 : 0)
       .add("FILTER", job.filter)
+      .add("WEIGHS_ALPHA",
+           weighs_alpha(setup.in, setup.out) && job.filter != WarpFilter::nearest ? 1 : 0)
       .add("ADDRESS", job.address)
       .add("LETTERBOX", job.letterbox ? 1 : 0)
       .add("FACTORS", job.matrix.used_factors());

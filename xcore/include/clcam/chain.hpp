@@ -15,7 +15,7 @@ namespace clcam {
 
 /// One buffer's part in a request.
 struct Port {
-  /// It has the format and size of its step, and takes on the step's colour.
+  /// It has the format and size of its step, and whatever it says of its colour is the step's too.
   std::variant<Frame, ExternalFrame> buffer;
   /// Called exactly once, on the device's completion thread, when the chain has done with the
   /// buffer. Until then its memory and descriptors must stay valid. It may submit, but not flush.

@@ -23,6 +23,14 @@ enum class DeviceKind { gpu, cpu, other };
 /// How dma-bufs reach a device.
 enum class DmaBufPath { map_and_copy, khr_external_memory, arm_import_memory };
 
+/// How the caller's ordinary memory reaches a device.
+enum class HostMemoryPath {
+  copy,
+  in_place,
+  aligned_in_place,   ///< In place where it can be had as whole cache lines, and otherwise copied.
+  arm_import_memory,  ///< The same, through cl_arm_import_memory_host.
+};
+
 /// What a device offers, and the paths that clcam takes on it.
 struct DeviceInfo {
   std::string name;
@@ -34,11 +42,12 @@ struct DeviceInfo {
   std::size_t local_memory = 0;      ///< Bytes per work-group.
   std::uint64_t max_allocation = 0;  ///< Bytes per buffer.
   std::size_t max_image_side = 0;    ///< 0 without image support.
-  bool shares_host_memory = false;   ///< If so, kernels work on host memory in place.
+  bool shares_host_memory = false;   ///< If so, a Pool's frames are mapped and never copied.
   bool serial = false;               ///< Work-items are CPU threads that loop over wide vectors.
   bool rounds_to_nearest = true;     ///< Embedded-profile devices may round towards zero.
   int lanes = 4;                     ///< Samples per vector in the kernels.
   DmaBufPath dma_buf = DmaBufPath::map_and_copy;
+  HostMemoryPath host_memory = HostMemoryPath::copy;
 };
 
 /// An OpenCL context with its queues and compiled programs. Thread-safe. Frames and handlers

@@ -22,13 +22,36 @@ enum class Errc {
   cancelled,             ///< A request was flushed before it started.
 };
 
+/// A place in the source code, like std::source_location, which Clang 14 lacks.
+struct SourcePlace {
+  const char* file;
+  const char* function;
+  int line;
+
+  /// As a default argument, it gives the place of the call.
+  static constexpr SourcePlace here(const char* file = __builtin_FILE(),
+                                    const char* function = __builtin_FUNCTION(),
+                                    int line = __builtin_LINE()) {
+    return {file, function, line};
+  }
+};
+
+/// The kind of a failure, and where it was raised. An Errc converts to it.
+struct Cause {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Cause(Errc code, SourcePlace place = SourcePlace::here()) : code(code), place(place) {}
+  Errc code;
+  SourcePlace place;
+};
+
 class CLCAM_EXPORT Error : public std::runtime_error {
  public:
-  Error(Errc code, const std::string& message) : std::runtime_error(message), code_(code) {}
-  [[nodiscard]] Errc code() const noexcept { return code_; }
+  Error(Cause cause, const std::string& message) : std::runtime_error(message), cause_(cause) {}
+  [[nodiscard]] Errc code() const noexcept { return cause_.code; }
+  [[nodiscard]] const Cause& cause() const noexcept { return cause_; }
 
  private:
-  Errc code_;
+  Cause cause_;
 };
 
 /// Joins the parts into one string, the same way in every locale.
@@ -42,8 +65,8 @@ std::string text(const Parts&... parts) {
 }
 
 template <class... Parts>
-[[noreturn]] void fail(Errc code, const Parts&... parts) {
-  throw Error(code, text(parts...));
+[[noreturn]] void fail(Cause cause, const Parts&... parts) {
+  throw Error(cause, text(parts...));
 }
 
 }  // namespace clcam

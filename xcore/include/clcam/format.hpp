@@ -12,20 +12,26 @@
 
 namespace clcam {
 
-inline constexpr int max_planes = 3;
+inline constexpr int max_planes = 4;
 
 enum class Model { yuv, rgb, gray, bayer };
 
-/// How one sample is stored. The values are shared with cl_kernels/image.h.
+/// How samples are stored. The first four values are shared with cl_kernels/image.h.
 enum class Sample {
   u8,
   u16,
   f16,
   f32,
   u16_big_endian,
-  le40,    ///< Four 10-bit samples in five bytes, as a little-endian bit stream.
-  mipi10,  ///< Four high bytes, then a byte of low bits.
-  mipi12,  ///< Two high bytes, then a byte of low bits.
+  le40,         ///< Four 10-bit samples in five bytes, as a little-endian bit stream.
+  mipi10,       ///< Four high bytes, then a byte of low bits.
+  mipi12,       ///< Two high bytes, then a byte of low bits.
+  mipi14,       ///< Four high bytes, then three bytes of low bits.
+  le24,         ///< Two 12-bit samples in three bytes, as a little-endian bit stream.
+  gige12,       ///< Two high bytes, with a byte of low bits between them.
+  le32,         ///< Three 10-bit samples in a little-endian word.
+  u10_10_10_2,  ///< The same, and then two bits of alpha.
+  u5_6_5,       ///< Three samples in a little-endian word of 16 bits.
 };
 
 /// What follows the colour components. The values are shared with cl_kernels/image.h.
@@ -43,20 +49,21 @@ struct CLCAM_EXPORT Format {
   Model model = Model::gray;
   /// Y, Cb, Cr or R, G, B, and then alpha. Grey and Bayer formats have only the first.
   std::array<Component, 4> component{};
-  int chroma_shift_x = 0;  ///< 1 if chroma has half the columns.
+  int chroma_shift_x = 0;  ///< 1 if chroma has half the columns, and 2 for a quarter.
   int chroma_shift_y = 0;  ///< 1 if chroma has half the rows.
   Alpha alpha = Alpha::none;
   std::string_view drm{};  ///< The four characters of its DRM code, if it has one.
   Sample sample = Sample::u8;
-  int depth = 8;  ///< Significant bits of an integer sample.
+  int depth = 8;  ///< Significant bits of an integer sample. Narrower ones are scaled to it.
   int shift = 0;  ///< Unused bits below them.
+  std::string unpacks_to{};  ///< The name of unpacked(), if that is another format.
 
   [[nodiscard]] int colours() const { return model == Model::yuv || model == Model::rgb ? 3 : 1; }
   [[nodiscard]] int planes() const;
   [[nodiscard]] int sample_bits() const;
   [[nodiscard]] bool is_float() const { return sample == Sample::f16 || sample == Sample::f32; }
-  [[nodiscard]] bool writable() const { return model != Model::bayer && sample != Sample::le40; }
-  /// This, or for bit-packed YUV the format that holds the same samples and can be written.
+  [[nodiscard]] bool writable() const { return model != Model::bayer; }
+  /// The format that kernels work on: this one, or one with the same samples laid out plainly.
   [[nodiscard]] const Format& unpacked() const;
   /// The largest code, or 1 for floating point.
   [[nodiscard]] double full_scale() const { return is_float() ? 1 : (1 << depth) - 1; }

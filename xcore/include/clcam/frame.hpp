@@ -19,6 +19,12 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
+/// Coordinates are continuous: pixel (0, 0) spans 0 to 1.
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
 struct Rect {
   int x = 0;
   int y = 0;
@@ -79,6 +85,9 @@ struct CLCAM_EXPORT FrameInfo {
   /// This, with whatever is unknown about its colour carried over from `source` where it applies.
   [[nodiscard]] FrameInfo derived_from(const FrameInfo& source) const;
 
+  /// Format, size and colorimetry, for people to read.
+  [[nodiscard]] std::string to_string() const;
+
   bool operator==(const FrameInfo&) const = default;
 };
 
@@ -93,7 +102,7 @@ struct CLCAM_EXPORT Frame {
   FrameInfo info;
   std::array<Plane, max_planes> planes{};
 
-  /// Throws unless every plane lies inside its storage.
+  /// Throws unless every plane lies inside its storage, apart from the others.
   void validate() const;
   [[nodiscard]] Frame field(Field which) const;
   /// Whether a view can begin at the corner of `area`, without splitting a chroma sample, a

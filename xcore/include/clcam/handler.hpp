@@ -23,6 +23,7 @@ struct Abilities {
   bool relights = false;     ///< Transfer and primaries.
   bool drops_field = false;  ///< It makes a progressive frame from one field.
   bool takes_raw = false;    ///< Its input is Bayer data instead of a picture.
+  bool reframes = false;     ///< An output of another shape needs no other pixel aspect.
 };
 
 struct CLCAM_EXPORT HandlerType {
@@ -72,7 +73,7 @@ class CLCAM_EXPORT Handler {
   /// Enqueues one frame, and waits only if several are already in flight. It configures itself
   /// if the frames differ from the last. Throws if an earlier frame has failed on the device.
   void process(const Frame& in, const Frame& out);
-  /// The same for the part of `in` that lies in `visible`, brought to `size` if it differs.
+  /// The same for the part of `in` that lies in `visible`, letterboxed to `size` if that differs.
   void process(const Frame& in, const Rect& visible, Size size, const Frame& out);
   /// Reports the end of the last frame to `done`. If it fails, later calls do not throw for it.
   void when_done(Completion done);
@@ -83,6 +84,10 @@ class CLCAM_EXPORT Handler {
 
   /// Where a region of the last input lies in its output, if any of it does.
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const;
+  /// The same for a point, and the way back. The result may lie outside the frame. There is none
+  /// for what a virtual camera cannot see.
+  [[nodiscard]] std::optional<Point> to_output(Point input) const;
+  [[nodiscard]] std::optional<Point> to_input(Point output) const;
   /// What the handler has worked around since the last call.
   std::vector<std::string> take_warnings();
 

@@ -21,6 +21,7 @@ struct HostMemory {
 struct DmaBuf {
   int fd = -1;                 ///< Stays the caller's, who may close it once borrow() returns.
   std::uint64_t modifier = 0;  ///< Only 0, the linear layout, is accepted.
+  int original_fd = -1;        ///< Set by retain(): the descriptor that `fd` duplicates.
 };
 
 struct ExternalPlane {
@@ -68,11 +69,8 @@ class CLCAM_EXPORT Importer {
   std::unique_ptr<State> state_;
 };
 
-/// Throws unless the planes are of one kind, exist and are large enough.
+/// Throws unless the planes are of one kind, exist, are large enough and do not overlap.
 CLCAM_EXPORT void validate(const ExternalFrame& external);
-
-/// Whether two valid frames begin at the same byte.
-bool same_memory(const ExternalFrame& a, const ExternalFrame& b);
 
 /// Validates, and gives the frame descriptors and cl_mem references of its own, which last as long
 /// as the result.

@@ -16,10 +16,20 @@
 
 namespace clcam {
 
+/// What could not be done, and the place that tried.
+struct FailedAction {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  FailedAction(const char* words, SourcePlace place = SourcePlace::here())
+      : words(words), place(place) {}
+  const char* words;
+  SourcePlace place;
+};
+
 /// Throws an Error that ends with the meaning of errno.
 template <class... Parts>
-[[noreturn]] void fail_with_errno(const Parts&... parts) {
-  fail(Errc::io, parts..., ": ", std::generic_category().message(errno));
+[[noreturn]] void fail_with_errno(FailedAction action, const Parts&... parts) {
+  fail({Errc::io, action.place}, action.words, parts..., ": ",
+       std::generic_category().message(errno));
 }
 
 /// poll(), which goes on after a signal. Throws if it fails.

@@ -48,7 +48,7 @@ void Denoiser::plan_buffers(Runtime& runtime) {
     each->resize(runtime, layers.pyramid_bytes());
   for (Scratch* each : {&work_.luma, &work_.last_luma, &work_.notes})
     each->resize(runtime, layers.luma_pyramid_bytes());
-  work_.noise.resize(runtime, max_planes * sizeof(Noise));
+  work_.noise.resize(runtime, most_components * sizeof(Noise));
 }
 
 void Denoiser::plan_conversions(const Setup& setup) {

@@ -1,0 +1,22 @@
+// The layout of the frames that the library allocates.
+#pragma once
+
+#include "arithmetic.hpp"
+#include "clcam/pool.hpp"
+
+namespace clcam {
+
+/// One plane after another in one storage, with rows aligned to 16 bytes.
+inline std::array<Plane, max_planes> acquire_planes(Pool& pool, const FrameInfo& info) {
+  std::array<Plane, max_planes> planes{};
+  std::size_t size = 0;
+  for (int p = 0; p < info.format->planes(); ++p) {
+    planes.at(p) = {nullptr, size, round_up<std::size_t>(info.row_bytes(p), 16)};
+    size += planes.at(p).stride * info.rows(p);
+  }
+  const auto storage = pool.acquire(size);
+  for (int p = 0; p < info.format->planes(); ++p) planes.at(p).storage = storage;
+  return planes;
+}
+
+}  // namespace clcam
