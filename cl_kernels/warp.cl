@@ -87,7 +87,7 @@ INLINE Colour colour_at(constant View* view, SOURCE_PARAMETER, Spot spot, floatv
                         bool chroma) {
   const float4 unseen = view->source_border;
   Colour colour = sample_source(source, spot, unseen, LETTERBOX ? 3 : chroma ? 2 : 1);
-  UNROLLED(c, 4) colour.c[c] = spot.seen ? colour.c[c] : LANE(float, unseen, c);
+  UNROLLED(c, 4) colour.c[c] = spot.seen != 0 ? colour.c[c] : LANE(float, unseen, c);
   if (!LETTERBOX) return colour;
   colour = transform(colour, view->matrix, FACTORS);
   const float right = v >= view->picture.y && v < view->picture.w ? view->picture.z : -1;

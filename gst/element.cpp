@@ -167,12 +167,19 @@ GstPadProbeReturn watch_caps(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer e
 }
 
 /// Upstream may only be asking, and then go on to another format, so this is a warning.
-void explain_empty_answer(GstBaseTransform* element, GstQuery* query) {
+void explain_answer(GstBaseTransform* element, GstQuery* query) {
   GstCaps* offered = nullptr;
-  GstCaps* answer = nullptr;
-  gst_query_parse_caps(query, &offered);
-  gst_query_parse_caps_result(query, &answer);
-  if (offered != nullptr && answer != nullptr && gst_caps_is_empty(answer) != FALSE)
+  gboolean accepted = TRUE;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
+    gst_query_parse_accept_caps(query, &offered);
+    gst_query_parse_accept_caps_result(query, &accepted);
+  } else if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+    GstCaps* answer = nullptr;
+    gst_query_parse_caps(query, &offered);
+    gst_query_parse_caps_result(query, &answer);
+    if (answer != nullptr && gst_caps_is_empty(answer) != FALSE) accepted = FALSE;
+  }
+  if (offered != nullptr && accepted == FALSE)
     explain_refusal(element, GST_MESSAGE_WARNING, offered);
 }
 
@@ -214,8 +221,7 @@ gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* q
     session_of(element).drain();
   }
   const gboolean answered = base_class().query(element, direction, query);
-  if (answered != FALSE && GST_QUERY_TYPE(query) == GST_QUERY_CAPS && direction == GST_PAD_SINK)
-    explain_empty_answer(element, query);
+  if (answered != FALSE && direction == GST_PAD_SINK) explain_answer(element, query);
   return answered;
 }
 
@@ -324,8 +330,8 @@ GstFlowReturn transform(GstBaseTransform* element, GstBuffer* in, GstBuffer* out
   GstFlowReturn flow = GST_FLOW_OK;
   const gboolean done = attempt(element, [&] {
     try {
-      session_of(element).process(in, out);
       forget_posts(element);
+      session_of(element).process(in, out);
     } catch (const LostFrame& lost) {
       post(element, GST_MESSAGE_WARNING, Errc::io, text("a frame is skipped: ", lost.what()));
       flow = GST_BASE_TRANSFORM_FLOW_DROPPED;

@@ -7,7 +7,7 @@
 namespace clcam::gst {
 
 /// Posts an error or a warning with the place that raised it, unless the element has posted the
-/// same since it last made a frame.
+/// same since its last frame.
 void post(gpointer element, GstMessageType level, const Cause& cause, const std::string& message);
 /// After this, anything may be posted again.
 void forget_posts(gpointer element);

@@ -25,7 +25,7 @@ for element in sys.argv[1:]:
 # Errors from a property, from a parser, from negotiation and from the driver, and then none.
 ELEMENTS = {
     'clwarp rotation="1 2"': "expected 3 numbers",
-    f'clwarp calibration="{__file__}"': "not valid YAML",
+    f'clwarp calibration="{__file__}"': "no camera_matrix",
     "clconvertscale crop-left=999": "leaves nothing",
     'clprogram source="mistake"': "CL_BUILD_PROGRAM_FAILURE",
     "clmedian": "the end",

@@ -28,6 +28,9 @@ std::vector<Picture> frames_of(const std::string& line) {
     gst_video_info_from_caps(&video, caps);
     gst_caps_unref(caps);
     frames.push_back(to_picture(buffer, info_of(video.finfo->name, video.width, video.height)));
+    // pngdec 1.22 leaves the first pixel's alpha unwritten, and a half turn makes that the last.
+    if (video.finfo->format != GST_VIDEO_FORMAT_ARGB64) return;
+    frames.back().c[3](0, 0) = frames.back().c[3](video.height - 1, video.width - 1) = 0;
   });
   EXPECT_EQ(p.play(), "") << line;
   return frames;

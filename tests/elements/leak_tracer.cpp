@@ -6,6 +6,17 @@
 namespace clcam::test {
 namespace {
 
+bool is_typefinders(const GValue* object) {
+  GList* factories = gst_type_find_factory_get_list();
+  bool found = false;
+  for (const GList* each = factories; each != nullptr && GST_VALUE_HOLDS_CAPS(object);
+       each = each->next)
+    found |= gst_type_find_factory_get_caps(GST_TYPE_FIND_FACTORY(each->data)) ==
+             gst_value_get_caps(object);
+  gst_plugin_feature_list_free(factories);
+  return found;
+}
+
 class LeakTracer : public testing::Environment {
   void SetUp() override {
     g_setenv("GST_TRACERS", "leaks", TRUE);
@@ -22,7 +33,10 @@ class LeakTracer : public testing::Environment {
     const GValue* leaks = gst_structure_get_value(live, "live-objects-list");
     for (guint i = 0; i < gst_value_list_get_size(leaks); ++i) {
       const GstStructure* leak = gst_value_get_structure(gst_value_list_get_value(leaks, i));
-      gchar* contents = g_strdup_value_contents(gst_structure_get_value(leak, "object"));
+      const GValue* object = gst_structure_get_value(leak, "object");
+      // The registry keeps these, and their caps, once decodebin has loaded them.
+      if (G_VALUE_HOLDS(object, GST_TYPE_PLUGIN_FEATURE) || is_typefinders(object)) continue;
+      gchar* contents = g_strdup_value_contents(object);
       ADD_FAILURE() << "leaked " << contents;
       g_free(contents);
     }

@@ -32,6 +32,12 @@ std::string as_source(std::string_view written) {
   return std::string(without_bom(written));
 }
 
+std::string typed_source(std::string_view written) {
+  const auto nothing_beside = [](const std::string&, std::string_view) { return std::nullopt; };
+  const std::string code = as_source(written);
+  return trimmed(code).empty() ? "" : with_includes({"source", code}, nothing_beside);
+}
+
 SourceFile read_source_file(const std::string& path) {
   constexpr std::size_t most_bytes = 16 << 20;
   return {path, as_source(read_file(path, most_bytes))};
@@ -157,7 +163,7 @@ class Program final : public OperationWith<ProgramParams> {
 
  private:
   [[nodiscard]] const std::string& code() const {
-    return trimmed(params.source).empty() ? params.file_code : params.source;
+    return params.source.empty() ? params.file_code : params.source;
   }
 
   void plan_scaling(const Setup& setup) {
@@ -286,7 +292,7 @@ HandlerType describe_program() {
   return Describe<Program>("program", "Runs your own OpenCL C kernel",
                            {.resizes = true, .reframes = true})
       .text("location", &P::file_code, read_source, "A file of OpenCL C, read whenever this is set")
-      .text("source", &P::source, as_source,
+      .text("source", &P::source, typed_source,
             "OpenCL C. Unless empty, it is used in place of location")
       .text("kernel-name", &P::kernel_name, as_word, "Needed if the source has several kernels")
       .text("options", &P::options, as_word, "For the OpenCL compiler, such as -DNAME=1")
