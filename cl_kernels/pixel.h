@@ -117,9 +117,11 @@ INLINE Pixels with_alpha_of(Pixels pixels, Image im, int x, int y, bool inside) 
 /// colour survives where all of them are transparent.
 INLINE floatv alpha_weight(Format f, floatv alpha) { return alpha + f.top * 0x1p-20f; }
 
-/// What undoes that weighting, given the mixed alpha, which a sharp filter may have made negative.
+/// What undoes that weighting, given the mixed alpha. A sharp filter may have made that negative,
+/// along with the weighted colour.
 INLINE floatv per_alpha_weight(Format f, floatv alpha) {
-  return quotient(1, alpha_weight(f, maxv(alpha, 0)));
+  const floatv weight = alpha_weight(f, alpha), least = alpha_weight(f, 0) / 2;
+  return quotient(1, absv(weight) < least ? least : weight);
 }
 
 /// Thresholds of an 8x8 ordered dither, within half a code either way.

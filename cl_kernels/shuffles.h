@@ -82,11 +82,12 @@ INLINE void add_entries(floatv* sums, global const float4* entries, intv index, 
         -0.75f * (1 - (t)) * (t) * (t)                                        \
   }
 
+#define EITHER(a, b) ((a) | (b))
 INLINE bool any_lane(intv mask) {
 #if CLANG_VECTORS && __clang_major__ >= 14
   return __builtin_reduce_or(mask) != 0;
 #else
-  return any(mask);
+  return FOLD(EITHER, mask) != 0;
 #endif
 }
 

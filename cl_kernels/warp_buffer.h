@@ -154,7 +154,7 @@ INLINE void filter_grid(Image in, bool halved, floatv x, floatv y, float4 border
   const bool fast = addressable && !any_lane(near_edge);
   if (fast) {
     filter_inside(in, halved, across, down, colour);
-  } else if (ADDRESS == CLAMP && !any_lane(~outside)) {
+  } else if (ADDRESS == CLAMP && !any_lane(outside == 0)) {
     EACH_COMPONENT(c) colour->c[c] = weighted(c, LANE(float, border, c), border.w);
   } else {
     filter_anywhere(in, halved, across, down, border, colour);

@@ -105,10 +105,6 @@ void move_meta(GstMeta* meta, const Placement& placement, GstBuffer* in, const S
                GstBuffer* out, const Stream& to) {
   const bool is_plain = is_plain_scale(placement, from.info.size(), to.info.size());
   if (is_plain && from.info.size() == to.info.size()) return copy_meta(meta, in, out);
-  if (meta->info->api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE && placement.is_upright()) {
-    return move_overlay(reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay, placement,
-                        out);
-  }
   GstVideoInfo before = from.video;
   GstVideoInfo after = to.video;
 #if GST_CHECK_VERSION(1, 28, 0)
@@ -158,9 +154,19 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
         copy_region(region, *moved, out);
       continue;
     }
+    if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE) {
+      // Text cannot follow a turn or a lens, so then it keeps its place on the screen.
+      const Placement stretched{visible,
+                                {},
+                                {1.0 * to.info.width / visible.width, 0},
+                                {0, 1.0 * to.info.height / visible.height}};
+      const auto placement = placement_of(handler, visible);
+      move_overlay(reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay,
+                   placement && placement->is_upright() ? *placement : stretched, out);
+      continue;
+    }
     const bool is_geometric = has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
-                              has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR) ||
-                              api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE;
+                              has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR);
     if (!is_geometric) {
       copy_meta(meta, in, out);
     } else if (const auto placement = placement_of(handler, visible)) {

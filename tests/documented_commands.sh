@@ -8,7 +8,8 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 build=$1 pattern=${2:-}
-export CAMERA=${CAMERA:-videotestsrc num-buffers=3} SCREEN=${SCREEN:-fakesink}
+offers='video/x-raw,format=YUY2;video/x-bayer;video/x-raw,format=P010_10LE,colorimetry=bt2100-pq'
+export CAMERA=${CAMERA:-videotestsrc num-buffers=3 ! capsfilter caps=$offers} SCREEN=${SCREEN:-fakesink}
 export GST_PLUGIN_PATH=$build/gst G_DEBUG=fatal-criticals
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -157,6 +157,22 @@ TEST_F(ArmImports, DoNotOutliveBuffersThatAreUsedOnce) {
   EXPECT_TRUE(eventually([&] { return open_fd_count() <= fds + 1; }));
 }
 
+TEST(DmaBufCaches, DoNotMistakeTheirOwnDescriptorForTheOwners) {
+  const FrameInfo info = info_of("GRAY8", 32, 16);
+  Importer importer(device(), std::make_shared<Statistics>());
+  const auto use_once = [&] {
+    Shared shared(info);
+    ExternalFrame frame{info, {{{DmaBuf{shared.fd.get()}, 0, 32}}}};
+    const auto held = retain(frame);
+    shared.fd = {};  // Its number is now the lowest free one.
+    importer.borrow(frame, Access::read, [](const auto&) {});
+  };
+  use_once();
+  const int fds = open_fd_count();
+  for (int i = 0; i < 50; ++i) use_once();
+  EXPECT_TRUE(eventually([&] { return open_fd_count() <= fds + 1; }));
+}
+
 TEST_F(ArmImports, GiveWayToCopiesIfCachesCannotBeKeptInStep) {
   shim::disguise({.arm_import = true, .old_arm_driver = true});
   const Shared in(picture_);
@@ -193,6 +209,14 @@ TEST(Hardware, WritesIntoDumbBuffers) {
     mapped.planes.at(p) = {HostMemory{data, size}, planes.plane[p].offset, planes.plane[p].stride};
   EXPECT_EQ(max_difference(unpack(mapped), run("median", {}, picture)), 0);
   munmap(data, size);
+}
+
+TEST(Hardware, HasDumbBuffersForEveryFormat) {
+  if (access("/dev/dri/card0", R_OK | W_OK) != 0) GTEST_SKIP() << "no DRM device";
+  for (const Format& format : formats()) {
+    if (format.drm.empty()) continue;
+    EXPECT_NO_THROW(validate(DrmPool({&format, 641, 479}, "").acquire()->frame)) << format.name;
+  }
 }
 
 TEST(Hardware, WaitsForImplicitFences) {

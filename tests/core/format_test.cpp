@@ -125,6 +125,18 @@ TEST(Alpha, WeightsColourInWarps) {
   expect_no_fringe("warp", settings, "A420", "A420");
 }
 
+TEST(Alpha, LeavesFlatColourFlatUnderSharpFilters) {
+  Picture in = Picture::flat(info_of("RGBA", 96, 64), {250, 200, 100, 0});
+  in.c[3](cv::Rect(30, 20, 31, 23)) = 255;
+  const FrameInfo info = info_of("RGBA", 150, 100);
+  for (const auto& [type, settings] : {std::pair{"convertscale", Settings{{"method", "lanczos"}}},
+                                       {"warp", {{"filter", "cubic"}, {"zoom", 1.3}}}}) {
+    const Picture out = run(type, settings, in, info);
+    for (int c = 0; c < 3; ++c)
+      EXPECT_LE(max_difference(out.c[c], Picture::flat(info, {250, 200, 100, 0}).c[c]), 1) << type;
+  }
+}
+
 TEST(Alpha, LeavesTheColourOfWhatIsAllTransparent) {
   const Picture in = Picture::flat(info_of("RGBA", 96, 64), {200, 100, 50, 0});
   const FrameInfo out = info_of("RGBA", 42, 28);

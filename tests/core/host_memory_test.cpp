@@ -1,6 +1,8 @@
 // The caller's ordinary memory on GPUs that share it, and buffers that must be refused.
 #include <sys/mman.h>
 
+#include <latch>
+
 #include "c_chain.hpp"
 #include "clcam/chain.hpp"
 #include "clcam/pool.hpp"
@@ -114,6 +116,24 @@ TEST(Overlaps, AreRefusedButTilesSideBySideAreNot) {
         c.process(grey_at(canvas, 0), {{a, pooled}, {b, pooled}});
       },
       "same memory"));
+}
+
+TEST(Overlaps, OfLoansNeverCorruptAPicture) {
+  const Picture picture = Picture::random(info_of("GRAY8", 64, 32));
+  const HostFrame host(picture);
+  Importer importer(device(), std::make_shared<Statistics>());
+  Handler median("median", device());
+  std::latch returned(2);
+  bool is_refused = false;
+  {
+    const auto count = [&returned](const auto&) { returned.count_down(); };
+    const auto in = importer.borrow(host.external, Access::read, count);
+    const auto out = importer.borrow(host.external, Access::write, count);
+    is_refused = refuses([&] { median.process(in->frame(), out->frame()); }, "overlap");
+    if (!is_refused) out->deliver();  // Both are copies.
+  }
+  returned.wait();
+  EXPECT_EQ(max_difference(host.picture(), is_refused ? picture : run("median", {}, picture)), 0);
 }
 
 TEST(Overlaps, OfPlanesAreRefused) {

@@ -134,6 +134,16 @@ TEST(Program, GivesPlanesAtTheirOwnSizeOnlyToKernelsThatAskForIt) {
             0);
 }
 
+TEST(Program, StretchesWhatAKernelThatResizesLeavesAlone) {
+  const Picture in = Picture::flat(info_of("NV12", 96, 32), {100, 60, 200});
+  const FrameInfo square = info_of("NV12", 32, 32);
+  const std::string narrow = plane_kernel(
+      ", int in_width", "out[y * out_stride + x] = in[y * in_stride + x * in_width / width];");
+  EXPECT_EQ(max_difference(run("program", {{"source", narrow}, {"luma-only", 1.0}}, in, square),
+                           Picture::flat(square, {100, 60, 200})),
+            0);
+}
+
 TEST(Program, FindsIncludesBesideTheFileAndNamesTheirLines) {
   const auto name_of = [](const std::string& path) {
     return std::filesystem::path(path).filename().string();

@@ -66,14 +66,19 @@ TEST(Metas, OfOverlaysMoveThroughACropAndALetterbox) {
   gst_video_overlay_composition_unref(overlay);
   gst_video_overlay_rectangle_unref(subtitle);
 
-  const Buffer out = Harness("clconvertscale crop-top=16", caps_of(frame()), square).process(in);
-  const auto* moved = gst_buffer_get_video_overlay_composition_meta(out.get());
-  ASSERT_NE(moved, nullptr);
-  std::tuple<gint, gint, guint, guint> place;
-  auto& [x, y, width, height] = place;
-  gst_video_overlay_rectangle_get_render_rectangle(
-      gst_video_overlay_composition_get_rectangle(moved->overlay, 0), &x, &y, &width, &height);
-  EXPECT_EQ(place, std::tuple(80, 48 + 8, 16U, 8U));
+  const auto place_after = [&in](const char* element, const std::string& offer) {
+    const Buffer out = Harness(element, caps_of(frame()), offer).process(in);
+    std::tuple<gint, gint, guint, guint> place;
+    auto& [x, y, width, height] = place;
+    if (const auto* moved = gst_buffer_get_video_overlay_composition_meta(out.get())) {
+      gst_video_overlay_rectangle_get_render_rectangle(
+          gst_video_overlay_composition_get_rectangle(moved->overlay, 0), &x, &y, &width, &height);
+    }
+    return place;
+  };
+  EXPECT_EQ(place_after("clconvertscale crop-top=16", square), std::tuple(80, 48 + 8, 16U, 8U));
+  EXPECT_EQ(place_after("clconvertscale video-direction=horiz", "video/x-raw"),
+            std::tuple(40, 20, 8U, 4U));
 }
 
 #if GST_CHECK_VERSION(1, 28, 0)

@@ -31,6 +31,16 @@ TEST(Negotiation, ChoosesSizesLikeVideoconvertscale) {
   }
 }
 
+TEST(Negotiation, AsksASourceOfAnyFormatForEightBits) {
+  Harness h("clprogram", "video/x-raw,format=NV12,width=64,height=32,framerate=30/1",
+            "video/x-raw");
+  GstCaps* either = gst_caps_from_string("video/x-raw,format={RGBA64_LE,RGBA}");
+  GstCaps* choice = gst_caps_fixate(gst_pad_peer_query_caps(h.get()->srcpad, either));
+  EXPECT_STREQ(gst_structure_get_string(gst_caps_get_structure(choice, 0), "format"), "RGBA");
+  gst_caps_unref(choice);
+  gst_caps_unref(either);
+}
+
 TEST(Negotiation, KeepsTheDisplayAspectAtAnotherPixelAspect) {
   EXPECT_EQ(chosen("clconvertscale", info_of("NV12", 320, 180), "",
                    "video/x-raw,pixel-aspect-ratio=2/1", {"width", "height"}),

@@ -97,6 +97,8 @@ static struct v4l2_buffer exchange(const struct camera* camera, unsigned long re
     slot.length = 1;
   }
   control(camera->fd, request, &slot, request == VIDIOC_QBUF ? "VIDIOC_QBUF" : "VIDIOC_DQBUF");
+  errno = ENOTSUP;
+  if (plane.data_offset != 0) die("a picture that begins inside its buffer");
   slot.m.planes = NULL;
   return slot;
 }

@@ -186,8 +186,12 @@ Step& Graph::writer(Step& step) {
   unconverted.height = step.info.height;
   unconverted.pixel_aspect = step.info.pixel_aspect;
   unconverted.interlaced = step.info.interlaced;
+  // A step that encodes linear light takes its curve from the label of what it writes.
+  const bool keeps_curve =
+      between.colorimetry.transfer == step.info.colorimetry.transfer ||
+      parent.handler.propose(resolve(parent.parent)).colorimetry.same_light(between.colorimetry);
   const bool fuses =
-      can.converts && !can.resizes && !parent.wanted &&
+      keeps_curve && can.converts && !can.resizes && !parent.wanted &&
       std::ranges::count(steps, step.parent, &Step::parent) == 1 &&
       between.format->model == Model::rgb && between.format->depth >= step.info.format->depth &&
       between.format->alpha >= step.info.format->alpha &&

@@ -64,7 +64,8 @@ class Expander {
       } else {
         result.append(is_pragma_once(directive) ? "" : line) += '\n';
         // The #line directives in a branch that was not taken have had no effect.
-        if (directive == "else" || directive.starts_with("endif")) mark_line(number + 1, file);
+        if (directive.starts_with("el") || directive.starts_with("endif"))
+          mark_line(number + 1, file);
       }
     });
     if (is_guarded) result += "#endif\n";

@@ -3,10 +3,12 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "clcam/statistics.hpp"
 #include "clcam/storage.hpp"
 #include "device/runtime.hpp"
+#include "frames/overlap.hpp"
 
 namespace clcam {
 
@@ -46,6 +48,8 @@ class Block : public Storage {
 
   /// It stands for the caller's memory, so nobody will map it.
   bool lent = false;
+  /// Where the frame lies in the caller's memory, if it is used there in place.
+  std::optional<Footprint> origin;
 
  protected:
   Block(std::shared_ptr<Device> device, std::size_t size);

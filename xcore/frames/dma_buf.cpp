@@ -75,6 +75,9 @@ std::shared_ptr<KnownDmaBuf> DmaBufCache::find(const Runtime& runtime, const Dma
   if (!identity) return std::make_shared<KnownDmaBuf>(runtime, given.fd);
   constexpr std::uint64_t uses_between_checks = 64;
   const bool is_new = !entries_.contains(*identity);
+  // If the owner has closed its descriptor, a new entry's duplicate may get the same number.
+  const bool owner_has_it = is_new ? dma_buf_identity(given.original_fd) == identity
+                                   : !entries_.at(*identity).buffer->holds(given.original_fd);
   if (is_new) {
     Entry entry{std::make_shared<KnownDmaBuf>(runtime, given.fd)};
     const auto earlier = std::ranges::find(departed_, *identity, &Departed::identity);
@@ -83,7 +86,7 @@ std::shared_ptr<KnownDmaBuf> DmaBufCache::find(const Runtime& runtime, const Dma
     entries_.emplace(*identity, entry);
   }
   Entry& entry = entries_.at(*identity);
-  entry.owners_fds = {given.fd, given.original_fd};
+  entry.owners_fds = {given.fd, owner_has_it ? given.original_fd : -1};
   entry.last_use = ++uses_;
   auto buffer = entry.buffer;
   if (is_new || uses_ % uses_between_checks == 0) drop_abandoned();

@@ -28,6 +28,7 @@ class KnownDmaBuf {
   /// The device's import, or a null buffer if the driver has none.
   [[nodiscard]] const cl::Buffer& imported() const { return imported_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool holds(int fd) const { return fd == fd_.get(); }
 
   /// Waits for the implicit fences, by which other devices say that they still use the buffer. The
   /// kernel sees to it that they signal. Throws if the buffer does not allow this access.

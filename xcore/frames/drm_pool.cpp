@@ -91,20 +91,20 @@ struct DrmPool::State {
 
   [[nodiscard]] std::unique_ptr<Owned> create() const {
     const int planes = info.format->planes();
-    // Displays and encoders expect a separate chroma plane to have half the pitch of luma.
-    const auto halving = [&](int p) {
-      const auto& [luma, cb, cr, alpha] = info.format->component;
-      return cb.plane != cr.plane && (p == cb.plane || p == cr.plane) ? info.format->chroma_shift_x
-                                                                      : 0;
+    // Displays and encoders expect the planes' pitches to be in proportion to their rows' bytes.
+    FrameInfo round = info;
+    round.width = 192;  // Whole groups of samples in every format.
+    const auto in_proportion = [&round](std::size_t amount, int p) {
+      return divide_up<std::size_t>(amount * round.row_bytes(p), round.row_bytes(0));
     };
     std::size_t rows = 0;
-    for (int p = 0; p < planes; ++p) rows += divide_up(info.rows(p), 1 << halving(p));
+    for (int p = 0; p < planes; ++p) rows += in_proportion(info.rows(p), p);
     DumbBuffer dumb = create_dumb(card.get(), round_up<std::size_t>(info.row_bytes(0), 128), rows);
 
     auto buffer = std::make_unique<Owned>(Owned{{{info}, dumb.size}, std::move(dumb.fd)});
     std::size_t offset = 0;
     for (int p = 0; p < planes; ++p) {
-      const std::size_t stride = dumb.pitch >> halving(p);
+      const std::size_t stride = in_proportion(dumb.pitch, p);
       buffer->frame.planes.at(p) = {DmaBuf{buffer->fd.get()}, offset, stride};
       offset += stride * info.rows(p);
     }

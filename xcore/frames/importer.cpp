@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "clcam/pool.hpp"
+#include "frames/block.hpp"
 #include "frames/dma_buf.hpp"
 #include "frames/host_memory.hpp"
 #include "frames/loans.hpp"
@@ -153,6 +154,14 @@ struct Importer::State {
     ++statistics->mappings;
     return copy(std::move(terms));
   }
+
+  std::unique_ptr<Loan> lend(LoanTerms terms) {
+    const auto& memory = terms.external.planes[0].memory;
+    if (std::holds_alternative<DmaBuf>(memory)) return lend_dma_buf(std::move(terms));
+    if (std::holds_alternative<HostMemory>(memory)) return lend_host_memory(std::move(terms));
+    log_path(terms.access, "in a cl_mem is used in place");
+    return lend_cl_mem(std::move(terms));
+  }
 };
 
 Importer::Importer(const std::shared_ptr<Device>& device, std::shared_ptr<Statistics> statistics)
@@ -168,11 +177,11 @@ std::unique_ptr<Loan> Importer::borrow(const ExternalFrame& external, Access acc
                   .external = external,
                   .access = access,
                   .done = std::move(done)};
-  const auto& memory = external.planes[0].memory;
-  if (std::holds_alternative<DmaBuf>(memory)) return state_->lend_dma_buf(std::move(terms));
-  if (std::holds_alternative<HostMemory>(memory)) return state_->lend_host_memory(std::move(terms));
-  state_->log_path(access, "in a cl_mem is used in place");
-  return lend_cl_mem(std::move(terms));
+  auto loan = state_->lend(std::move(terms));
+  const auto& storage = loan->frame().planes[0].storage;
+  if (storage != state_->last_twin.planes[0].storage)
+    Block::of(*storage).origin = Footprint(external);
+  return loan;
 } catch (const cl::Error& error) {
   throw to_error(error);
 }

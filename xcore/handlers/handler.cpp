@@ -35,6 +35,11 @@ void check_frames(const Device& device, const Frame& in, const Frame& out) {
       if (&source == &target) fail(Errc::invalid_argument, "input and output share their storage");
     }
   }
+  const auto& read = Block::of(*in.planes[0].storage).origin;
+  const auto& written = Block::of(*out.planes[0].storage).origin;
+  if (read && written && read->overlaps(*written)) {
+    fail(Errc::invalid_argument, "input and output overlap in the caller's memory");
+  }
 }
 
 }  // namespace

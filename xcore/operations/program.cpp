@@ -93,14 +93,15 @@ class Program final : public OperationWith<ProgramParams> {
   [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override { return code().empty(); }
 
   void plan(const Setup& setup) override {
+    if (code().empty()) {
+      kernel_.reset();
+    } else {
+      update_kernel(setup);
+    }
     plan_scaling(setup);
     // Unless the kernel resizes, it is given the input at the output's size.
     const Setup same_size{setup.device, scales_ ? setup.out : setup.in, setup.out};
-    if (code().empty()) {
-      kernel_.reset();
-      return filler_.plan(same_size, {});
-    }
-    update_kernel(setup);
+    if (!kernel_) return filler_.plan(same_size, {});
     if (scales_) fit_frame(scaled_, setup.device, setup.out);
     const Setup& reading = kernel_->resizes() ? setup : same_size;
     luma_only_ = params.luma_only && setup.in.format->model == Model::yuv;
@@ -171,7 +172,8 @@ class Program final : public OperationWith<ProgramParams> {
     scales_ = in.size() != out.size();
     geometry_ = {{0, 0, in.width, in.height}, Orientation::identity, {0, 0, out.width, out.height}};
     if (!scales_) return;
-    geometry_.letterbox(in.pixel_aspect, out);
+    // A kernel that resizes is taken to fill its output.
+    if (!kernel_ || !kernel_->resizes()) geometry_.letterbox(in.pixel_aspect, out);
     scaler_.plan(setup,
                  {.geometry = geometry_,
                   .matrix = {},
