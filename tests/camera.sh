@@ -15,7 +15,7 @@ sizes="capsfilter caps=video/x-raw,$size;video/x-bayer,$size"
 if [ "${2:-}" = warm ]; then
   export CLCAM_CACHE_DIR=$build/camera-caches/clcam POCL_CACHE_DIR=$build/camera-caches/pocl
   CAMERA="videotestsrc num-buffers=3 ! capsfilter caps=video/x-raw,format=YUY2,$size;video/x-bayer,format=bggr,$size" \
-    SCREEN='video/x-raw,format=BGRx,width=640,height=480 ! fakesink' \
+    SCREEN='capsfilter caps=video/x-raw,format=BGRx,width=640,height=480 ! fakesink' \
     "$tests/documented_commands.sh" "$build" 'v4l2src|autovideosink' > /dev/null
   "$build/wrapper/clcam-info" --warm YUY2:640x360 denoise convertscale convertscale RGBA:320x180
   "$build/wrapper/clcam-info" --warm NV12:64x64 median convertscale convertscale BGRx:32x32
