@@ -13,33 +13,37 @@ typedef struct {
   floatv at[4 * REACH_PAIRS + 2];
 } Around;
 
-/// The pairs after the block at x in the first lanes, and those before it in the last.
-INLINE Pair load_margins(Image im, int c, int x, int y) {
-  Pair margins = {0, 0};
+/// The pairs before a block in the last lanes, and those after it in the first.
+typedef struct {
+  Pair before, after;
+} Margins;
+
+INLINE Margins load_margins(Image im, int c, int x, int y) {
+  Pair before = {0, 0}, after = {0, 0};
   UNROLLED(k, REACH_PAIRS) {
-    LANE(float, margins.even, k) = load_one(im, c, x + BLOCK + 2 * k, y);
-    LANE(float, margins.odd, k) = load_one(im, c, x + BLOCK + 2 * k + 1, y);
-    LANE(float, margins.even, LANES - 1 - k) = load_one(im, c, x - 2 * k - 2, y);
-    LANE(float, margins.odd, LANES - 1 - k) = load_one(im, c, x - 2 * k - 1, y);
+    LANE(float, after.even, k) = load_one(im, c, x + BLOCK + 2 * k, y);
+    LANE(float, after.odd, k) = load_one(im, c, x + BLOCK + 2 * k + 1, y);
+    LANE(float, before.even, LANES - 1 - k) = load_one(im, c, x - 2 * k - 2, y);
+    LANE(float, before.odd, LANES - 1 - k) = load_one(im, c, x - 2 * k - 1, y);
   }
-  return margins;
+  return (Margins){before, after};
 }
 
-INLINE Around surround(Pair block, Pair margins) {
+INLINE Around surround(Pair block, Margins margins) {
   Around around;
   UNROLLED(k, REACH_PAIRS + 1) {
-    around.at[EVEN - 2 * k] = slide(margins.even, block.even, LANES - k);
-    around.at[ODD - 2 * k] = slide(margins.odd, block.odd, LANES - k);
-    around.at[EVEN + 2 * k] = slide(block.even, margins.even, k);
-    around.at[ODD + 2 * k] = slide(block.odd, margins.odd, k);
+    around.at[EVEN - 2 * k] = slide(margins.before.even, block.even, LANES - k);
+    around.at[ODD - 2 * k] = slide(margins.before.odd, block.odd, LANES - k);
+    around.at[EVEN + 2 * k] = slide(block.even, margins.after.even, k);
+    around.at[ODD + 2 * k] = slide(block.odd, margins.after.odd, k);
   }
   return around;
 }
 
 /// Component c around the block at x, in row y or the one that stands in for it.
-INLINE Around load_around(Image im, int c, int x, int y, bool inside) {
+INLINE Around load_around(Image im, int c, int x, int y, Fit fit) {
   y = within(y, im.height);
-  return surround(load_pair(im, c, x, y, inside), load_margins(im, c, x, y));
+  return surround(load_pair(im, c, x, y, fit), load_margins(im, c, x, y));
 }
 
 typedef struct {

@@ -22,16 +22,16 @@ INLINE uint edge_bits(EdgeMap map, int x, int y) {
   return edges >> x % 32;
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
   const uintv bits =
       (uintv)edge_bits(job->map, x, MIN(y, job->map.rows - 1)) >> as_uintv(2 * LANE_INDEX);
   const Pair lit = {(bits & 1) != 0 ? (floatv)1 : 0, (bits & 2) != 0 ? (floatv)1 : 0};
-  return grey_pixels(lit, job->levels, job->in, x, y, inside);
+  return grey_pixels(lit, job->levels, job->in, x, y, fit);
 }
 
 SHAPED_KERNEL void canny(float4 levels, global uint* bits, global uint* parents, INPUT(in),
                          OUTPUT(out)) {
   const Image in = IMAGE(in, IN_FORMAT);
   const Job job = {in, edge_map(bits, parents, in.width, in.height), levels};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(in), false);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(in), false);
 }

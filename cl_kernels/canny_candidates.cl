@@ -38,31 +38,39 @@ INLINE floatv ridge(const Slopes* s, int i) {
   return (own > before & (own > after | ((sideways | upright) & own == after))) ? own : 0;
 }
 
+/// The maps are written in whole bytes at the least, which may take more than one block.
+#define STEP (BLOCK < 8 ? 8 : BLOCK)
+
 INLINE void store_bits(global uint* row, int x, uint bits) {
-  if (BLOCK == 32) {
-    row[x / 32] = bits;
-  } else {
-    ((global uchar*)row)[x / 8] = bits;
+  if (STEP == 32) row[x / 32] = bits;
+  if (STEP == 16) ((global ushort*)row)[x / 16] = bits;
+  if (STEP == 8) {
+    global uchar* byte = (global uchar*)row + x / 8;
+    *byte = x % 8 == 0 ? bits : *byte | bits << x % 8;
   }
 }
 
-INLINE void mark_block(Image in, EdgeMap map, float2 thresholds, int x, int y, bool inside) {
+/// Marks a block of row y, given the slopes from the row above on.
+INLINE void mark_row(EdgeMap map, float2 thresholds, const Slopes* s, int x, int y) {
+  if (y >= map.rows) return;
+  const floatv even = ridge(s, EVEN), odd = ridge(s, ODD);
+  const uint strong = interleaved_bits(even > thresholds.y, odd > thresholds.y);
+  const uint weak = interleaved_bits(even > thresholds.x, odd > thresholds.x) & ~strong;
+  store_bits(strong_row(map, y), x, strong);
+  store_bits(weak_row(map, y), x, weak);
+  const uint node = node_at(map, x, y);
+  fetch_nodes_ahead(map, x, y);
+  if (SERIAL || weak != 0) AT(global, uintv, map.parents + node) = node + as_uintv(LANE_INDEX);
+}
+
+INLINE void mark_block(Image in, EdgeMap map, float2 thresholds, int x, int y, Fit fit) {
   Around luma[BLOCK_ROWS + 4];
   Slopes s[BLOCK_ROWS + 2];
-  UNROLLED(r, BLOCK_ROWS + 4) {
-    luma[r] = load_around(in, 0, x, y + r - 2, inside);
+  REPEATED(r, BLOCK_ROWS + 4, {
+    luma[r] = load_around(in, 0, x, y + r - 2, fit);
     if (r >= 2) s[r - 2] = slopes(in, &luma[r - 2], x, y + r - 3);
-    if (r < 4 || y + r - 4 >= in.height) continue;
-    const floatv even = ridge(&s[r - 4], EVEN);
-    const floatv odd = ridge(&s[r - 4], ODD);
-    const uint strong = interleaved_bits(even > thresholds.y, odd > thresholds.y);
-    const uint weak = interleaved_bits(even > thresholds.x, odd > thresholds.x) & ~strong;
-    store_bits(strong_row(map, y + r - 4), x, strong);
-    store_bits(weak_row(map, y + r - 4), x, weak);
-    const uint node = node_at(map, x, y + r - 4);
-    fetch_nodes_ahead(map, x, y + r - 4);
-    if (SERIAL || weak != 0) AT(global, uintv, map.parents + node) = node + as_uintv(LANE_INDEX);
-  }
+    if (r >= 4) mark_row(map, thresholds, &s[r - 4], x, y + r - 4);
+  });
 }
 
 /// `thresholds` are the low and the high one, squared.
@@ -72,12 +80,15 @@ SHAPED_KERNEL void mark(float2 thresholds, global uint* restrict bits,
   const EdgeMap map = edge_map(bits, parents, in.width, in.height);
   const int y = (int)get_global_id(1) * BLOCK_ROWS;
   if (y >= in.height) return;
-  const int inside_end = takes_vectors(in) ? in.width - BLOCK + 1 : 0;
-  FOR_EACH_BLOCK(x, BLOCK, 32 * map.words) {
-    if (x < inside_end) {
-      mark_block(in, map, thresholds, x, y, true);
-    } else {
-      mark_block(in, map, thresholds, x, y, false);
+  const bool aligned = is_aligned(in);
+  FOR_EACH_BLOCK(start, STEP, 32 * map.words) {
+    _Pragma("nounroll") for (int x = start; x < start + STEP; x += BLOCK) {
+      const Fit fit = fit_of(x, in.width, aligned);
+      if (fit == ALIGNED) {
+        mark_block(in, map, thresholds, x, y, ALIGNED);
+      } else {
+        mark_block(in, map, thresholds, x, y, CLANG_VECTORS ? AT_EDGE : fit);
+      }
     }
   }
 }

@@ -8,8 +8,8 @@ struct Job {
   float16 matrix;
 };
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
-  Pixels pixels = load_pixels(job->in, x, y, inside);
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
+  Pixels pixels = load_pixels(job->in, x, y, fit);
   if (!VERBATIM) return transform_pixels(pixels, job->matrix, FACTORS);
   if (!has(IN_FORMAT, ALPHA)) pixels.even.c[ALPHA] = pixels.odd.c[ALPHA] = decode(IN_FORMAT, ~0u);
   return pixels;
@@ -17,5 +17,5 @@ INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
 
 SHAPED_KERNEL void convert(float16 matrix, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), matrix};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), true);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), true);
 }

@@ -100,14 +100,16 @@ INLINE Colour finished(const Job* job, const Around* m, const Around* g, int i, 
   return transform(colour, job->finish->to_codes, FACTORS);
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
+INLINE Around load_green(Image green, int x, int y, Fit fit) {
+  Around g = load_around(green, 0, x, y, fit);
+  UNROLLED(i, 6) g.at[i] = g.at[i] * (1 / GREEN_SCALE) - GREEN_ZERO / GREEN_SCALE;
+  return g;
+}
+
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
   Around m[5], g[5];
-  UNROLLED(r, 5) {
-    m[r] = load_mosaic(job->mosaic, x, y + r - 2, inside);
-    if (!GUIDED) continue;
-    g[r] = load_around(job->green, 0, x, y + r - 2, inside);
-    UNROLLED(i, 6) g[r].at[i] = g[r].at[i] * (1 / GREEN_SCALE) - GREEN_ZERO / GREEN_SCALE;
-  }
+  REPEATED(r, 5, m[r] = load_mosaic(job->mosaic, x, y + r - 2, fit));
+  if (GUIDED) REPEATED(r, 5, g[r] = load_green(job->green, x, y + r - 2, fit));
   return (Pixels){finished(job, m, g, EVEN, y), finished(job, m, g, ODD, y)};
 }
 
@@ -115,5 +117,5 @@ SHAPED_KERNEL void debayer(float2 levels, constant float4* balance, constant Fin
                            INPUT(in), INPUT(green), OUTPUT(out)) {
   const Job job = {open_mosaic(IMAGE(in, IN_FORMAT), levels, *balance), IMAGE(green, GREEN_FORMAT),
                    finish};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.mosaic.raw), true);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.mosaic.raw), true);
 }

@@ -62,9 +62,9 @@ INLINE floatv green_at(const Around* rows, int i) {
   return sharp + saturation(sharp, own) * (cautious - sharp);
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
   Around rows[9];
-  UNROLLED(r, 9) rows[r] = load_mosaic(job->mosaic, x, y + r - 4, inside);
+  REPEATED(r, 9, rows[r] = load_mosaic(job->mosaic, x, y + r - 4, fit));
   Pixels pixels = {{{0}}, {{0}}};
   pixels.even.c[0] =
       GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? rows[4].at[EVEN] : green_at(rows, EVEN));
@@ -75,5 +75,5 @@ INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
 
 SHAPED_KERNEL void debayer_green(float2 levels, constant float4* balance, INPUT(in), OUTPUT(out)) {
   const Job job = {open_mosaic(IMAGE(in, IN_FORMAT), levels, *balance)};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.mosaic.raw), true);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.mosaic.raw), true);
 }

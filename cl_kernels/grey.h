@@ -3,7 +3,7 @@
 
 /// `levels` holds the codes of black in its first three elements, and in the last the step from
 /// black to white, which applies to luma or to all of R, G and B. Alpha is the input's.
-INLINE Pixels grey_pixels(Pair brightness, float4 levels, Image in, int x, int y, bool inside) {
+INLINE Pixels grey_pixels(Pair brightness, float4 levels, Image in, int x, int y, Fit fit) {
   Pixels pixels;
   UNROLLED(c, 3) {
     const bool lit = c == 0 || !HAS_CHROMA;
@@ -11,5 +11,5 @@ INLINE Pixels grey_pixels(Pair brightness, float4 levels, Image in, int x, int y
     pixels.even.c[c] = lit ? black + levels.s3 * brightness.even : black;
     pixels.odd.c[c] = lit ? black + levels.s3 * brightness.odd : black;
   }
-  return with_alpha_of(pixels, in, x, y, inside);
+  return with_alpha_of(pixels, in, x, y, fit);
 }

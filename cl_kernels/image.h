@@ -80,19 +80,20 @@ INLINE global uchar* row(Image im, int c, int y) {
   return plane_row(im, plane_of(im.format, c), y);
 }
 
-/// Whether whole vectors of pixels can be read and written, at multiples of their length.
-INLINE bool takes_vectors(Image im) {
+/// Whether every row begins on a multiple of what is read of it at once: a block, or a sample.
+INLINE bool rows_are_aligned(Image im, bool for_blocks) {
   const Format f = im.format;
   uint misaligned = 0;
   UNROLLED(c, 4) {
     const int bytes = (is_halved(f, c) ? LANES : 2 * LANES) * unit_bytes(f, c);
-    const uint alignment = MIN(bytes & -bytes, 4 * LANES);
+    const uint alignment = !for_blocks ? sample_bytes(f) : bytes % 3 == 0 ? LANES : MIN(bytes, 4 * LANES);
     if (has(f, c)) {
       misaligned |= ((uint)(size_t)row(im, c, 0) | stride(im, plane_of(f, c))) & (alignment - 1);
     }
   }
   return CLANG_VECTORS || misaligned == 0;
 }
+INLINE bool is_aligned(Image im) { return rows_are_aligned(im, true); }
 
 /// The bits of sample number i of a row. It goes by bytes, so any alignment will do.
 INLINE uint sample_bits(Format f, global const uchar* row, int i) {

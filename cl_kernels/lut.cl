@@ -77,12 +77,12 @@ INLINE Colour look_up(global const Lut* lut, Colour colour) {
   return transform(colour, lut->to_codes, ALL_FACTORS);
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
-  const Pixels pixels = load_pixels(job->in, x, y, inside);
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
+  const Pixels pixels = load_pixels(job->in, x, y, fit);
   return (Pixels){look_up(job->lut, pixels.even), look_up(job->lut, pixels.odd)};
 }
 
 SHAPED_KERNEL void lut(global const Lut* restrict table, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), table};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), false);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), false);
 }

@@ -99,9 +99,9 @@ INLINE Run median_of_eleven(const Run* six, const Run* five) {
 INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   Run v[BLOCK_ROWS + 4][5];
   Run tens[BLOCK_ROWS / 2 + 1][10];
-  UNROLLED(r, 4) load_sorted(plane, x, y + r - 2, v[r]);
+  REPEATED(r, 4, load_sorted(plane, x, y + r - 2, v[r]));
   merge_fives(v[1], v[2], 1, tens[0]);
-  UNROLLED(pair, BLOCK_ROWS / 2) {
+  REPEATED(pair, BLOCK_ROWS / 2, {
     const int r = 2 * pair;
     load_sorted(plane, x, y + r + 2, v[r + 4]);
     merge_fives(v[r + 3], v[r + 4], 1, tens[pair + 1]);
@@ -110,7 +110,7 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
     store_median(plane, x, y + r, median_of_eleven(six, v[r]));
     load_sorted(plane, x, y + r + 3, v[r + 5]);
     store_median(plane, x, y + r + 1, median_of_eleven(six, v[r + 5]));
-  }
+  });
 }
 
 #endif

@@ -1,5 +1,12 @@
 embedded_kernels = custom_target(
   input: files(
+    'arch/clang.h',
+    'arch/compiler.h',
+    'arch/neon.h',
+    'arch/nvidia.h',
+    'arch/portable.h',
+    'arch/probe.cl',
+    'arch/x86.h',
     'around.h',
     'canny.cl',
     'canny_candidates.cl',

@@ -27,10 +27,11 @@ INLINE Pair develop(Mosaic m, Pair codes, int y) {
                 minv(codes.odd * odd - m.black * odd, m.ceiling)};
 }
 
-INLINE Around load_mosaic(Mosaic m, int x, int y, bool inside) {
+INLINE Around load_mosaic(Mosaic m, int x, int y, Fit fit) {
   const int line = within(y, m.raw.height);
-  return surround(develop(m, load_pair(m.raw, 0, x, line, inside), y),
-                  develop(m, load_margins(m.raw, 0, x, line), y));
+  const Margins margins = load_margins(m.raw, 0, x, line);
+  return surround(develop(m, load_pair(m.raw, 0, x, line, fit), y),
+                  (Margins){develop(m, margins.before, y), develop(m, margins.after, y)});
 }
 
 /// From 0 for two values that are alike to 1 for a saturated colour. There the channels' details

@@ -8,8 +8,8 @@
 typedef struct Job Job;
 
 /// A block of pixels in the output's code values. The block may stick out of the frame to the
-/// right or below, and `inside` is false if it does so to the right.
-INLINE Pixels shade(const Job* job, int x, int y, bool inside);
+/// right or below, and `fit` is AT_EDGE if it does so to the right.
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit);
 
 /// Co-sited chroma is filtered with the pixel to the left of the block.
 #define LOOKS_LEFT (OUT_FORMAT.sub_x && !PICK_CHROMA_X && OUT_SITE_X == 0)
@@ -34,33 +34,34 @@ INLINE void halve_rows(Pixels* upper, Pixels lower) {
 }
 
 /// The rows of a block, with the chroma of each pair of them in the upper one if the format has so.
-INLINE void shade_block(const Job* job, int x, int y, bool inside, Pixels* lines) {
-  REPEATED(r, PAINT_ROWS, lines[r] = shade(job, x, y + r, inside));
+INLINE void shade_block(const Job* job, int x, int y, Fit fit, Pixels* lines) {
+  REPEATED(r, PAINT_ROWS, lines[r] = shade(job, x, y + r, fit));
   if (!OUT_FORMAT.sub_y || PICK_CHROMA_Y) return;
   UNROLLED(pair, PAINT_ROWS / 2) halve_rows(&lines[2 * pair], lines[2 * pair + 1]);
 }
 
-INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, bool inside) {
+INLINE void paint_block(const Job* job, Image out, int x, int y, Colour* left, Fit fit) {
   Pixels lines[PAINT_ROWS];
-  shade_block(job, x, y, inside, lines);
+  shade_block(job, x, y, fit, lines);
   REPEATED(r, PAINT_ROWS, halve_columns(&lines[r], &left[r], x == 0));
-  REPEATED(r, PAINT_ROWS, store_pixels(out, x, y + r, r % 2 == 0, lines[r], inside));
+  REPEATED(r, PAINT_ROWS, store_pixels(out, x, y + r, r % 2 == 0, lines[r], fit));
 }
 
-/// `vectors` says whether the job's inputs take vectors. A cheap shade() is worth `specialising`:
+/// `aligned` says whether the job's inputs are. A cheap shade() is worth `specialising`:
 /// it is then compiled twice, and blocks inside the frame run without any checks, at any even x.
-INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
+INLINE void paint(const Job* job, Image out, bool aligned, bool specialising) {
   const int y = (int)get_global_id(1) * PAINT_ROWS;
   const int end = end_column(BLOCK, out.width);
   int x = first_column(BLOCK);
   if (y >= out.height || x >= end) return;
-  const int inside_end = vectors && takes_vectors(out) ? out.width - BLOCK + 1 : 0;
+  aligned = aligned && is_aligned(out);
+  const int inside_end = aligned ? out.width - BLOCK + 1 : 0;
   Colour left[PAINT_ROWS];
   UNROLLED(r, PAINT_ROWS) left[r] = no_colour();
   if (LOOKS_LEFT && !SERIAL) {
     // The compiler keeps only the one pixel of this block that is needed.
     Pixels lines[PAINT_ROWS];
-    shade_block(job, MAX(x - BLOCK, 0), y, false, lines);
+    shade_block(job, MAX(x - BLOCK, 0), y, AT_EDGE, lines);
     UNROLLED(r, PAINT_ROWS) left[r] = lines[r].odd;
   }
   // A CPU moves a last block that would stick out to the left. That one goes first, since it lacks
@@ -69,8 +70,10 @@ INLINE void paint(const Job* job, Image out, bool vectors, bool specialising) {
       CLANG_VECTORS && specialising && inside_end > 0 && end % BLOCK != 0 && end % 2 == 0;
   _Pragma("nounroll") for (int pass = !moves; specialising && pass < 2; ++pass) {
     x = pass == 0 ? end - BLOCK : first_column(BLOCK);
-    for (; x < MIN(end, inside_end); x += BLOCK) paint_block(job, out, x, y, left, true);
+    for (; x < MIN(end, inside_end); x += BLOCK) paint_block(job, out, x, y, left, ALIGNED);
   }
-  for (; !moves && x < end; x += BLOCK)
-    paint_block(job, out, x, y, left, !specialising && x < inside_end);
+  for (; !moves && x < end; x += BLOCK) {
+    const Fit fit = CLANG_VECTORS && specialising ? AT_EDGE : fit_of(x, out.width, aligned && !specialising);
+    paint_block(job, out, x, y, left, fit);
+  }
 }

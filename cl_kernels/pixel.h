@@ -1,12 +1,20 @@
 // Loading and storing vectors of pixels in any format.
-//
-// `inside` promises that the image takes_vectors(), that x is a multiple of the samples accessed
-// (any x will do with CLANG_VECTORS) and that they all lie in the row. Without it samples go one
-// by one: loads repeat the edge and stores stop at it. Rows must exist.
 #include "image.h"
 
 /// Pixels go in blocks, split by column into two vectors. Halved chroma then needs no shuffles.
 #define BLOCK (2 * LANES)
+
+/// How the samples that are accessed together lie in their row, which must exist.
+typedef enum {
+  AT_EDGE,    // They may stick out of it, and go one by one: loads repeat the edge, stores stop at it.
+  UNALIGNED,  // They are all within it.
+  ALIGNED,    // Also, the image is_aligned(), and x is a multiple of their number or CLANG_VECTORS holds.
+} Fit;
+
+/// For a block at a multiple of BLOCK.
+INLINE Fit fit_of(int x, int width, bool aligned) {
+  return x + BLOCK > width ? AT_EDGE : aligned ? ALIGNED : UNALIGNED;
+}
 
 typedef struct {
   floatv c[4];
@@ -27,38 +35,62 @@ INLINE Colour no_colour(void) {
   return colour;
 }
 
+/// LANES integers of one to four bytes each. If they are not aligned as a vector, they may still be
+/// so one by one.
+INLINE uintv load_integers(global const uchar* p, int size, Fit fit) {
+  if (CLANG_VECTORS || fit == ALIGNED) {
+    if (size == 1) return CONVERT(uint, AT(global const, ucharv, p));
+    if (size == 2) return kept_wide(CONVERT(uint, AT(global const, ushortv, p)));
+    return size == 3 ? load_triples(p) : AT(global const, uintv, p);
+  }
+  if (size == 2 && (size_t)p % 2 == 0) return CONVERT(uint, WIDE(vload)(0, (global const ushort*)p));
+  if (size == 4 && (size_t)p % 4 == 0) return WIDE(vload)(0, (global const uint*)p);
+  uintv v = 0;
+  UNROLLED(i, LANES)
+    UNROLLED_UP_TO(b, 4, size) LANE(uint, v, i) |= (uint)p[i * size + b] << 8 * b;
+  return v;
+}
+
+INLINE void store_integers(global uchar* p, int size, Fit fit, uintv v) {
+  if (CLANG_VECTORS || fit == ALIGNED) {
+    if (size == 1) AT(global, ucharv, p) = CONVERT(uchar, v);
+    if (size == 2) AT(global, ushortv, p) = CONVERT(ushort, v);
+    if (size == 3) store_triples(p, v);
+    if (size == 4) AT(global, uintv, p) = v;
+  } else if (size == 2 && (size_t)p % 2 == 0) {
+    WIDE(vstore)(CONVERT(ushort, v), 0, (global ushort*)p);
+  } else if (size == 4 && (size_t)p % 4 == 0) {
+    WIDE(vstore)(v, 0, (global uint*)p);
+  } else {
+    UNROLLED(i, LANES)
+      UNROLLED_UP_TO(b, 4, size) p[i * size + b] = LANE(uint, v, i) >> 8 * b;
+  }
+}
+
 /// From each of LANES units in memory, the bits from byte `offset` on.
-INLINE uintv load_bits(global const uchar* p, int unit, int offset) {
-  if (unit == 1) return CONVERT(uint, AT(global const, ucharv, p));
-  if (unit == 2) return kept_wide(CONVERT(uint, AT(global const, ushortv, p))) >> 8 * offset;
-  if (unit == 3) return load_triples(p) >> 8 * offset;
-  global const stored_uintv* words = (global const stored_uintv*)p;
-  uintv a = words[0];
-  if (unit == 4) return a >> 8 * offset;
-  a = offset & 4 ? ODDS(uintv, a, words[1]) : EVENS(uintv, a, words[1]);
+INLINE uintv load_bits(global const uchar* p, int unit, int offset, Fit fit) {
+  if (unit <= 4) return load_integers(p, unit, fit) >> 8 * offset;
+  uintv w[4];
+  UNROLLED_UP_TO(i, 4, unit / 4) w[i] = load_integers(p + i * 4 * LANES, 4, fit);
+  uintv a = offset & 4 ? ODDS(uintv, w[0], w[1]) : EVENS(uintv, w[0], w[1]);
   if (unit == 16) {
-    const uintv b = offset & 4 ? ODDS(uintv, words[2], words[3]) : EVENS(uintv, words[2], words[3]);
+    const uintv b = offset & 4 ? ODDS(uintv, w[2], w[3]) : EVENS(uintv, w[2], w[3]);
     a = offset & 8 ? ODDS(uintv, a, b) : EVENS(uintv, a, b);
   }
   return a >> 8 * (offset & 3);
 }
 
 /// Stores LANES units, given as their first, second, third and fourth words.
-INLINE void store_units(global uchar* p, int unit, const uintv* w) {
-  global stored_uintv* words = (global stored_uintv*)p;
-  if (unit == 1) AT(global, ucharv, p) = CONVERT(uchar, w[0]);
-  if (unit == 2) AT(global, ushortv, p) = CONVERT(ushort, w[0]);
-  if (unit == 3) store_triples(p, w[0]);
-  if (unit == 4) words[0] = w[0];
-  if (unit == 8) {
-    words[0] = zip_low(w[0], w[1]);
-    words[1] = zip_high(w[0], w[1]);
-  }
-  if (unit == 16) {
-    words[0] = zip_low(zip_low(w[0], w[2]), zip_low(w[1], w[3]));
-    words[1] = zip_high(zip_low(w[0], w[2]), zip_low(w[1], w[3]));
-    words[2] = zip_low(zip_high(w[0], w[2]), zip_high(w[1], w[3]));
-    words[3] = zip_high(zip_high(w[0], w[2]), zip_high(w[1], w[3]));
+INLINE void store_units(global uchar* p, int unit, const uintv* w, Fit fit) {
+  if (unit <= 4) return store_integers(p, unit, fit, w[0]);
+  UNROLLED_UP_TO(i, 2, unit / 8) {
+    uintv a = w[0], b = w[1];
+    if (unit == 16) {
+      a = i == 0 ? zip_low(w[0], w[2]) : zip_high(w[0], w[2]);
+      b = i == 0 ? zip_low(w[1], w[3]) : zip_high(w[1], w[3]);
+    }
+    store_integers(p + i * 8 * LANES, 4, fit, zip_low(a, b));
+    store_integers(p + (i * 8 + 4) * LANES, 4, fit, zip_high(a, b));
   }
 }
 
@@ -73,10 +105,10 @@ INLINE floatv load_spaced(Image im, int c, int x, int spacing, int y) {
 }
 
 /// LANES samples of component c, in that component's own coordinates.
-INLINE floatv load(Image im, int c, int x, int y, bool inside) {
-  if (!inside) return load_spaced(im, c, x, 1, y);
+INLINE floatv load(Image im, int c, int x, int y, Fit fit) {
+  if (fit == AT_EDGE) return load_spaced(im, c, x, 1, y);
   const int unit = unit_bytes(im.format, c);
-  return decode(im.format, load_bits(row(im, c, y) + x * unit, unit, offset_bytes(im.format, c)));
+  return decode(im.format, load_bits(row(im, c, y) + x * unit, unit, offset_bytes(im.format, c), fit));
 }
 
 INLINE Pair split_pair(floatv low, floatv high) {
@@ -95,19 +127,19 @@ INLINE Pixels join_halves(Colour low, Colour high) {
 }
 
 /// BLOCK samples of component c.
-INLINE Pair load_pair(Image im, int c, int x, int y, bool inside) {
-  if (!inside) return (Pair){load_spaced(im, c, x, 2, y), load_spaced(im, c, x + 1, 2, y)};
+INLINE Pair load_pair(Image im, int c, int x, int y, Fit fit) {
+  if (fit == AT_EDGE) return (Pair){load_spaced(im, c, x, 2, y), load_spaced(im, c, x + 1, 2, y)};
   const Format f = im.format;
   const int unit = unit_bytes(f, c);
-  if (!pairs_up(unit)) return split_pair(load(im, c, x, y, true), load(im, c, x + LANES, y, true));
+  if (!pairs_up(unit)) return split_pair(load(im, c, x, y, fit), load(im, c, x + LANES, y, fit));
   global const uchar* p = row(im, c, y) + x * unit;
-  return (Pair){decode(f, load_bits(p, 2 * unit, offset_bytes(f, c))),
-                decode(f, load_bits(p, 2 * unit, offset_bytes(f, c) + unit))};
+  return (Pair){decode(f, load_bits(p, 2 * unit, offset_bytes(f, c), fit)),
+                decode(f, load_bits(p, 2 * unit, offset_bytes(f, c) + unit, fit))};
 }
 
-INLINE Pixels with_alpha_of(Pixels pixels, Image im, int x, int y, bool inside) {
+INLINE Pixels with_alpha_of(Pixels pixels, Image im, int x, int y, Fit fit) {
   Pair alpha = {0, 0};
-  if (has(im.format, ALPHA)) alpha = load_pair(im, ALPHA, x, MIN(y, im.height - 1), inside);
+  if (has(im.format, ALPHA)) alpha = load_pair(im, ALPHA, x, MIN(y, im.height - 1), fit);
   pixels.even.c[ALPHA] = alpha.even;
   pixels.odd.c[ALPHA] = alpha.odd;
   return pixels;
@@ -173,7 +205,7 @@ INLINE void store_at_edge(Image im, int c, global uchar* line, intv column, Pair
 
 /// Stores a block's components in one plane. x counts pixels and y the plane's rows. Halved chroma
 /// is taken from the even pixels.
-INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool inside) {
+INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, Fit fit) {
   const Format f = im.format;
   global uchar* line = plane_row(im, plane, y);
   // The samples of a pair of pixels, in the order of memory. Odd pixels that do not pair up begin
@@ -187,18 +219,18 @@ INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool i
     const intv column = halved ? x / 2 + LANE_INDEX : x + 2 * LANE_INDEX;
     const Pair values = {value_to_store(f, c, pixels.even.c[c], column, y),
                          value_to_store(f, c, pixels.odd.c[c], column + 1, y)};
-    if (!inside) store_at_edge(im, c, line, column, values);
+    if (fit == AT_EDGE) store_at_edge(im, c, line, column, values);
     samples[offset_of(f, c)] = values.even;
     if (!halved) samples[offset_of(f, c) + (paired ? step_of(f, c) : 4)] = values.odd;
     count = (halved ? 1 : 2) * step_of(f, c);
   }
-  if (!inside || count == 0) return;
+  if (fit == AT_EDGE || count == 0) return;
   const int bytes = count * sample_bytes(f);
   global uchar* p = line + x / 2 * bytes;
   uintv even[4], odd[4], low[4], high[4];
   encode_words(f, samples, paired ? count : 4, even);
   if (paired) {
-    store_units(p, bytes, even);
+    store_units(p, bytes, even, fit);
     return;
   }
   encode_words(f, samples + 4, 4, odd);
@@ -206,18 +238,18 @@ INLINE void store_plane(Image im, int plane, int x, int y, Pixels pixels, bool i
     low[i] = zip_low(even[i], odd[i]);
     high[i] = zip_high(even[i], odd[i]);
   }
-  store_units(p, bytes / 2, low);
-  store_units(p + LANES * bytes / 2, bytes / 2, high);
+  store_units(p, bytes / 2, low, fit);
+  store_units(p + LANES * bytes / 2, bytes / 2, high, fit);
 }
 
 /// Stores a block of row y, if there is such a row. Chroma with half the rows goes with even rows.
-INLINE void store_pixels(Image im, int x, int y, bool even_row, Pixels pixels, bool inside) {
+INLINE void store_pixels(Image im, int x, int y, bool even_row, Pixels pixels, Fit fit) {
   if (y >= im.height) return;
-  store_plane(im, 0, x, y, pixels, inside);
+  store_plane(im, 0, x, y, pixels, fit);
   const int alpha_plane = plane_of(im.format, ALPHA);
-  if (alpha_plane > 0) store_plane(im, alpha_plane, x, y, pixels, inside);
+  if (alpha_plane > 0) store_plane(im, alpha_plane, x, y, pixels, fit);
   const int chroma_y = y >> im.format.sub_y;
   if (im.format.sub_y && (!even_row || chroma_y >= im.chroma_height)) return;
-  store_plane(im, 1, x, chroma_y, pixels, inside);
-  if (alpha_plane != 2) store_plane(im, 2, x, chroma_y, pixels, inside);
+  store_plane(im, 1, x, chroma_y, pixels, fit);
+  if (alpha_plane != 2) store_plane(im, 2, x, chroma_y, pixels, fit);
 }

@@ -5,6 +5,12 @@
 // `struct Job` and filter_block(), and calls filter_planes(). The host defines FORMAT,
 // SAMPLE_BITS, HAS_CHROMA, LUMA_ONLY, REACH (the furthest neighbour to either side), BLOCK_ROWS and
 // RUN (the samples in a vector).
+
+// A run holds a whole pixel at the least.
+#if LANES < 4
+#undef LANES
+#define LANES 4
+#endif
 #include "image.h"
 
 #if SAMPLE_BITS == 8
@@ -73,13 +79,18 @@ INLINE int nearest_sample(Plane plane, int i) {
   return clampi(i, phase, ((halved ? (plane.columns + 1) / 2 : plane.columns) - 1) * step + phase);
 }
 
-INLINE bool is_aligned(global const uchar* first, int stride) {
+INLINE bool holds_runs(global const uchar* first, int stride) {
   return CLANG_VECTORS || ((uint)(size_t)first | stride) % sizeof(Run) == 0;
 }
 
 /// A run that may stick out of the row, whose edge pixels repeat.
 INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
   Run run = 0;
+#if !CLANG_VECTORS && RUN <= 16
+  // It is whole, but not aligned.
+  if (x >= 0 && x + RUN <= plane.columns * spacing(plane) && (size_t)line % sizeof(SAMPLE) == 0)
+    return GLUE(vload, RUN)(0, (global const SAMPLE*)line + x);
+#endif
 #if SERIAL
   // No filter looks at the other samples.
   const int reach = plane.reach * widest_spacing(plane);
@@ -105,7 +116,7 @@ INLINE Run load_edge_run(Plane plane, global const uchar* line, int x) {
 /// Whether the runs from `first` to `last` can be read whole.
 INLINE bool are_inside(Plane plane, int first, int last) {
   return plane.is_interior || (first >= 0 && last + RUN <= plane.columns * spacing(plane) &&
-                               is_aligned(plane.in, plane.in_stride));
+                               holds_runs(plane.in, plane.in_stride));
 }
 
 /// On a GPU, an edge in a group of work-items holds them all up. So where a row is a whole number
@@ -174,7 +185,7 @@ INLINE void store_run(Plane plane, int x, int y, Run run) {
   }
   global uchar* line = plane.out + (size_t)y * plane.out_stride;
   if (plane.is_interior ||
-      (x + RUN <= plane.columns * spacing(plane) && is_aligned(plane.out, plane.out_stride))) {
+      (x + RUN <= plane.columns * spacing(plane) && holds_runs(plane.out, plane.out_stride))) {
     AT(global, Run, line + x * sizeof(SAMPLE)) = run;
     return;
   }
@@ -196,8 +207,8 @@ INLINE void filter_rows(Job* job, Plane plane, int y) {
   if (is_copied_plane(plane)) return copy_rows(plane, y);
   const bool whole_runs = selects_edges(plane) && plane.columns * spacing(plane) % RUN == 0;
   const int margin = whole_runs ? 0 : HALO(plane) * RUN;
-  const bool plain = is_aligned(plane.in, plane.in_stride) &&
-                     is_aligned(plane.out, plane.out_stride) && y + BLOCK_ROWS <= plane.rows;
+  const bool plain = holds_runs(plane.in, plane.in_stride) &&
+                     holds_runs(plane.out, plane.out_stride) && y + BLOCK_ROWS <= plane.rows;
   const int end = end_column(RUN, samples_in_row(plane));
   const int interior_end = MIN(end, plane.columns * spacing(plane) - margin - RUN + 1);
   Plane interior = plane;

@@ -18,12 +18,12 @@ SHAPED_KERNEL void reorder(INPUT(in), OUTPUT(out)) {
   const int y = get_global_id(1);
   if (y >= out.height) return;
   const int from = step_of(IN_FORMAT, 0), to = step_of(OUT_FORMAT, 0);
-  const int inside_end = takes_vectors(in) && takes_vectors(out) ? out.width - LANES + 1 : 0;
+  const Fit fit = is_aligned(in) && is_aligned(out) ? ALIGNED : UNALIGNED;
   const int end = end_column(LANES, out.width);
   int x = first_column(LANES);
-  for (; x < MIN(end, inside_end); x += LANES) {
-    const uintv pixels = reordered(load_bits(row(in, 0, y) + x * from, from, 0));
-    store_units(row(out, 0, y) + x * to, to, &pixels);
+  for (; x < MIN(end, out.width - LANES + 1); x += LANES) {
+    const uintv pixels = reordered(load_bits(row(in, 0, y) + x * from, from, 0, fit));
+    store_units(row(out, 0, y) + x * to, to, &pixels, fit);
   }
   for (; x < end; ++x) {
     uint pixel = 0;

@@ -83,33 +83,33 @@ INLINE Strip open_strip(PlanPointer plan, int p, Image in, int4 tile, SCRATCH fl
 }
 
 /// The mean alpha of the pixels that each chroma sample covers.
-INLINE floatv alpha_of_chroma(Image in, int x, int y, bool inside) {
-  const bool whole = inside && 2 * (x + LANES) <= in.width;
+INLINE floatv alpha_of_chroma(Image in, int x, int y, Fit fit) {
+  if (2 * (x + LANES) > in.width) fit = AT_EDGE;
   floatv sum = 0;
   _Pragma("nounroll") for (int r = 0; r <= in.format.sub_y; ++r) {
     const int alpha_y = nearest_row(in, ALPHA, (y << in.format.sub_y) + r);
-    const Pair pair = load_pair(in, ALPHA, 2 * x, alpha_y, whole);
+    const Pair pair = load_pair(in, ALPHA, 2 * x, alpha_y, fit);
     sum += pair.even + pair.odd;
   }
   return sum * (in.format.sub_y ? 0.25f : 0.5f);
 }
 
 /// Adds a vector of row y, times `weight`, to the pass's components in `sum`.
-INLINE void add_samples(int p, Image in, int x, int y, bool inside, float weight, Colour* sum) {
+INLINE void add_samples(int p, Image in, int x, int y, Fit fit, float weight, Colour* sum) {
   floatv colour_weight = weight;
   if (needs_component(p, ALPHA)) {
     const floatv alpha =
-        p % 2 == 0 ? load(in, ALPHA, x, y, inside) : alpha_of_chroma(in, x, y, inside);
+        p % 2 == 0 ? load(in, ALPHA, x, y, fit) : alpha_of_chroma(in, x, y, fit);
     sum->c[ALPHA] += weight * alpha;
     if (WEIGHS_ALPHA) colour_weight *= alpha_weight(in.format, alpha);
   }
   UNROLLED(c, 3)
-    if (needs_component(p, c)) sum->c[c] += colour_weight * load(in, c, x, y, inside);
+    if (needs_component(p, c)) sum->c[c] += colour_weight * load(in, c, x, y, fit);
 }
 
 /// Filters `count` vectors of input columns from x on into line `index`.
 INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, int index,
-                         int count, bool inside) {
+                         int count, Fit fit) {
   const Axis down = strip.pass.down;
   const int y = firsts(plan, down)[strip.first_line + index];
   global const float* weight = weights(plan, down, strip.first_line + index);
@@ -121,11 +121,11 @@ INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, 
   UNROLLED_UP_TO(k, 4, count) {
     // Adding to a negative zero changes nothing, so the compiler leaves the first addition out.
     UNROLLED(c, 4) sums[k].c[c] = -0.0f;
-    add_samples(p, in, x + k * LANES, y, inside, weight[0], &sums[k]);
+    add_samples(p, in, x + k * LANES, y, fit, weight[0], &sums[k]);
   }
   TAP_LOOP for (int t = 1; t < MIN(down.taps, MOST_TAPS); ++t) {
     UNROLLED_UP_TO(k, 4, count)
-      add_samples(p, in, x + k * LANES, y + t, inside, weight[t * LANES], &sums[k]);
+      add_samples(p, in, x + k * LANES, y + t, fit, weight[t * LANES], &sums[k]);
   }
   UNROLLED_UP_TO(k, 4, count)
     UNROLLED(c, 4) {
@@ -137,20 +137,20 @@ INLINE void filter_chunk(PlanPointer plan, int p, Image in, Strip strip, int x, 
 INLINE void filter_columns(PlanPointer plan, int p, Image in, Strip strip) {
   const int chunk = chunk_vectors(p) * LANES;
   const int last = columns(in, leading_component(p)) - chunk;
-  const bool vectors = takes_vectors(in) && last >= 0;
-  if (CLANG_VECTORS && vectors) {
+  const bool aligned = is_aligned(in);
+  if (CLANG_VECTORS && last >= 0) {
     // The last chunk moves left until it fits.
     SHARE_BLOCKS(i, strip.length, chunk, index, strip.lines, 1) {
-      filter_chunk(plan, p, in, strip, MIN(strip.start + i, last), index, chunk_vectors(p), true);
+      filter_chunk(plan, p, in, strip, MIN(strip.start + i, last), index, chunk_vectors(p), ALIGNED);
     }
     return;
   }
   SHARE_BLOCKS(i, strip.length, LANES, index, strip.lines, 1) {
     const int x = strip.start + i;
-    if (!CLANG_VECTORS && vectors && x <= last) {
-      filter_chunk(plan, p, in, strip, x, index, 1, true);
+    if (!CLANG_VECTORS && aligned && x <= last) {
+      filter_chunk(plan, p, in, strip, x, index, 1, ALIGNED);
     } else {
-      filter_chunk(plan, p, in, strip, x, index, 1, false);
+      filter_chunk(plan, p, in, strip, x, index, 1, CLANG_VECTORS || x > last ? AT_EDGE : UNALIGNED);
     }
   }
 }
@@ -234,22 +234,25 @@ INLINE void filter_lines(PlanPointer plan, int p, Strip strip, int x, int y, int
 #endif
 }
 
+/// Sets the components of `result` that pass p makes.
+INLINE void finish_pass(PlanPointer plan, int p, Strip strip, int x, int y, int count,
+                        Colour* result) {
+  Colour sums[2] = {no_colour(), no_colour()};
+  filter_lines(plan, p, strip, x, y, count, sums);
+  UNROLLED_UP_TO(r, 2, count) {
+    const floatv gain = WEIGHS_ALPHA ? per_alpha_weight(IN_FORMAT, sums[r].c[ALPHA]) : 1;
+    UNROLLED(c, 3)
+      if (needs_component(p, c)) result[r].c[c] = gain * sums[r].c[c];
+    if (p == 0) result[r].c[ALPHA] = sums[r].c[ALPHA];
+  }
+}
+
 /// The finished output for a vector at (x, y) of an output grid, and `count` rows.
 INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank, int x, int y,
                      int count, Colour* result) {
   UNROLLED_UP_TO(r, 2, count) result[r] = no_colour();
   if (!blank) {
-    UNROLLED(from, 2) {
-      const int p = 2 * grid + from;
-      Colour sums[2] = {no_colour(), no_colour()};
-      filter_lines(plan, p, strips[p], x, y, count, sums);
-      UNROLLED_UP_TO(r, 2, count) {
-        const floatv gain = WEIGHS_ALPHA ? per_alpha_weight(IN_FORMAT, sums[r].c[ALPHA]) : 1;
-        UNROLLED(c, 3)
-          if (needs_component(p, c)) result[r].c[c] = gain * sums[r].c[c];
-        if (p == 0) result[r].c[ALPHA] = sums[r].c[ALPHA];
-      }
-    }
+    REPEATED(from, 2, finish_pass(plan, 2 * grid + from, strips[2 * grid + from], x, y, count, result));
   }
   const intv column = (x + LANE_INDEX) << grid;
   const int shift_y = grid ? OUT_FORMAT.sub_y : 0;
@@ -265,7 +268,7 @@ INLINE void resample(PlanPointer plan, int grid, const Strip* strips, bool blank
 
 /// Writes a block of two rows.
 INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image out, int x, int y,
-                        bool inside) {
+                        Fit fit) {
   Colour low[2], high[2], chroma[2];
   resample(plan, 0, strips, blank, x, y, 2, low);
   resample(plan, 0, strips, blank, x + LANES, y, 2, high);
@@ -277,10 +280,10 @@ INLINE void write_block(PlanPointer plan, const Strip* strips, bool blank, Image
     UNROLLED(c, 3)
       if (is_halved(out.format, c)) pixels[r].even.c[c] = chroma[r >> sub_y].c[c];
   }
-  if (inside) {
-    UNROLLED(r, 2) store_pixels(out, x, y + r, r == 0, pixels[r], true);
+  if (fit == ALIGNED) {
+    REPEATED(r, 2, store_pixels(out, x, y + r, r == 0, pixels[r], ALIGNED));
   } else {
-    UNROLLED(r, 2) store_pixels(out, x, y + r, r == 0, pixels[r], false);
+    REPEATED(r, 2, store_pixels(out, x, y + r, r == 0, pixels[r], CLANG_VECTORS ? AT_EDGE : fit));
   }
 }
 
@@ -289,7 +292,7 @@ SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_s
   const Image in = IMAGE(in, IN_FORMAT);
   const Image out = IMAGE(out, OUT_FORMAT);
   SCRATCH float* scratch = own_scratch(all_scratch, plan->scratch_size);
-  const int inside_end = takes_vectors(out) ? out.width - BLOCK + 1 : 0;
+  const bool aligned = is_aligned(out);
 
   FOR_EACH_TILE(i, plan->tile_count) {
     const int x = i % plan->tiles_across * plan->tile_width;
@@ -299,21 +302,19 @@ SHAPED_KERNEL void scale(global const Plan* restrict plan, SCRATCH floatv* all_s
     const bool blank = BORDERS && (x >= plan->right || x + width <= plan->left ||
                                    y >= plan->bottom || y + height <= plan->top);
     Strip strips[4];
-    UNROLLED(p, 4) {
-      if (needs(p) == 0) continue;
+    REPEATED(p, 4, if (needs(p) != 0) {
       strips[p] = open_strip(plan, p, in, (int4)(x, y, width, height), scratch);
       if (!blank) filter_columns(plan, p, in, strips[p]);
-    }
+    });
     sync_tile();
     if (TURNED) {
-      UNROLLED(p, 4)
-        if (needs(p) != 0 && !blank) turn_squares(p, strips[p]);
+      REPEATED(p, 4, if (needs(p) != 0 && !blank) turn_squares(p, strips[p]));
       sync_tile();
     }
     SHARE_BLOCKS(u, width, BLOCK, v, height, 2) {
       if (TURNED && SERIAL)
         UNROLLED(r, 2) fetch_soon(row(out, 0, y + v + 4 + r) + (x + u) * unit_bytes(out.format, 0));
-      write_block(plan, strips, blank, out, x + u, y + v, x + u < inside_end);
+      write_block(plan, strips, blank, out, x + u, y + v, fit_of(x + u, out.width, aligned));
     }
     sync_tile();
   }

@@ -11,11 +11,11 @@ struct Job {
   float4 levels;
 };
 
-INLINE Around load_luma(const Job* job, int x, int y, bool inside) {
-  Around sum = load_around(job->in, 0, x, y, inside);
+INLINE Around load_luma(const Job* job, int x, int y, Fit fit) {
+  Around sum = load_around(job->in, 0, x, y, fit);
   if (HAS_CHROMA || job->in.format.colours == 1) return sum;
-  const Around green = load_around(job->in, 1, x, y, inside);
-  const Around blue = load_around(job->in, 2, x, y, inside);
+  const Around green = load_around(job->in, 1, x, y, fit);
+  const Around blue = load_around(job->in, 2, x, y, fit);
   UNROLLED(i, 6) {
     sum.at[i] = job->luma.x * sum.at[i] + job->luma.y * green.at[i] + job->luma.z * blue.at[i];
   }
@@ -28,16 +28,16 @@ INLINE floatv brightness(Gradient g, float gain) {
   return minv(gain * size, 1);
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
-  const Around up = load_luma(job, x, y - 1, inside);
-  const Around middle = load_luma(job, x, y, inside);
-  const Around down = load_luma(job, x, y + 1, inside);
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
+  const Around up = load_luma(job, x, y - 1, fit);
+  const Around middle = load_luma(job, x, y, fit);
+  const Around down = load_luma(job, x, y + 1, fit);
   const Pair result = {brightness(sobel_at(up, middle, down, EVEN), job->luma.w),
                        brightness(sobel_at(up, middle, down, ODD), job->luma.w)};
-  return grey_pixels(result, job->levels, job->in, x, y, inside);
+  return grey_pixels(result, job->levels, job->in, x, y, fit);
 }
 
 SHAPED_KERNEL void sobel(float4 luma, float4 levels, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), luma, levels};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), true);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), true);
 }

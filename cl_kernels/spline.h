@@ -5,7 +5,8 @@
 #define PIECES 32
 
 typedef struct {
-  float coefficients[4][PIECES];
+  float4 by_piece[PIECES];
+  float by_power[4][PIECES];  // The same, transposed.
 } Spline;
 
 INLINE floatv evaluate(global const Spline* spline, floatv t) {
@@ -13,13 +14,13 @@ INLINE floatv evaluate(global const Spline* spline, floatv t) {
   const intv piece = CONVERT(int, position);
   const floatv fraction = position - to_float(piece);
   floatv k[4];
-  UNROLLED(n, 4) {
-    global const float* row = spline->coefficients[n];
-#if AVX512
-    k[n] = permute(AT(global const, floatv, row), AT(global const, floatv, row + LANES), piece);
-#else
-    UNROLLED(i, LANES) LANE(float, k[n], i) = row[LANE(int, piece, i)];
-#endif
+  if (PERMUTES && PIECES == 2 * LANES) {
+    UNROLLED(n, 4) {
+      global const float* row = spline->by_power[n];
+      k[n] = permute(AT(global const, floatv, row), AT(global const, floatv, row + LANES), piece);
+    }
+  } else {
+    gather_quads(spline->by_piece, piece, k);
   }
   return k[0] + fraction * (k[1] + fraction * (k[2] + fraction * k[3]));
 }

@@ -7,7 +7,7 @@
 INLINE void transpose(SCRATCH float* p, int pitch) {
   uintv v[LANES], next[LANES];
   UNROLLED(i, LANES) v[i] = AT(SCRATCH, uintv, p + i * pitch);
-  UNROLLED(round, LANES == 16 ? 4 : 2) {
+  UNROLLED(round, (LANES >= 2) + (LANES >= 4) + (LANES >= 8) + (LANES >= 16)) {
     UNROLLED(i, LANES / 2) {
       next[2 * i] = zip_low(v[i], v[i + LANES / 2]);
       next[2 * i + 1] = zip_high(v[i], v[i + LANES / 2]);
@@ -17,11 +17,11 @@ INLINE void transpose(SCRATCH float* p, int pitch) {
   UNROLLED(i, LANES) AT(SCRATCH, uintv, p + i * pitch) = v[i];
 }
 
-// A window on scratch memory, from which each lane picks its own element. With AVX-512 that is one
-// permutation of two registers, many times faster than a gather. Elsewhere WINDOW_SIZE is 0, and a
+// A window on scratch memory, from which each lane picks its own element. Where permute() is fast,
+// that is two registers. Elsewhere WINDOW_SIZE is 0, and a
 // window has no limit.
-#if AVX512
-#define WINDOW_SIZE 32
+#if PERMUTES
+#define WINDOW_SIZE (2 * LANES)
 typedef struct {
   floatv low, high;
 } Window;

@@ -12,8 +12,8 @@ SHAPED_KERNEL void to_image(float16 matrix, INPUT(in), write_only image2d_t imag
   const int y = get_global_id(1);
   if (y >= in.height) return;
   FOR_EACH_BLOCK(x, BLOCK, in.width) {
-    const bool inside = takes_vectors(in) && x + BLOCK <= in.width;
-    const Pixels pixels = transform_pixels(load_pixels(in, x, y, inside), matrix, FACTORS);
+    const Fit fit = fit_of(x, in.width, is_aligned(in));
+    const Pixels pixels = transform_pixels(load_pixels(in, x, y, fit), matrix, FACTORS);
     EACH_LANE(i) {
       const int column = x + 2 * i;
       if (column < in.width) write_imagef(image, (int2)(column, y), lane_of(pixels.even, i));

@@ -84,12 +84,12 @@ INLINE Colour map_colour(global const Tone* tone, Colour colour) {
   return transform(colour, tone->to_codes, ALL_FACTORS);
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
-  const Pixels pixels = load_pixels(job->in, x, y, inside);
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
+  const Pixels pixels = load_pixels(job->in, x, y, fit);
   return (Pixels){map_colour(job->tone, pixels.even), map_colour(job->tone, pixels.odd)};
 }
 
 SHAPED_KERNEL void tonemap(global const Tone* restrict tone, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), tone};
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), false);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), false);
 }

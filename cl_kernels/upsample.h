@@ -23,9 +23,9 @@ INLINE float chroma_at(Image in, int c, int x, ChromaRows r) {
   return r.weight == 0 ? own : own + r.weight * (load_one(in, c, x, r.other) - own);
 }
 
-INLINE Pair upsample_chroma(Image in, int c, int x, ChromaRows r, bool inside) {
-  floatv v = load(in, c, x, r.own, inside);
-  if (in.format.sub_y && !REPEAT_CHROMA_Y) v += r.weight * (load(in, c, x, r.other, inside) - v);
+INLINE Pair upsample_chroma(Image in, int c, int x, ChromaRows r, Fit fit) {
+  floatv v = load(in, c, x, r.own, fit);
+  if (in.format.sub_y && !REPEAT_CHROMA_Y) v += r.weight * (load(in, c, x, r.other, fit) - v);
   if (REPEAT_CHROMA_X) return (Pair){v, v};
   const floatv left = left_of(v, chroma_at(in, c, x - 1, r));
   const floatv right = right_of(v, chroma_at(in, c, x + LANES, r));
@@ -34,15 +34,15 @@ INLINE Pair upsample_chroma(Image in, int c, int x, ChromaRows r, bool inside) {
 }
 
 /// A block of row y, or of the last row if y is past it. Absent components are 0.
-INLINE Pixels load_pixels(Image in, int x, int y, bool inside) {
+INLINE Pixels load_pixels(Image in, int x, int y, Fit fit) {
   const int luma_y = MIN(y, in.height - 1);
   Pixels pixels;
   UNROLLED(c, 4) {
     Pair pair = {0, 0};
     if (is_halved(in.format, c)) {
-      pair = upsample_chroma(in, c, x / 2, chroma_rows(in, in.format.sub_y ? y : luma_y), inside);
+      pair = upsample_chroma(in, c, x / 2, chroma_rows(in, in.format.sub_y ? y : luma_y), fit);
     } else if (has(in.format, c)) {
-      pair = load_pair(in, c, x, luma_y, inside);
+      pair = load_pair(in, c, x, luma_y, fit);
     }
     pixels.even.c[c] = pair.even;
     pixels.odd.c[c] = pair.odd;

@@ -110,7 +110,7 @@ SHAPED_KERNEL void warp(constant View* view, SOURCE_ARGUMENTS, OUTPUT(out)) {
   const Image out = IMAGE(out, OUT_FORMAT);
   const int y = get_global_id(1);
   if (y >= out.height) return;
-  const int inside_end = takes_vectors(out) ? out.width - BLOCK + 1 : 0;
+  const bool aligned = is_aligned(out);
   const bool even_row = y % 2 == 0;
   const bool with_chroma = out.format.sub_x && (even_row || !out.format.sub_y);
   FOR_EACH_BLOCK(start, BATCH * BLOCK, out.width) {
@@ -124,8 +124,7 @@ SHAPED_KERNEL void warp(constant View* view, SOURCE_ARGUMENTS, OUTPUT(out)) {
     _Pragma("nounroll") for (int b = 0; b < BATCH && start + b * BLOCK < out.width; ++b) {
       const int x = start + b * BLOCK;
       Colour halves[2];
-      UNROLLED(part, 2)
-        halves[part] = colour_at(view, SOURCE, spots[part][b], columns_of(x, part), y, false);
+      REPEATED(part, 2, halves[part] = colour_at(view, SOURCE, spots[part][b], columns_of(x, part), y, false));
       Pixels pixels = join_halves(halves[0], halves[1]);
       if (with_chroma) {
         const Colour chroma =
@@ -133,7 +132,7 @@ SHAPED_KERNEL void warp(constant View* view, SOURCE_ARGUMENTS, OUTPUT(out)) {
         pixels.even.c[1] = chroma.c[1];
         pixels.even.c[2] = chroma.c[2];
       }
-      store_pixels(out, x, y, even_row, pixels, x < inside_end);
+      store_pixels(out, x, y, even_row, pixels, fit_of(x, out.width, aligned));
     }
   }
 }

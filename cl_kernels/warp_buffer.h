@@ -90,12 +90,12 @@ INLINE void filter_inside(Image in, bool halved, Taps across, Taps down, Colour*
     }
 }
 
-#if AVX512
-/// The fastest way, where the taps of all lanes lie in a few rows of 32 pixels, as they do unless
+#if PERMUTES
+/// The fastest way, where the taps of all lanes lie in a few rows of 2 * LANES pixels, as they do unless
 /// the view is turned or shrunk much. Returns false, having done nothing, if they do not.
 INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour* colour) {
-  const int left = MIN(across.first.s0, across.first.sf);
-  const int top = MIN(down.first.s0, down.first.sf), last = MAX(down.first.s0, down.first.sf);
+  const int left = MIN(across.first.s0, across.first[LANES - 1]);
+  const int top = MIN(down.first.s0, down.first[LANES - 1]), last = MAX(down.first.s0, down.first[LANES - 1]);
   const int bottom = last + TAPS;
   const int start = MIN(left, columns(in, halved) - 2 * LANES);
   const intv column = across.first - start;
@@ -115,8 +115,8 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
     _Pragma("nounroll") for (int y = top; y < bottom; ++y) {
       global const uchar* p = plane_row(in, plane, y) + start * unit;
       fetch_soon(p + 512);
-      const floatv low = as_floatv(load_bits(p, unit, 0)),
-                   high = as_floatv(load_bits(p + LANES * unit, unit, 0));
+      const floatv low = as_floatv(load_bits(p, unit, 0, ALIGNED)),
+                   high = as_floatv(load_bits(p + LANES * unit, unit, 0, ALIGNED));
       UNROLLED(j, TAPS)
         UNROLLED(i, TAPS) {
           units[j][i] = down.first == y - j ? permute(low, high, column + i) : units[j][i];
@@ -140,7 +140,7 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
 /// Filters the components of the full grid, or those of the halved one.
 INLINE void filter_grid(Image in, bool halved, floatv x, floatv y, float4 border, Colour* colour) {
   const Taps across = taps_at(x), down = taps_at(y);
-#if AVX512
+#if PERMUTES
   if (filter_nearby(in, halved, across, down, colour)) return;
 #endif
   const int width = columns(in, halved), height = rows(in, halved);
@@ -150,7 +150,7 @@ INLINE void filter_grid(Image in, bool halved, floatv x, floatv y, float4 border
   const intv outside =
       across.first <= -TAPS | across.first >= width | down.first <= -TAPS | down.first >= height;
   const int pitch = MAX(stride(in, halved), WEIGHS_ALPHA * stride(in, plane_of(in.format, ALPHA)));
-  const bool addressable = (uint)pitch < 0x7fffffffu / 16384 && takes_vectors(in);
+  const bool addressable = (uint)pitch < 0x7fffffffu / 16384 && rows_are_aligned(in, false);
   const bool fast = addressable && !any_lane(near_edge);
   if (fast) {
     filter_inside(in, halved, across, down, colour);

@@ -37,7 +37,7 @@ for word; do
     *) words+=("\$word") ;;
   esac
 done
-exec $(command -v gst-launch-1.0) -q "\${words[@]}"
+exec $(command -v gst-launch-1.0) -q --no-position "\${words[@]}"
 END
 chmod +x dev bin/gst-launch-1.0
 PATH=$work/bin:$PATH

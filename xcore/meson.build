@@ -14,6 +14,7 @@ core_deps = [opencl, threads, libdrm, dependency('dl'), has_parsers ? parsers : 
 core_sources = files(
   'chain/chain.cpp',
   'chain/graph.cpp',
+  'device/copiers.cpp',
   'device/device.cpp',
   'device/disk_cache.cpp',
   'device/external_memory.cpp',
@@ -23,6 +24,7 @@ core_sources = files(
   'device/programs.cpp',
   'device/runtime.cpp',
   'device/scratch.cpp',
+  'device/tuning.cpp',
   'device/waiter.cpp',
   'document.cpp',
   'frames/block.cpp',
@@ -36,6 +38,7 @@ core_sources = files(
   'frames/loans.cpp',
   'frames/overlap.cpp',
   'frames/pool.cpp',
+  'frames/slices.cpp',
   'frames/words.cpp',
   'handlers/batch.cpp',
   'handlers/colour.cpp',

@@ -5,11 +5,11 @@
 #include "kit/layer.h"
 
 /// Loads 2 * LANES samples of a row, for the components that have halved rows or for the others.
-INLINE Pixels load_row(Image in, float16 matrix, bool halved, int x, int y, bool inside) {
+INLINE Pixels load_row(Image in, float16 matrix, bool halved, int x, int y, Fit fit) {
   Pixels pixels = {no_colour(), no_colour()};
   UNROLLED(c, COMPONENTS) {
     if (is_halved(in.format, c) != halved) continue;
-    const Pair pair = load_pair(in, c, x, nearest_row(in, c, y), inside);
+    const Pair pair = load_pair(in, c, x, nearest_row(in, c, y), fit);
     pixels.even.c[c] = pair.even, pixels.odd.c[c] = pair.odd;
   }
   return (Pixels){to_layers(pixels.even, matrix), to_layers(pixels.odd, matrix)};
@@ -34,12 +34,12 @@ INLINE void store_row(const Component* to, bool subtracts, int x, int y, Twins s
 /// Two rows of the components that have halved columns, or of the others.
 INLINE void split_rows(Image in, float16 matrix, bool halved, int pair_of_rows, bool subtracts,
                        const Component* to, Layer halved_luma) {
-  const bool vectors = takes_vectors(in);
+  const bool aligned = is_aligned(in);
   FOR_EACH_BLOCK(x, BLOCK, columns(in, halved)) {
-    const bool inside = vectors && x + BLOCK <= columns(in, halved);
+    const Fit fit = fit_of(x, columns(in, halved), aligned);
     floatv luma = 0, differences[COMPONENTS] = {0};
     _Pragma("nounroll") for (int y = 2 * pair_of_rows; y < 2 * pair_of_rows + 2; ++y) {
-      const Pixels pixels = load_row(in, matrix, halved, x, y, inside);
+      const Pixels pixels = load_row(in, matrix, halved, x, y, fit);
       luma += pixels.even.c[0] + pixels.odd.c[0];
       UNROLLED(c, COMPONENTS) {
         if (is_halved(in.format, c) != halved) continue;

@@ -68,19 +68,19 @@ INLINE floatv without_lines(const Job* job, int c, floatv own, floatv above, flo
 }
 
 /// Halved chroma goes into the even pixels.
-INLINE void load_component(const Job* job, int c, int x, int y, bool inside, Pixels* codes,
+INLINE void load_component(const Job* job, int c, int x, int y, Fit fit, Pixels* codes,
                            Pixels* clean) {
   const Image in = job->in;
   const Layer other = job->other_field[c];
   const int row = y >> subsampling(c).y, above = row - (FIELD == TOP_FIELD);
   if (is_halved(in.format, c)) {
-    codes->even.c[c] = load(in, c, x / 2, nearest_row(in, c, row), inside);
+    codes->even.c[c] = load(in, c, x / 2, nearest_row(in, c, row), fit);
     clean->even.c[c] =
         without_lines(job, c, load_at(job->clean[c], x / 2, row), load_at(other, x / 2, above),
                       load_at(other, x / 2, above + 1));
     return;
   }
-  const Pair given = load_pair(in, c, x, nearest_row(in, c, y), inside);
+  const Pair given = load_pair(in, c, x, nearest_row(in, c, y), fit);
   Twins found = load_twins(sample_at(job->clean[c], x, y));
   UNROLLED(i, 2) {
     found.at[i] = without_lines(job, c, found.at[i], load_twins(sample_at(other, x, above)).at[i],
@@ -90,12 +90,12 @@ INLINE void load_component(const Job* job, int c, int x, int y, bool inside, Pix
   clean->even.c[c] = found.at[0], clean->odd.c[c] = found.at[1];
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, bool inside) {
+INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
   Pixels codes = {no_colour(), no_colour()}, clean = codes;
-  REPEATED(c, COMPONENTS, load_component(job, c, x, y, inside, &codes, &clean));
+  REPEATED(c, COMPONENTS, load_component(job, c, x, y, fit, &codes, &clean));
   const Pixels pixels = {corrected(job, codes.even, clean.even),
                          corrected(job, codes.odd, clean.odd)};
-  return with_alpha_of(pixels, job->in, x, y, inside);
+  return with_alpha_of(pixels, job->in, x, y, fit);
 }
 
 /// `gains` are the squares of the strengths of luma and chroma.
@@ -116,5 +116,5 @@ SHAPED_KERNEL void denoise_output(constant Matrices* matrices, READS(Tuning) tun
   job.clips[0] = clip_at(noise->floor, 1, MIN(noise->clipped[0], most));
   job.clips[1] = clip_at(noise->ceiling, -1, MIN(noise->clipped[1], most));
   job.matrices = matrices;
-  paint(&job, IMAGE(out, OUT_FORMAT), takes_vectors(job.in), true);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), true);
 }

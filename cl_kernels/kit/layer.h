@@ -49,21 +49,6 @@ INLINE void fetch_ahead(Layer layer, int x, int y) {
   if (SERIAL) fetch_soon((global const uchar*)address_of(layer, x, y));
 }
 
-/// Adding this to a float moves its whole part into its low bits. NVIDIA's GPUs also go the other
-/// way by it, since they take eight times as long to convert a short as to add.
-#define WHOLE_PART_SHIFT 0x1.8p23f
-
-/// The signed 16 bits at the bottom of each word.
-INLINE floatv low_halves(intv words) {
-  if (!NVIDIA) return to_float(words << 16 >> 16);
-  return as_floatv((words & 0xffff) ^ as_int(WHOLE_PART_SHIFT + 32768)) -
-         (WHOLE_PART_SHIFT + 32768);
-}
-INLINE floatv high_halves(intv words) {
-  if (!NVIDIA) return to_float(words >> 16);
-  return as_floatv((words >> 16) + as_int(WHOLE_PART_SHIFT)) - WHOLE_PART_SHIFT;
-}
-
 /// LANES samples. A kernel without SCALAR_ITEMS must keep to multiples of LANES.
 INLINE floatv load_samples(global const Sample* p) {
 #if SERIAL && !CLANG_VECTORS

@@ -1,9 +1,9 @@
 // Times each row through each of our interfaces and through its peers, and prints the ratios.
 //
-//   bench [--size=WxH]... [--only=REGEX] [--peers=FILE] [--benchmark_filter=REGEX] [other flags]
+//   bench [--size=WxH]... [--only=REGEX] [--peers=FILE] [--time=MS] [--benchmark_filter=REGEX]
 //
 // --only picks among the columns and peers. FILE has further peers' times at 3840x2160, as lines of
-// "row<TAB>peer<TAB>milliseconds". The other flags are Google Benchmark's.
+// "row<TAB>peer<TAB>milliseconds". --time is how long each row is raced. Other flags are Google Benchmark's.
 #include <benchmark/benchmark.h>
 
 #include <chrono>
@@ -24,6 +24,7 @@ using Clock = std::chrono::steady_clock;
 struct Options {
   std::vector<Size> sizes;
   std::regex only{""};
+  std::chrono::milliseconds time{on_gpu() ? 200 : 800};
   std::map<std::string, Times> given;  ///< By row.
 };
 
@@ -35,6 +36,8 @@ Options parse(const std::vector<std::string>& flags) {
       options.sizes.push_back({std::stoi(parts[1]), std::stoi(parts[2])});
     } else if (flag.starts_with("--only=")) {
       options.only = flag.substr(7);
+    } else if (flag.starts_with("--time=")) {
+      options.time = std::chrono::milliseconds(std::stoi(flag.substr(7)));
     } else if (flag.starts_with("--peers=")) {
       std::ifstream file(flag.substr(8));
       for (std::string row, peer;
@@ -62,7 +65,8 @@ double time_round(const Work& work) {
 }
 
 /// The contenders take turns, so that a busy spell of the machine hits them all alike.
-Times race(const Row& row, const std::regex& only) {
+Times race(const Row& row, const Options& options) {
+  const std::regex& only = options.only;
   Material material(row, layout_for(row.in));
   std::map<std::string, Work> works;
   const auto enter = [&](const std::string& name, const std::function<Work()>& prepare) {
@@ -90,7 +94,7 @@ Times race(const Row& row, const std::regex& only) {
   }
 
   for (const auto& [name, work] : works) work(), work();
-  const auto end = Clock::now() + std::chrono::milliseconds(on_gpu() ? 200 : 800);
+  const auto end = Clock::now() + options.time;
   for (int round = 0; round < 3 || Clock::now() < end; ++round) {
     for (const auto& [name, work] : works) {
       const double time = time_round(work) / (name == cpp || name == copy ? frames_per_call() : 1);
@@ -101,7 +105,7 @@ Times race(const Row& row, const std::regex& only) {
 }
 
 void measure(benchmark::State& state, const Row& row, const Options& options, Report& report) try {
-  Times times = race(row, options.only);
+  Times times = race(row, options);
   if (row.in.size() == Size{3840, 2160} && options.given.contains(row.name))
     times.merge(Times(options.given.at(row.name)));
   for ([[maybe_unused]] const auto once : state)

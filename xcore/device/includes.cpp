@@ -46,6 +46,7 @@ class Expander {
     if (file.text.empty() || std::ranges::count(open_files_, file.name) > 0) return;
     open_files_.push_back(file.name);
     int number = 0;
+    bool ends_branch = false;
     // The compiler sees one file, so "#pragma once" becomes a guard.
     bool is_guarded = false;
     for_each_line(file.text, [&](std::string_view, std::string_view directive) {
@@ -64,7 +65,8 @@ class Expander {
       } else {
         result.append(is_pragma_once(directive) ? "" : line) += '\n';
         // The #line directives in a branch that was not taken have had no effect.
-        if (directive.starts_with("el") || directive.starts_with("endif"))
+        ends_branch |= directive.starts_with("el") || directive.starts_with("endif");
+        if (!trimmed(line).ends_with('\\') && std::exchange(ends_branch, false))
           mark_line(number + 1, file);
       }
     });

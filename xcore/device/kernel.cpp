@@ -43,7 +43,7 @@ void Kernel::build(Runtime& runtime, std::string_view file, const char* name,
   if (key == key_) return;
   key_.clear();
   kernel_ = cl::Kernel(runtime.programs.get(file, defines.str()), name);
-  serial_ = runtime.info.serial;
+  tuning_ = &runtime.tuning;
   max_group_ = largest_group(runtime, kernel_);
   max_items_ = runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
   key_ = std::move(key);
@@ -52,15 +52,15 @@ void Kernel::build(Runtime& runtime, std::string_view file, const char* name,
 Grid Kernel::blocks(Size size, Size block) const {
   const std::size_t across = divide_up(size.width, block.width);
   const std::size_t down = divide_up(size.height, block.height);
-  if (serial_) return {{1, down}, {1, 1}};
-  const auto width = std::min<std::size_t>({32, max_group_, max_items_.at(0)});
-  const auto height = std::min<std::size_t>({4, max_group_ / width, max_items_.at(1)});
+  if (tuning_->serial) return {{1, down}, {1, 1}};
+  const auto width = std::min({static_cast<std::size_t>(tuning_->group.width), max_group_, max_items_.at(0)});
+  const auto height = std::min({static_cast<std::size_t>(tuning_->group.height), max_group_ / width, max_items_.at(1)});
   return {{round_up(across, width), round_up(down, height)}, {width, height}};
 }
 
 Grid Kernel::groups(int count, int items) const {
   const auto size =
-      serial_ ? 1 : std::min({static_cast<std::size_t>(items), max_group_, max_items_.at(0)});
+      tuning_->serial ? 1 : std::min({static_cast<std::size_t>(items), max_group_, max_items_.at(0)});
   return {{count * size}, {size}};
 }
 

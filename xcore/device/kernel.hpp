@@ -49,7 +49,7 @@ class Kernel {
  private:
   cl::Kernel kernel_;
   std::string key_;
-  bool serial_ = false;
+  const DeviceTuning* tuning_ = nullptr;
   std::size_t max_group_ = 1;
   std::vector<std::size_t> max_items_;
 };

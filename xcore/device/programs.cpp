@@ -20,13 +20,6 @@ constexpr const char* own_options = "-w";
 
 constexpr const char* notes_suffix = "\nnotes";
 
-SourceFile embedded_file(std::string_view name) {
-  const auto files = embedded_files();
-  const auto file = std::ranges::find(files, name, &EmbeddedFile::name);
-  if (file == files.end()) fail(Errc::compile, "no kernel file is called ", name);
-  return {text("cl_kernels/", name), std::string(file->contents)};
-}
-
 /// Our headers have no guards. Each is included once, where it is first named.
 std::string embedded_source(std::string_view file) {
   std::set<std::string> seen;
@@ -54,12 +47,24 @@ void dump(const Programs::Source& source) {
 
 }  // namespace
 
+SourceFile embedded_file(std::string_view name) {
+  const auto files = embedded_files();
+  const auto file = std::ranges::find(files, name, &EmbeddedFile::name);
+  if (file == files.end()) fail(Errc::compile, "no kernel file is called ", name);
+  return {text("cl_kernels/", name), std::string(file->contents)};
+}
+
+std::string identity_of(const DeviceInfo& info) {
+  return text(info.platform, '\n', info.name, '\n', info.version, '\n');
+}
+
 Programs::Programs(cl::Context context, cl::Device device, const DeviceInfo& info)
     : context_(std::move(context)),
       device_(std::move(device)),
-      identity_(text(info.platform, '\n', info.name, '\n', info.version, '\n')),
+      identity_(identity_of(info)),
       device_defines_(text("#define LANES ", info.lanes, "\n#define SERIAL ", info.serial,
-                           "\n#define ROUNDS_TO_NEAREST ", info.rounds_to_nearest, '\n')) {}
+                           "\n#define ROUNDS_TO_NEAREST ", info.rounds_to_nearest, '\n')),
+      portable_(trimmed(environment("CLCAM_PORTABLE")) == "1") {}
 
 cl::Program Programs::get(std::string_view file, const std::string& defines) {
   const std::string key = defines + std::string(file);
@@ -67,13 +72,30 @@ cl::Program Programs::get(std::string_view file, const std::string& defines) {
     const std::lock_guard lock(mutex_);
     if (const auto found = built_.find(key); found != built_.end()) return found->second;
   }
-  const cl::Program program =
-      build({std::string(file), device_defines_ + defines + embedded_source(file), own_options})
-          .program;
+  const cl::Program program = build_own(file, defines);
 
   const std::lock_guard lock(mutex_);
   if (built_.size() >= most_programs_kept) built_.clear();
   return built_[key] = program;
+}
+
+cl::Program Programs::build_own(std::string_view file, const std::string& defines) {
+  const auto attempt = [&](bool portable) {
+    const std::string code = text("#define PORTABLE ", portable, '\n', device_defines_, defines,
+                                  embedded_source(file));
+    return build({std::string(file), code, own_options}).program;
+  };
+  if (portable_) return attempt(true);
+  try {
+    return attempt(false);
+  } catch (const Error& error) {
+    if (error.code() != Errc::compile) throw;
+    cl::Program program = attempt(true);
+    portable_ = true;
+    Log(LogLevel::warning)("using portable kernels from now on, since the compiler refused ", file,
+                           " with its own builtins: ", error.what());
+    return program;
+  }
 }
 
 Programs::Built Programs::build(const Source& source, const Annotate& annotate) {

@@ -11,6 +11,7 @@
 
 #include "clcam/device.hpp"
 #include "device/disk_cache.hpp"
+#include "device/includes.hpp"
 #include "device/opencl.hpp"
 
 namespace clcam {
@@ -22,6 +23,10 @@ struct EmbeddedFile {
 
 /// The files of cl_kernels/, generated at build time.
 std::span<const EmbeddedFile> embedded_files();
+SourceFile embedded_file(std::string_view name);
+
+/// What sets a device's entries in the disk cache apart.
+std::string identity_of(const DeviceInfo& info);
 
 /// A device's programs. Thread-safe.
 class Programs {
@@ -52,6 +57,7 @@ class Programs {
   std::optional<Built> load(const std::string& key, const std::string& options, bool with_notes);
   void store(const std::string& key, const Built& built);
   cl::Program compile(const Source& source);
+  cl::Program build_own(std::string_view file, const std::string& defines);
 
   cl::Context context_;
   cl::Device device_;
@@ -59,6 +65,8 @@ class Programs {
   std::string device_defines_;
   DiskCache disk_;
   std::atomic<std::uint64_t> compiles_ = 0;
+  /// Set once the compiler has refused what cl_kernels/arch/ has for its instruction set.
+  std::atomic<bool> portable_;
   std::mutex mutex_;  ///< Guards `built_`, and is not held while compiling.
   std::map<std::string, cl::Program> built_;
 };

@@ -27,14 +27,19 @@ DmaBufPath dma_buf_path(const cl::Device& device) {
 /// CL_MEM_USE_HOST_PTR lets a driver copy, and those of Mali and Adreno always do. Our own copy
 /// does not block, and is counted.
 HostMemoryPath host_memory_path(const cl::Device& device, const DeviceInfo& info) {
-  constexpr cl_uint intel = 0x8086;
-  constexpr cl_uint amd = 0x1002;
   if (!info.shares_host_memory) return HostMemoryPath::copy;
   if (info.kind == DeviceKind::cpu) return HostMemoryPath::in_place;
   if (may_import_with(device, "cl_arm_import_memory_host"))
     return HostMemoryPath::arm_import_memory;
-  const cl_uint vendor = device.getInfo<CL_DEVICE_VENDOR_ID>();
-  return vendor == intel || vendor == amd ? HostMemoryPath::aligned_in_place : HostMemoryPath::copy;
+  const cl_uint id = device.getInfo<CL_DEVICE_VENDOR_ID>();
+  return id == vendor::intel || id == vendor::amd ? HostMemoryPath::aligned_in_place : HostMemoryPath::copy;
+}
+
+DeviceInfo tuned(DeviceInfo info, const DeviceTuning& tuning) {
+  info.family = tuning.family;
+  info.serial = tuning.serial;
+  info.lanes = tuning.lanes;
+  return info;
 }
 
 }  // namespace
@@ -67,17 +72,14 @@ DeviceInfo describe(const cl::Device& device) {
     info.max_image_side = std::min(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
                                    device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());
   }
-  // A CPU driver with no native vectors spreads work-items over its SIMD lanes, like a GPU.
-  info.serial =
-      info.kind == DeviceKind::cpu && device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 4;
-  info.lanes = info.serial ? 16 : 4;
-  return info;
+  return tuned(info, likely_tuning(device, info));
 }
 
 Runtime::Runtime(const cl::CommandQueue& queue)
     : context(queue.getInfo<CL_QUEUE_CONTEXT>()),
       device(queue.getInfo<CL_QUEUE_DEVICE>()),
-      info(describe(device)),
+      tuning(tuning_for(context, device, describe(device))),
+      info(tuned(describe(device), tuning)),
       compute(queue),
       to_device(context, device),
       to_host(context, device),

@@ -5,8 +5,10 @@
 #include <mutex>
 
 #include "clcam/device.hpp"
+#include "device/copiers.hpp"
 #include "device/opencl.hpp"
 #include "device/programs.hpp"
+#include "device/tuning.hpp"
 #include "device/waiter.hpp"
 
 namespace clcam {
@@ -24,6 +26,7 @@ class Runtime {
 
   cl::Context context;
   cl::Device device;
+  const DeviceTuning& tuning;
   DeviceInfo info;
   cl::CommandQueue compute;
   cl::CommandQueue to_device;
@@ -34,6 +37,7 @@ class Runtime {
   std::mutex launching;
   Programs programs;
   std::atomic<std::uint64_t> allocations = 0;
+  Copiers copiers;
   Waiter waiter;
 };
 

@@ -26,20 +26,19 @@ void Scratch::upload(Runtime& runtime, std::span<const std::byte> bytes,
   runtime.compute.flush();
 }
 
-int TileMemory::local_floats(const DeviceInfo& device) {
-  // Drivers keep a little for themselves, and a GPU needs room for several work-groups.
+int TileMemory::local_floats(const Runtime& runtime) {
+  // Drivers keep a little for themselves.
   constexpr std::size_t reserved = 128;
-  const std::size_t most = device.serial ? 512 << 10 : 40 << 10;
-  return static_cast<int>((std::clamp(device.local_memory, reserved, most) - reserved) / 4);
+  const std::size_t most = runtime.tuning.local_bytes;
+  return static_cast<int>((std::clamp(runtime.info.local_memory, reserved, most) - reserved) / 4);
 }
 
 void TileMemory::plan(Runtime& runtime, int floats, int tiles, Defines& defines) {
-  const bool local = floats <= local_floats(runtime.info);
+  const bool local = floats <= local_floats(runtime);
   const std::size_t bytes = floats * sizeof(float);
   defines.add("LOCAL_SCRATCH", local ? 1 : 0);
   local_bytes_ = local ? bytes : 0;
-  // A CPU's tiles are large, and a core runs one at a time.
-  const int per_unit = runtime.info.serial ? 2 : 4;
+  const int per_unit = runtime.tuning.groups_per_unit;
   groups_ =
       local ? tiles : std::min(tiles, per_unit * static_cast<int>(runtime.info.compute_units));
   if (!local) global_.reserve(runtime, bytes * groups_);

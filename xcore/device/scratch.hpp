@@ -43,7 +43,7 @@ class Scratch {
 class TileMemory {
  public:
   /// The most floats that a tile may use and still be in local memory.
-  static int local_floats(const DeviceInfo& device);
+  static int local_floats(const Runtime& runtime);
 
   void plan(Runtime& runtime, int floats, int tiles, Defines& defines);
   [[nodiscard]] int groups() const { return groups_; }

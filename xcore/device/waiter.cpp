@@ -14,9 +14,11 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little delay.
+/// The shortest sleep that Linux gives outlasts a dozen short kernels, so at first there is none.
 void doze(Clock::time_point waiting_since) {
-  std::this_thread::sleep_for(
-      std::clamp<Clock::duration>((Clock::now() - waiting_since) / 4, 80us, 1ms));
+  const Clock::duration waited = Clock::now() - waiting_since;
+  if (waited < 100us) return std::this_thread::yield();
+  std::this_thread::sleep_for(std::min<Clock::duration>(waited / 6, 1ms));
 }
 
 std::exception_ptr wait_for_all(const Events& events, bool poll) {

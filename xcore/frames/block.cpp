@@ -16,7 +16,7 @@ class MirroredBlock final : public Block {
   ~MirroredBlock() override {
     if (host_ == nullptr) return;
     try {
-      const Events transfers = existing({upload_, download_});
+      const Events transfers = existing({upload_, download_, outside_transfer_});
       runtime().to_host.enqueueUnmapMemObject(pinned_, host_, &transfers);
       runtime().to_host.flush();
     } catch (const cl::Error&) {
@@ -67,6 +67,15 @@ class MirroredBlock final : public Block {
     fetch();
   }
 
+  std::uint8_t* pinned_memory() override {
+    std::unique_lock lock(mutex_);
+    pin();
+    const Events pending = existing({upload_, download_, outside_transfer_});
+    lock.unlock();
+    runtime().waiter.wait(pending);
+    return host_;
+  }
+
   void discard() override {
     Block::discard();
     on_host_ = on_device_ = false;
@@ -75,14 +84,17 @@ class MirroredBlock final : public Block {
   }
 
  private:
+  void pin() {
+    if (host_ != nullptr) return;
+    // Transfers run several times faster from a mapped buffer of this kind than from the heap.
+    pinned_ = runtime().allocate(size(), CL_MEM_ALLOC_HOST_PTR);
+    host_ = static_cast<std::uint8_t*>(runtime().to_host.enqueueMapBuffer(
+        pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size()));
+    std::memset(host_, 0, size());
+  }
+
   void fetch() {
-    if (host_ == nullptr) {
-      // Transfers run several times faster from a mapped buffer of this kind than from the heap.
-      pinned_ = runtime().allocate(size(), CL_MEM_ALLOC_HOST_PTR);
-      host_ = static_cast<std::uint8_t*>(runtime().to_host.enqueueMapBuffer(
-          pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size()));
-      std::memset(host_, 0, size());
-    }
+    pin();
     if (on_device_ && !on_host_) {
       const Events writers = existing({written_});
       runtime().to_host.enqueueReadBuffer(buffer_, CL_FALSE, 0, size(), host_, &writers,

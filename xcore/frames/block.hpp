@@ -41,6 +41,9 @@ class Block : public Storage {
   virtual void prefetch() = 0;
   /// For a wrapped buffer over host memory: makes the driver bring that memory up to date.
   virtual cl::Event write_back() { return {}; }
+  /// The pinned memory beside a discrete GPU's buffer, for the caller's own transfers, once no
+  /// earlier one uses it. Null on other devices.
+  virtual std::uint8_t* pinned_memory() { return nullptr; }
   /// Declares the contents unwanted, so that nothing is transferred for the next owner.
   virtual void discard();
   /// The last command that used it, if any.
@@ -66,12 +69,12 @@ class Block : public Storage {
   std::mutex mutex_;  ///< Guards all state, and is not held while waiting.
   cl::Event written_;
   cl::Event used_;
+  cl::Event outside_transfer_;
   std::shared_ptr<Statistics> writer_;
 
  private:
   std::shared_ptr<Device> device_;
   std::size_t size_;
-  cl::Event outside_transfer_;
 };
 
 }  // namespace clcam

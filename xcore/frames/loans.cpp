@@ -4,6 +4,7 @@
 
 #include "device/external_memory.hpp"
 #include "frames/block.hpp"
+#include "frames/slices.hpp"
 
 namespace clcam {
 namespace {
@@ -76,13 +77,39 @@ class CopyLoan final : public BasicLoan {
       if (twin_access == Access::read) pending_.push_back(last);
     }
     try {
-      for (int p = 0; p < planes(); ++p) pending_.push_back(copy_plane(queue, use, p));
-      queue.flush();
-    } catch (const cl::Error&) {
+      const Events transfers = start_transfers(queue, use);
+      pending_.insert(pending_.end(), transfers.begin(), transfers.end());
+    } catch (...) {
       clFinish(queue());
       throw;
     }
     block(0).end_transfer(twin_access, pending_.back());
+  }
+
+  Events start_transfers(const cl::CommandQueue& queue, const Block::Use& use) {
+    std::uint8_t* pinned = block(0).pinned_memory();
+    if (pinned == nullptr) {
+      Events transfers;
+      for (int p = 0; p < planes(); ++p) transfers.push_back(copy_plane(queue, use, p));
+      queue.flush();
+      return transfers;
+    }
+    const Slices slices(runtime(), terms_.external, frame_, pinned);
+    if (terms_.access == Access::read) return slices.upload(use.buffer, use.after);
+    Events transfers = slices.start_download(use.buffer, use.after);
+    // This runs before settle()'s callback, and keeps the frame from the pool until it has.
+    auto error = std::make_shared<std::exception_ptr>();
+    terms_.done = [error, done = std::move(terms_.done)](const std::exception_ptr& other) {
+      if (done) done(other ? other : *error);
+    };
+    runtime().waiter.after({}, [slices, transfers, error, frame = frame_](const auto&) {
+      try {
+        slices.finish_download(transfers);
+      } catch (...) {
+        *error = current_error();
+      }
+    });
+    return transfers;
   }
 
   /// Copies the pixels alone, so that the caller's row padding is never written.

@@ -14,6 +14,9 @@ class PlaneFilter {
     Size block;  ///< The samples and rows that one step filters.
   };
 
+  /// A run holds a whole pixel at the least.
+  static int lanes(const Runtime& runtime) { return std::max(runtime.tuning.lanes, 4); }
+
   /// The samples in a row of the widest plane.
   static int longest_row(const FrameInfo& info) {
     std::size_t bytes = 0;

@@ -7,7 +7,8 @@ namespace clcam {
 
 struct Spline {
   static constexpr int pieces = 32;
-  std::array<std::array<float, pieces>, 4> coefficients{};
+  std::array<std::array<float, 4>, pieces> by_piece{};
+  std::array<std::array<float, pieces>, 4> by_power{};
 
   /// Each piece passes through the function's values at its ends and its quarters.
   template <class Function>
@@ -22,7 +23,7 @@ struct Spline {
       const std::array fitted{start, 8 * a - 8 * b / 3 + c, (-56 * a + 40 * b - 16 * c) / 3,
                               (32 * a - 32 * b + 16 * c) / 3};
       for (int n = 0; n < 4; ++n)
-        spline.coefficients.at(n).at(i) = static_cast<float>(fitted.at(n));
+        spline.by_piece.at(i).at(n) = spline.by_power.at(n).at(i) = static_cast<float>(fitted.at(n));
     }
     return spline;
   }

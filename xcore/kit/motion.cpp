@@ -35,7 +35,7 @@ void MotionSearch::plan(Runtime& runtime, const Layers& layers) {
   }
   if (vectors_.resize(runtime, count * sizeof(cl_int2))) reset();
 
-  tile_blocks_ = runtime.info.serial ? 16 : 8;
+  tile_blocks_ = runtime.tuning.motion_blocks;
   Defines defines = layers.defines().add("TILE_BLOCKS", tile_blocks_);
   memory_.plan(runtime, tile_blocks_ * block_floats, blocks_in(layouts_.front()), defines);
   search_.build(runtime, "kit/motion.cl", "search", defines);

@@ -26,7 +26,7 @@ class Canny final : public OperationWith<CannyParams> {
     blur_.plan({setup.device, luma_info_, luma_info_}, {.sigma = params.sigma});
 
     plan_map(runtime);
-    block_ = {2 * runtime.info.lanes, runtime.info.serial ? 6 : 4};
+    block_ = {std::max(2 * runtime.info.lanes, 8), runtime.tuning.canny_rows};
     const auto defines =
         Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
     mark_.build(runtime, "canny_candidates.cl", "mark", defines);

@@ -102,10 +102,10 @@ void Convolution::plan(const Setup& setup, const Job& job) {
   weights.bias = biases(setup.in, job.bias, gain);
   weights_.upload(setup.runtime(), std::vector{weights});
 
-  const DeviceInfo& device = setup.device->info();
+  const Size block{PlaneFilter::lanes(setup.runtime()), setup.runtime().tuning.convolve_rows};
   filter_.build(setup, "convolve",
                 Defines().add("REACH_Y", reach_y).add("VARIABLE_REACH", job.any_size ? 1 : 0),
-                {.reach = reach, .luma_only = job.luma_only, .block = {device.lanes, 4}});
+                {.reach = reach, .luma_only = job.luma_only, .block = block});
 }
 
 }  // namespace clcam

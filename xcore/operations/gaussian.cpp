@@ -21,7 +21,7 @@ GaussianPlan lay_out(const Setup& setup, double sigma, bool luma_only) {
   plan.reach_along = reach_of(sigma);
   plan.reach_down = reach_of(sigma / std::numbers::sqrt2);
   plan.rows_above = divide_up(plan.reach_down, plan.step);
-  const int chunk = 4 * setup.device->info().lanes;
+  const int chunk = 4 * PlaneFilter::lanes(setup.runtime());
   plan.margin = round_up(4 * plan.reach_along, chunk);
   plan.pitch = round_up(PlaneFilter::longest_row(in), chunk) + 2 * plan.margin;
   const bool has_alpha_plane = in.format->component[3].plane > 0;
@@ -47,7 +47,7 @@ void Gaussian::plan(const Setup& setup, const Job& job) {
   Runtime& runtime = setup.runtime();
   const Defines defines = expand_.build(
       setup, "gaussian", {},
-      {.reach = 0, .luma_only = job.luma_only, .block = {runtime.info.lanes, block_rows}});
+      {.reach = 0, .luma_only = job.luma_only, .block = {PlaneFilter::lanes(runtime), block_rows}});
   shrink_.build(runtime, "gaussian.cl", "gaussian_shrink", defines);
   pad_.build(runtime, "gaussian.cl", "gaussian_pad", defines);
   along_.build(runtime, "gaussian.cl", "gaussian_along", defines);
@@ -83,7 +83,7 @@ void Gaussian::plan_wide(const Setup& setup, const Job& job) {
 
 void Gaussian::enqueue(Batch& batch, const Frame& in, const Frame& out) {
   if (!is_wide_) return narrow_.enqueue(batch, in, out);
-  const Size run{batch.runtime().info.lanes, 1};
+  const Size run{PlaneFilter::lanes(batch.runtime()), 1};
   const Size coarse{PlaneFilter::longest_row(in.info), plan_.first_row[3]};
   batch.launch(shrink_, shrink_.blocks(coarse, run), plan_, weights_, shrunk_, reads(in));
   batch.launch(pad_, pad_.blocks({plan_.margin, coarse.height}, {1, 1}), plan_, shrunk_, reads(in));

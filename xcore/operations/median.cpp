@@ -14,15 +14,15 @@ struct MedianParams {
 class Median final : public OperationWith<MedianParams> {
  public:
   void plan(const Setup& setup) override {
-    const DeviceInfo& device = setup.device->info();
+    const DeviceTuning& tuning = setup.runtime().tuning;
     Defines defines;
     if (params.window == Window::cross) defines.add("CROSS", 1);
     // Samples are only compared, so a CPU's vectors can be full of them.
-    const int run = device.serial ? 512 / setup.in.format->sample_bits() : device.lanes;
+    const int run = PlaneFilter::lanes(setup.runtime()) * (tuning.serial ? 32 / setup.in.format->sample_bits() : 1);
     filter_.build(setup, "median", defines,
                   {.reach = params.window == Window::five ? 2 : 1,
                    .luma_only = params.luma_only,
-                   .block = {run, 4}});
+                   .block = {run, tuning.median_rows}});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {

@@ -176,15 +176,11 @@ class PlanBuilder {
   }
 
   void choose_tile() {
-    const DeviceInfo& device = setup_.device->info();
+    const DeviceTuning& tuning = setup_.runtime().tuning;
     const Size frame = setup_.out.samples();
     const int block = 2 * lanes_;
-    // A CPU wants long lines that stay in its first cache. A GPU wants a block for each work-item.
-    Size tile = turned_ ? Size{128, 128} : Size{4096, 2};
-    if (!device.serial) tile = turned_ ? Size{32, 64} : Size{256, 16};
-    const int budget = std::min(TileMemory::local_floats(device), !device.serial ? 6144
-                                                                  : turned_      ? 65536
-                                                                                 : 8192);
+    auto [tile, budget] = turned_ ? tuning.turn_tile : tuning.scale_tile;
+    budget = std::min(budget, TileMemory::local_floats(setup_.runtime()));
     tile = {std::min(tile.width, round_up(frame.width, block)),
             std::min(tile.height, round_up(frame.height, 2))};
     while (lay_out(tile) > budget && tile != Size{block, 2}) {

@@ -19,7 +19,7 @@ class Sobel final : public OperationWith<SobelParams> {
     luma_ = floats(r, g, b, params.scale / (255 * code_unit(setup.in)));
     levels_ = grey_levels(setup.out);
     painter_.build(setup, "sobel", Defines().add("RESULT", params.output),
-                   {.chroma = Chroma::keep, .rows = setup.device->info().serial ? 2 : 4});
+                   {.chroma = Chroma::keep, .rows = setup.runtime().tuning.sobel_rows});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {

@@ -48,6 +48,9 @@ struct DeviceInfo {
   int lanes = 4;                     ///< Samples per vector in the kernels.
   DmaBufPath dma_buf = DmaBufPath::map_and_copy;
   HostMemoryPath host_memory = HostMemoryPath::copy;
+  /// Which tuning the kernels get, such as "avx2" or "mali". For a CPU, this, `serial` and `lanes`
+  /// are certain only once the device is open.
+  std::string family{};
 };
 
 /// An OpenCL context with its queues and compiled programs. Thread-safe. Frames and handlers

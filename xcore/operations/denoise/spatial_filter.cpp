@@ -17,7 +17,7 @@ void SpatialFilter::plan(Runtime& runtime, const Workspace& work) {
 }
 
 void SpatialFilter::plan_wiener(Runtime& runtime, const Workspace& work) {
-  const Size tile = runtime.info.serial ? Size{112, 128} : Size{56, 64};
+  const Size tile = runtime.tuning.wiener_tile;
   // The size of a `Strip` of wiener.cl.
   const int lanes = scalar_item_lanes(runtime.info);
   const int blocks = round_up(tile.width + 8, lanes);
@@ -44,7 +44,7 @@ void SpatialFilter::shrink(Batch& batch, Workspace& work) {
 
   if (work.is_fast())
     work.halver.enqueue(batch, layers, work.history, 0, work.pictures, levels - 1);
-  const Size tile = batch.runtime().info.serial ? Size{max_frame_side, 16} : Size{64, 8};
+  const Size tile = batch.runtime().tuning.smooth_tile;
   for (int n = 0; !work.is_fast() && n + 1 < levels; ++n) {
     const Tiling tiling = layers.tiling(grid(n) + 1, tile);
     batch.launch(smooth_, smooth_.groups(tiling.count), layers.table(), tiling, n, picture_of(n),

@@ -36,7 +36,7 @@ void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning&
   if (work.is_fast()) return;
   filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
   if (work.params.quality == Quality::best) plan_mix(runtime, work);
-  difference_tile_ = runtime.info.serial ? Size{1024, 32} : Size{64, 32};
+  difference_tile_ = runtime.tuning.difference_tile;
   difference_.build(runtime, "denoise/difference.cl", "difference",
                     work.layers.defines()
                         .add("TILE_WIDTH", difference_tile_.width)

@@ -14,7 +14,8 @@ void WaveletKernel::build(Runtime& runtime, const Workspace& work, const std::st
   // On a GPU, the tile with its margins is a whole number of work-groups.
   const int overlap = kind.overlaps ? 1 : 0;
   const int margins = overlap + 2 * kind.reach;
-  tile_ = runtime.info.serial ? Size{480, 32} : Size{64 - margins, 24 - margins};
+  tile_ = runtime.tuning.wavelet_tile;
+  if (!runtime.tuning.serial) tile_ = {tile_.width - margins, tile_.height - margins};
 
   // The size of a `Tile` of wavelet.h.
   const int lanes = scalar_item_lanes(runtime.info);

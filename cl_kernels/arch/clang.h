@@ -1,0 +1,87 @@
+// Primitives for any CPU, in Clang's vector operations.
+#if CLANG_VECTORS
+
+#ifndef minv
+#define minv minv
+INLINE floatv minv(floatv a, floatv b) { return a < b ? a : b; }
+INLINE floatv maxv(floatv a, floatv b) { return a > b ? a : b; }
+#endif
+
+#define code_to_float code_to_float
+INLINE floatv code_to_float(uintv code) { return to_float(as_intv(code)); }
+
+#if HAS_BUILTIN(__builtin_clz)
+#define leading_zeros leading_zeros
+INLINE int leading_zeros(uint v) { return v == 0 ? 32 : __builtin_clz(v); }
+#endif
+
+#if HAS_BUILTIN(__builtin_prefetch)
+#define fetch_soon fetch_soon
+INLINE void fetch_soon(global const uchar* p) { __builtin_prefetch((const void*)(size_t)p); }
+#endif
+
+#if HAS_BUILTIN(__atomic_load_n)
+#define load_shared load_shared
+INLINE uint load_shared(global uint* p) { return __atomic_load_n(p, __ATOMIC_RELAXED); }
+#endif
+
+#if !defined(any_lane) && HAS_BUILTIN(__builtin_reduce_or)
+#define any_lane any_lane
+INLINE bool any_lane(intv mask) { return __builtin_reduce_or(mask) != 0; }
+#endif
+
+// Given the portable loop, the compiler would assemble each slide from seven pieces.
+#define SLID_QUAD(q, n) 4 * q + n, 4 * q + n + 1, 4 * q + n + 2, 4 * q + n + 3
+#define SLIDE(n) \
+  if (by == n && n < LANES) return __builtin_shufflevector(a, b, EACH_QUAD(SLID_QUAD, (n) % LANES));
+#define SLIDES(n) SLIDE(n) SLIDE(n + 1) SLIDE(n + 2) SLIDE(n + 3)
+#define slide slide
+INLINE floatv slide(floatv a, floatv b, int by) {
+  SLIDES(0) SLIDES(4) SLIDES(8) SLIDES(12) return b;
+}
+
+// Triples move in two steps, each one instruction: words between quads, and bytes within them.
+typedef __typeof__(((uintv)0).lo) ALIGNMENT stored_half_uintv;
+typedef __typeof__(((uintv)0).lo.lo) ALIGNMENT stored_quarter_uintv;
+#define THREE(n) n, n + 1, n + 2
+#define SPREAD_WORDS(q, _) THREE(3 * q), -1
+#define SPREAD_BYTES(q, _) \
+  THREE(16 * q), -1, THREE(16 * q + 3), -1, THREE(16 * q + 6), -1, THREE(16 * q + 9), -1
+#define JOINED_BYTES(q, _) \
+  THREE(16 * q), THREE(16 * q + 4), THREE(16 * q + 8), THREE(16 * q + 12), -1, -1, -1, -1
+#define JOINED_WORDS(q, _) THREE(4 * q)
+#define NO_WORD(q, _) -1
+
+#define load_triples load_triples
+INLINE uintv load_triples(global const uchar* p) {
+  uintv words;
+  words.lo = AT(global const, half_uintv, p);
+  words.hi.lo = AT(global const, quarter_uintv, p + 2 * LANES);
+  const bytev bytes = as_bytev(__builtin_shufflevector(words, words, EACH_QUAD(SPREAD_WORDS, )));
+  return as_uintv(__builtin_shufflevector(bytes, bytes, EACH_QUAD(SPREAD_BYTES, )));
+}
+
+INLINE void store_triples(global uchar* p, uintv v) {
+  v = as_uintv(__builtin_shufflevector(as_bytev(v), as_bytev(v), EACH_QUAD(JOINED_BYTES, )));
+  v = __builtin_shufflevector(v, v, EACH_QUAD(JOINED_WORDS, ), EACH_QUAD(NO_WORD, ));
+  AT(global, half_uintv, p) = v.lo;
+  AT(global, quarter_uintv, p + 2 * LANES) = v.hi.lo;
+}
+
+// Entries are loaded whole, four to a quad, and each quad is then transposed in its place.
+#define ZIP_LOW_QUAD(q, _) 4 * q, LANES + 4 * q, 4 * q + 1, LANES + 4 * q + 1
+#define ZIP_HIGH_QUAD(q, _) 4 * q + 2, LANES + 4 * q + 2, 4 * q + 3, LANES + 4 * q + 3
+#define ENTRY_OF_QUAD(q, i) entries[(uint)index[4 * q + i]]
+#define gather_quads gather_quads
+INLINE void gather_quads(global const float4* entries, intv index, floatv* elements) {
+  UNROLLED(i, 4) elements[i] = (floatv)(EACH_QUAD(ENTRY_OF_QUAD, i));
+  UNROLLED(round, 2) {
+    const floatv v[4] = {elements[0], elements[1], elements[2], elements[3]};
+    UNROLLED(i, 2) {
+      elements[2 * i] = __builtin_shufflevector(v[i], v[i + 2], EACH_QUAD(ZIP_LOW_QUAD, ));
+      elements[2 * i + 1] = __builtin_shufflevector(v[i], v[i + 2], EACH_QUAD(ZIP_HIGH_QUAD, ));
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,80 @@
+#include "frames/slices.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "arithmetic.hpp"
+
+namespace clcam {
+namespace {
+
+/// A smaller slice costs more to enqueue than its overlap with others saves.
+constexpr std::size_t least_slice_bytes = 256 << 10;
+constexpr std::size_t most_slices = 16;
+
+void copy_rows(std::uint8_t* to, std::size_t to_stride, const std::uint8_t* from,
+               std::size_t from_stride, std::size_t row_bytes, std::size_t rows) {
+  if (to_stride == row_bytes && from_stride == row_bytes) row_bytes *= std::exchange(rows, 1);
+  for (std::size_t y = 0; y < rows; ++y)
+    std::memcpy(to + y * to_stride, from + y * from_stride, row_bytes);
+}
+
+}  // namespace
+
+Slices::Slices(Runtime& runtime, const ExternalFrame& host, const Frame& frame,
+               std::uint8_t* pinned)
+    : runtime_(runtime), pinned_(pinned) {
+  const std::size_t slice_bytes =
+      std::max(frame.planes[0].storage->size() / most_slices, least_slice_bytes);
+  for (int p = 0; p < frame.info.format->planes(); ++p) {
+    const ExternalPlane& theirs = host.planes.at(p);
+    const Plane& ours = frame.planes.at(p);
+    auto* first = static_cast<std::uint8_t*>(std::get<HostMemory>(theirs.memory).data) + theirs.offset;
+    const std::size_t rows = frame.info.rows(p);
+    const std::size_t step = divide_up(rows, divide_up(rows * ours.stride, slice_bytes));
+    for (std::size_t y = 0; y < rows; y += step) {
+      slices_.push_back({first + y * theirs.stride, theirs.stride, ours.offset + y * ours.stride,
+                         ours.stride, frame.info.row_bytes(p), std::min(step, rows - y)});
+    }
+  }
+}
+
+Events Slices::upload(const cl::Buffer& buffer, const Events& after) const {
+  Events transfers;
+  std::mutex in_order;
+  runtime_.copiers.run(slices_.size(), [&](std::size_t i) {
+    const Slice& slice = slices_[i];
+    std::uint8_t* pinned = pinned_ + slice.offset;
+    copy_rows(pinned, slice.stride, slice.host, slice.host_stride, slice.row_bytes, slice.rows);
+    const std::lock_guard lock(in_order);
+    const Events* before = transfers.empty() ? &after : nullptr;
+    runtime_.to_device.enqueueWriteBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(), pinned,
+                                          before, &transfers.emplace_back());
+    runtime_.to_device.flush();
+  });
+  return transfers;
+}
+
+Events Slices::start_download(const cl::Buffer& buffer, const Events& after) const {
+  Events transfers(slices_.size());
+  for (std::size_t i = 0; i < slices_.size(); ++i) {
+    const Slice& slice = slices_[i];
+    runtime_.to_host.enqueueReadBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(),
+                                       pinned_ + slice.offset, i == 0 ? &after : nullptr,
+                                       &transfers[i]);
+  }
+  runtime_.to_host.flush();
+  return transfers;
+}
+
+void Slices::finish_download(const Events& transfers) const {
+  runtime_.waiter.wait({transfers.front()});
+  runtime_.copiers.run(slices_.size(), [&](std::size_t i) {
+    const Slice& slice = slices_[i];
+    runtime_.waiter.wait({transfers[i]});
+    copy_rows(slice.host, slice.host_stride, pinned_ + slice.offset, slice.stride, slice.row_bytes,
+              slice.rows);
+  });
+}
+
+}  // namespace clcam
