@@ -2,6 +2,9 @@
 //
 // The same program serves separable and other kernels, so that new coefficients compile nothing.
 #include "plane.h"
+#if FIXED_POINT
+#include "blur_fixed.h"
+#endif
 
 #define WIDTH (2 * REACH + 1)
 #define SMALL_REACH 3
@@ -11,14 +14,19 @@
 /// Shared with convolution.cpp.
 typedef struct {
   int separable;
-  int reach;           // With VARIABLE_REACH: the weights further out than this are zero.
+  int reach;           // The weights further out than this are zero.
   float centre;        // A separable kernel adds this much of the sample itself.
   float bias[2];       // For luma or RGB, and for chroma.
   float weights[225];  // Rows of WIDTH, or if separable a row, and from 15 on a column.
+  int is_blur;         // Whether blur_fixed.h can do it, with these halves of a row and a column.
+  int reach_y;
+  short halves[2][8];
 } Weights;
 
 struct Job {
   constant Weights* weights;
+  bool separable;  // A constant, as is the next.
+  int2 reach;
 #if SERIAL
   floatv columns[BLOCK_ROWS][MOST_SPAN_RUNS];  // Each row's span, filtered downwards.
 #endif
@@ -102,7 +110,6 @@ INLINE void advance_columns(Job* job, Plane plane, int reach, int x, int y) {
 
 INLINE void add_separable(Job* job, int2 reach, Plane plane, int x, int y, floatv* sums) {
   const int halo = HALO(plane);
-  plane.reach = reach.x;
   _Pragma("nounroll") for (int k = plane.is_interior || x > 0 ? halo : -halo; k <= halo; ++k) {
     advance_columns(job, plane, reach.y, x + k * RUN, y);
   }
@@ -127,10 +134,8 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   UNROLLED(i, LANES) LANE(float, bias, i) = w->bias[plane.chroma || is_packed_chroma(i)];
   floatv sums[BLOCK_ROWS];
   UNROLLED(r, BLOCK_ROWS) sums[r] = bias;
-  if (VARIABLE_REACH && w->reach <= SMALL_REACH) {
-    add_separable(job, SMALL_REACH, plane, x, y, sums);
-  } else if (VARIABLE_REACH || w->separable) {
-    add_separable(job, (int2)(REACH, REACH_Y), plane, x, y, sums);
+  if (job->separable) {
+    add_separable(job, job->reach, plane, x, y, sums);
   } else {
     FOR_EACH_INPUT_ROW(i, REACH_Y, REACH_Y <= 2,
                        add_input_row(w, false, (int2)(REACH, REACH_Y), plane, x, y, i, sums))
@@ -138,7 +143,28 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
   UNROLLED(r, BLOCK_ROWS) store_run(plane, x, y + r, CONVERT(SAMPLE, encode(FORMAT, sums[r])));
 }
 
+INLINE void convolve_as(constant Weights* weights, bool separable, int2 reach, Image in,
+                        Image out) {
+  Job job = {weights, separable, reach};
+  filter_planes(&job, in, out, reach.x);
+}
+
 SHAPED_KERNEL void convolve(constant Weights* restrict weights, INPUT(in), OUTPUT(out)) {
-  Job job = {weights};
-  filter_planes(&job, IMAGE(in, FORMAT), IMAGE(out, FORMAT));
+  const Image in = IMAGE(in, FORMAT), out = IMAGE(out, FORMAT);
+#if FIXED_POINT
+  if (weights->is_blur) {
+    int y;
+    Plane plane = own_plane(in, out, &y);
+    const int2 reach = {weights->reach, weights->reach_y};
+    FOR_ITS_LAYOUT(plane,
+                   if (blur_rows(plane, weights->halves[0], weights->halves[1], reach, y)) return )
+  }
+#endif
+  if (VARIABLE_REACH && weights->reach <= SMALL_REACH) {
+    convolve_as(weights, true, SMALL_REACH, in, out);
+  } else if (VARIABLE_REACH || weights->separable) {
+    convolve_as(weights, true, (int2)(REACH, REACH_Y), in, out);
+  } else {
+    convolve_as(weights, false, (int2)(REACH, REACH_Y), in, out);
+  }
 }

@@ -139,5 +139,5 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
 SHAPED_KERNEL void gaussian(GaussianPlan plan, global const float* restrict weights,
                             global const float* restrict coarse, INPUT(in), OUTPUT(out)) {
   Job job = {plan, weights + plan.reach_along + 1, coarse};
-  filter_planes(&job, IMAGE(in, FORMAT), IMAGE(out, FORMAT));
+  filter_planes(&job, IMAGE(in, FORMAT), IMAGE(out, FORMAT), REACH);
 }

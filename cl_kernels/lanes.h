@@ -1,8 +1,8 @@
 // Lane vectors, loops over them, and the primitives of arch/.
 //
-// The host defines LANES (2, 4, 8 or 16), SERIAL, ROUNDS_TO_NEAREST and PORTABLE. On a SERIAL device
-// a work-group is one CPU thread that loops along rows. Elsewhere a work-item takes one step of each
-// such loop.
+// The host defines LANES (2, 4, 8 or 16), SERIAL, ROUNDS_TO_NEAREST and PORTABLE. On a SERIAL
+// device a work-group is one CPU thread that loops along rows. Elsewhere a work-item takes one step
+// of each such loop.
 
 // A kernel that needs many registers defines SCALAR_ITEMS first. On a GPU its vectors are then
 // plain scalars, so it cannot use shuffles.h.
@@ -48,12 +48,13 @@ typedef ucharv ALIGNMENT stored_ucharv;
     if (i < (count))
 
 /// Copies a statement up to twelve times, for a `count` that is a plain constant. Intel's compiler
-/// ignores UNROLLED on a large body, and then moves every array that the loop indexes to slow memory.
-#define REPEATED(i, count, statement)         \
-  do {                                        \
-    FOUR_REPETITIONS(i, 0, count, statement)  \
-    FOUR_REPETITIONS(i, 4, count, statement)  \
-    FOUR_REPETITIONS(i, 8, count, statement)  \
+/// ignores UNROLLED on a large body, and then moves every array that the loop indexes to slow
+/// memory.
+#define REPEATED(i, count, statement)        \
+  do {                                       \
+    FOUR_REPETITIONS(i, 0, count, statement) \
+    FOUR_REPETITIONS(i, 4, count, statement) \
+    FOUR_REPETITIONS(i, 8, count, statement) \
   } while (0)
 #define FOUR_REPETITIONS(i, n, count, statement) \
   REPETITION(i, n, count, statement)             \
@@ -81,7 +82,8 @@ typedef ucharv ALIGNMENT stored_ucharv;
 
 /// Lists `each(q, argument)` for every quad of four lanes.
 #if LANES == 16
-#define EACH_QUAD(each, argument) each(0, argument), each(1, argument), each(2, argument), each(3, argument)
+#define EACH_QUAD(each, argument) \
+  each(0, argument), each(1, argument), each(2, argument), each(3, argument)
 #elif LANES == 8
 #define EACH_QUAD(each, argument) each(0, argument), each(1, argument)
 #else
@@ -119,10 +121,5 @@ INLINE floatv absv(floatv v) { return as_floatv(as_uintv(v) & 0x7fffffffu); }
 #include "arch/nvidia.h"
 #include "arch/clang.h"
 #include "arch/portable.h"
+#include "arch/portable_fixed.h"
 // clang-format on
-
-/// A quotient to nearly full precision, by one step of Newton's method.
-INLINE floatv quotient(floatv a, floatv b) {
-  const floatv r = reciprocal(b);
-  return a * (r + r * (1 - b * r));
-}

@@ -116,5 +116,5 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
 #endif
 
 SHAPED_KERNEL void median(INPUT(in), OUTPUT(out)) {
-  filter_planes(0, IMAGE(in, FORMAT), IMAGE(out, FORMAT));
+  filter_planes(0, IMAGE(in, FORMAT), IMAGE(out, FORMAT), REACH);
 }

@@ -36,7 +36,7 @@ typedef struct {
   int first;          // That component: a constant, which stands for all planes laid out like this.
   int index;          // Among the frame's planes.
   bool chroma;        // Whether it is a chroma plane.
-  int reach;          // REACH, unless the filter knows that less will do.
+  int reach;          // A constant: REACH, unless the filter knows that less will do.
   bool is_interior;   // A constant promise that the block needs no checks, except for rows to read.
 } Plane;
 
@@ -68,7 +68,7 @@ INLINE bool is_copied(int i) {
 }
 
 /// The runs that a span has on each side of its middle one.
-#define HALO(plane) ((REACH * widest_spacing(plane) + RUN - 1) / RUN)
+#define HALO(plane) (((plane).reach * widest_spacing(plane) + RUN - 1) / RUN)
 #define MOST_SPAN_RUNS (2 * ((REACH * 4 + RUN - 1) / RUN) + 1)
 
 /// The sample of the same component that is nearest to sample i, and within the row.
@@ -257,14 +257,22 @@ INLINE Plane open_plane(Image in, Image out, int p) {
     statement;                                    \
   }
 
-/// The grid has the blocks of the first plane, and below them those of the others.
-INLINE void filter_planes(Job* job, Image in, Image out) {
+/// This work-item's plane and its first row there. The grid has the blocks of the first plane, and
+/// below them those of the others.
+INLINE Plane own_plane(Image in, Image out, int* top) {
   const int planes = colour_planes() + is_alpha_plane(FORMAT, colour_planes());
   const int first_rows = (in.height + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
   const int other_rows = (rows(in, 1) + BLOCK_ROWS - 1) / BLOCK_ROWS * BLOCK_ROWS;
-  int y = (int)get_global_id(1) * BLOCK_ROWS, p = 0;
+  const int y = (int)get_global_id(1) * BLOCK_ROWS;
+  int p = 0;
   UNROLLED(later, 3) p += later + 1 < planes && y >= first_rows + later * other_rows;
-  y -= p == 0 ? 0 : first_rows + (p - 1) * other_rows;
-  Plane plane = open_plane(in, out, p);
+  *top = y - (p == 0 ? 0 : first_rows + (p - 1) * other_rows);
+  return open_plane(in, out, p);
+}
+
+INLINE void filter_planes(Job* job, Image in, Image out, int reach) {
+  int y;
+  Plane plane = own_plane(in, out, &y);
+  plane.reach = reach;
   FOR_ITS_LAYOUT(plane, filter_rows(job, plane, y))
 }

@@ -11,15 +11,20 @@ struct Job {
   float4 levels;
 };
 
+INLINE Pair luma_of(float4 weights, Pair red, Pair green, Pair blue) {
+  return (Pair){weights.x * red.even + weights.y * green.even + weights.z * blue.even,
+                weights.x * red.odd + weights.y * green.odd + weights.z * blue.odd};
+}
+
 INLINE Around load_luma(const Job* job, int x, int y, Fit fit) {
-  Around sum = load_around(job->in, 0, x, y, fit);
-  if (HAS_CHROMA || job->in.format.colours == 1) return sum;
-  const Around green = load_around(job->in, 1, x, y, fit);
-  const Around blue = load_around(job->in, 2, x, y, fit);
-  UNROLLED(i, 6) {
-    sum.at[i] = job->luma.x * sum.at[i] + job->luma.y * green.at[i] + job->luma.z * blue.at[i];
-  }
-  return sum;
+  if (HAS_CHROMA || job->in.format.colours == 1) return load_around(job->in, 0, x, y, fit);
+  y = within(y, job->in.height);
+  Pair p[3];
+  Margins m[3];
+  REPEATED(c, 3, (p[c] = load_pair(job->in, c, x, y, fit), m[c] = load_margins(job->in, c, x, y)));
+  return surround(luma_of(job->luma, p[0], p[1], p[2]),
+                  (Margins){luma_of(job->luma, m[0].before, m[1].before, m[2].before),
+                            luma_of(job->luma, m[0].after, m[1].after, m[2].after)});
 }
 
 INLINE floatv brightness(Gradient g, float gain) {

@@ -72,21 +72,39 @@ INLINE floatv knee(global const Tone* tone, floatv v) {
   return (over > 0 ? tone->knee + over * bend : x) * tone->knee_scale;
 }
 
-INLINE Colour map_colour(global const Tone* tone, Colour colour) {
-  colour = transform(colour, tone->to_rgb, FACTORS);
-  if (CURVE == KNEE) {
-    UNROLLED(c, 3) colour.c[c] = power(minv(knee(tone, colour.c[c]), 1), tone->knee_exponent);
-  } else if (CURVE != UNCHANGED) {
-    colour = into_gamut(transform(to_light(tone, colour), tone->to_target_primaries, ALL_FACTORS));
-    if (CURVE != POWER_LAW) colour = roll_off(tone, colour);
-    UNROLLED(c, 3) colour.c[c] = evaluate(&tone->encode, fourth_root(colour.c[c]));
-  }
-  return transform(colour, tone->to_codes, ALL_FACTORS);
+/// Each step is a long chain of operations. A CPU overlaps two chains only if they lie close
+/// together, so the even and the odd pixels take each step in turn.
+#define STEP(result) REPEATED(i, 2, both[i] = result)
+
+INLINE Colour through_knee(global const Tone* tone, Colour colour) {
+  UNROLLED(c, 3) colour.c[c] = power(minv(knee(tone, colour.c[c]), 1), tone->knee_exponent);
+  return colour;
+}
+
+INLINE Colour fourth_roots(Colour colour) {
+  UNROLLED(c, 3) colour.c[c] = fourth_root(colour.c[c]);
+  return colour;
+}
+
+INLINE Colour to_signal(global const Tone* tone, Colour roots) {
+  UNROLLED(c, 3) roots.c[c] = evaluate(&tone->encode, roots.c[c]);
+  return roots;
 }
 
 INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
-  const Pixels pixels = load_pixels(job->in, x, y, fit);
-  return (Pixels){map_colour(job->tone, pixels.even), map_colour(job->tone, pixels.odd)};
+  global const Tone* tone = job->tone;
+  const Pixels pixels = transform_pixels(load_pixels(job->in, x, y, fit), tone->to_rgb, FACTORS);
+  Colour both[2] = {pixels.even, pixels.odd};
+  if (CURVE == KNEE) {
+    STEP(through_knee(tone, both[i]));
+  } else if (CURVE != UNCHANGED) {
+    STEP(to_light(tone, both[i]));
+    STEP(into_gamut(transform(both[i], tone->to_target_primaries, ALL_FACTORS)));
+    if (CURVE != POWER_LAW) STEP(roll_off(tone, both[i]));
+    STEP(fourth_roots(both[i]));
+    STEP(to_signal(tone, both[i]));
+  }
+  return transform_pixels((Pixels){both[0], both[1]}, tone->to_codes, ALL_FACTORS);
 }
 
 SHAPED_KERNEL void tonemap(global const Tone* restrict tone, INPUT(in), OUTPUT(out)) {

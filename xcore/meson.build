@@ -67,6 +67,7 @@ core_sources = files(
   'operations/denoise/temporal_filter.cpp',
   'operations/denoise/wavelet.cpp',
   'operations/filter_taps.cpp',
+  'operations/fixed_row.cpp',
   'operations/gaussian.cpp',
   'operations/geometry.cpp',
   'operations/lens.cpp',

@@ -10,6 +10,16 @@ INLINE floatv maxv(floatv a, floatv b) { return a > b ? a : b; }
 #define code_to_float code_to_float
 INLINE floatv code_to_float(uintv code) { return to_float(as_intv(code)); }
 
+#if defined(round_to_int) && defined(narrow_words) && defined(shuffle_bytes)
+#define pack_bytes pack_bytes
+INLINE uintv pack_bytes(const floatv* v) {
+  const bytev runs = narrow_shorts(narrow_words(round_to_int(v[0]), round_to_int(v[1])),
+                                   narrow_words(round_to_int(v[2]), round_to_int(v[3])));
+  const intv order = 0x0c080400 + 0x01010101 * (LANE_INDEX & 3);
+  return as_uintv(shuffle_bytes(runs, as_bytev(order)));
+}
+#endif
+
 #if HAS_BUILTIN(__builtin_clz)
 #define leading_zeros leading_zeros
 INLINE int leading_zeros(uint v) { return v == 0 ? 32 : __builtin_clz(v); }
@@ -84,4 +94,59 @@ INLINE void gather_quads(global const float4* entries, intv index, floatv* eleme
   }
 }
 
+#if FIXED_POINT
+
+#define BYTES(count) uchar __attribute__((ext_vector_type(count), aligned(1)))
+typedef BYTES(2 * LANES) stored_half_bytev;
+
+#define load_widened load_widened
+INLINE shorts load_widened(global const uchar* p) {
+  return __builtin_convertvector(AT(global const, half_bytev, p), shorts);
+}
+INLINE void store_narrowed(global uchar* p, shorts v) {
+  AT(global, half_bytev, p) = __builtin_convertvector(v, stored_half_bytev);
+}
+
+// The compiler knows the best instructions for these, if each is one shuffle of one access.
+typedef BYTES(8 * LANES) stored_bytev2;
+typedef BYTES(12 * LANES) stored_bytev3;
+typedef BYTES(16 * LANES) stored_bytev4;
+#define FOUR_BYTES(each, i) each(i), each(i + 1), each(i + 2), each(i + 3)
+#define QUAD_BYTES(q, each)                                                             \
+  FOUR_BYTES(each, 16 * q), FOUR_BYTES(each, 16 * q + 4), FOUR_BYTES(each, 16 * q + 8), \
+      FOUR_BYTES(each, 16 * q + 12)
+#define SHUFFLED(a, b, each) __builtin_shufflevector(a, b, EACH_QUAD(QUAD_BYTES, each))
+#define EVERY_COUNT(i) (i) * step + k
+#define SAME(i) i
+#define NEXT(i) 4 * LANES + i
+#define TURNS2(i) i, 4 * LANES + i
+#define TURNS3(i) TURNS2(i), 8 * LANES + i
+#define TURNS4(i) TURNS3(i), 12 * LANES + i
+#define PICKED(n, index)                                       \
+  if (count == n && index < n) {                               \
+    enum { step = n, k = index % n };                          \
+    const stored_bytev##n all = AT(global const, bytev##n, p); \
+    v[k] = as_bytev(SHUFFLED(all, all, EVERY_COUNT));          \
+  }
+#define ALL_PICKED(n) PICKED(n, 0) PICKED(n, 1) PICKED(n, 2) PICKED(n, 3)
+#define JOINED(a, b)                                                                           \
+  __builtin_astype(                                                                            \
+      __builtin_shufflevector(a, b, EACH_QUAD(QUAD_BYTES, SAME), EACH_QUAD(QUAD_BYTES, NEXT)), \
+      stored_bytev2)
+
+#define load_interleaved load_interleaved
+INLINE void load_interleaved(global const uchar* p, int count, bytev* v) {
+#ifdef load_four_interleaved
+  if (count == 4) return load_four_interleaved(p, v);
+#endif
+  ALL_PICKED(2) ALL_PICKED(3) ALL_PICKED(4)
+}
+INLINE void store_interleaved(global uchar* p, int count, const bytev* v) {
+  const stored_bytev2 first = JOINED(v[0], v[1]);
+  if (count == 2) AT(global, bytev2, p) = SHUFFLED(first, first, TURNS2);
+  if (count == 3) AT(global, bytev3, p) = SHUFFLED(first, JOINED(v[2], v[2]), TURNS3);
+  if (count == 4) AT(global, bytev4, p) = SHUFFLED(first, JOINED(v[2], v[3]), TURNS4);
+}
+
+#endif
 #endif

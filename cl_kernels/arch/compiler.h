@@ -12,16 +12,27 @@
 #define CLANG_VECTORS 1
 #define CONVERT(type, v) __builtin_convertvector(v, WIDE(type))
 #define ALIGNMENT __attribute__((aligned(1)))
-/// The bytes of a vector of words.
-typedef char __attribute__((ext_vector_type(4 * LANES))) bytev;
-#define as_bytev(v) __builtin_astype(v, bytev)
 #else
 #define CLANG_VECTORS 0
 #define CONVERT(type, v) WIDE(GLUE(convert_, type))(v)
 #define ALIGNMENT
 #endif
 
-// So are their min and max.
+#ifndef FIXED_POINT
+#define FIXED_POINT 0
+#endif
+
+#if CLANG_VECTORS || FIXED_POINT
+/// A vector of words, seen as bytes or as shorts.
+typedef char __attribute__((ext_vector_type(4 * LANES))) bytev;
+typedef short __attribute__((ext_vector_type(2 * LANES))) shorts;
+typedef bytev __attribute__((aligned(1))) stored_bytev;
+typedef shorts __attribute__((aligned(1))) stored_shorts;
+#define as_bytev(v) __builtin_astype(v, bytev)
+#define as_shorts(v) __builtin_astype(v, shorts)
+#endif
+
+// The min and max of CPU drivers are library code too.
 #if SERIAL
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

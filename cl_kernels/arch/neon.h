@@ -1,7 +1,15 @@
-// Primitives for 64-bit Arm. NEON's builtins take vectors as bytes, and their true type as a number.
+// Primitives for 64-bit Arm. NEON's builtins take vectors as bytes, and their true type as a
+// number.
 #if CLANG_VECTORS && LANES == 4 && defined(__aarch64__)
 
-enum { NEON_S16X4 = 1, NEON_U8X8 = 16, NEON_S32X4 = 34, NEON_F32X4 = 41 };
+enum {
+  NEON_S16X4 = 1,
+  NEON_U8X8 = 16,
+  NEON_S8X16 = 32,
+  NEON_S16X8 = 33,
+  NEON_S32X4 = 34,
+  NEON_F32X4 = 41
+};
 
 #if HAS_BUILTIN(__builtin_elementwise_min) && HAS_BUILTIN(__builtin_elementwise_max)
 #define minv minv
@@ -21,20 +29,40 @@ INLINE intv floor_to_int(floatv v) {
 INLINE floatv root(floatv v) { return as_floatv(__builtin_neon_vsqrtq_v(as_bytev(v), NEON_F32X4)); }
 #endif
 
-#if HAS_BUILTIN(__builtin_neon_vcvtnq_s32_v) && HAS_BUILTIN(__builtin_neon_vqmovn_v) && \
-    HAS_BUILTIN(__builtin_neon_vqmovun_v)
-#define pack_bytes pack_bytes
-INLINE uintv pack_bytes(const floatv* v) {
-  char8 halves[4];
-  UNROLLED(i, 4) {
-    halves[i] = as_char8(__builtin_neon_vqmovn_v(
-        __builtin_neon_vcvtnq_s32_v(as_bytev(v[i]), NEON_S32X4), NEON_S16X4));
-  }
-  const char8 low = as_char8(__builtin_neon_vqmovun_v((char16)(halves[0], halves[1]), NEON_U8X8));
-  const char8 high = as_char8(__builtin_neon_vqmovun_v((char16)(halves[2], halves[3]), NEON_U8X8));
-  return as_uintv(((char16)(low, high)).s048c159d26ae37bf);
+#if HAS_BUILTIN(__builtin_neon_vcvtnq_s32_v)
+#define round_to_int(v) as_intv(__builtin_neon_vcvtnq_s32_v(as_bytev(v), NEON_S32X4))
+#endif
+
+#if HAS_BUILTIN(__builtin_neon_vqmovn_v) && HAS_BUILTIN(__builtin_neon_vqmovun_v)
+#define narrow_words narrow_words
+INLINE shorts narrow_words(intv a, intv b) {
+  return (short8)(as_short4(__builtin_neon_vqmovn_v(as_bytev(a), NEON_S16X4)),
+                  as_short4(__builtin_neon_vqmovn_v(as_bytev(b), NEON_S16X4)));
+}
+INLINE bytev narrow_shorts(shorts a, shorts b) {
+  return (char16)(as_char8(__builtin_neon_vqmovun_v(as_bytev(a), NEON_U8X8)),
+                  as_char8(__builtin_neon_vqmovun_v(as_bytev(b), NEON_U8X8)));
 }
 #endif
+
+#if HAS_BUILTIN(__builtin_neon_vqtbl1q_v)
+#define shuffle_bytes shuffle_bytes
+INLINE bytev shuffle_bytes(bytev v, bytev order) {
+  return as_bytev(__builtin_neon_vqtbl1q_v(v, order, NEON_S8X16));
+}
+#endif
+
+#if HAS_BUILTIN(__builtin_neon_vqrdmulhq_v)
+#define fraction_of fraction_of
+INLINE shorts fraction_of(shorts a, shorts b) {
+  return as_shorts(__builtin_neon_vqrdmulhq_v(as_bytev(a), as_bytev(b), NEON_S16X8));
+}
+#endif
+
+#define dot_pairs dot_pairs
+INLINE intv dot_pairs(shorts a, shorts b) {
+  return CONVERT(int, a.even) * CONVERT(int, b.even) + CONVERT(int, a.odd) * CONVERT(int, b.odd);
+}
 
 #define kept_wide kept_wide
 INLINE uintv kept_wide(uintv v) {

@@ -17,9 +17,13 @@ INLINE floatv clampv(floatv v, float low, float high) { return minv(maxv(v, low)
 INLINE floatv saturated(floatv v) { return clampv(v, 0, 1); }
 #endif
 
-// Reciprocals and square roots are good to about 14 bits or better, which is all that pictures need.
-#ifndef reciprocal
-INLINE floatv reciprocal(floatv v) { return SERIAL ? 1.0f / v : native_recip(v); }
+// Reciprocals and square roots are good to about 14 bits or better, which is all that pictures
+// need.
+#ifdef reciprocal
+#define DIVIDES 0
+#else
+#define DIVIDES SERIAL
+INLINE floatv reciprocal(floatv v) { return DIVIDES ? 1.0f / v : native_recip(v); }
 #endif
 #ifndef root
 INLINE floatv root(floatv v) { return SERIAL ? sqrt(v) : native_sqrt(v); }
@@ -28,6 +32,13 @@ INLINE floatv root(floatv v) { return SERIAL ? sqrt(v) : native_sqrt(v); }
 /// For positive, normal v.
 INLINE floatv inverse_root(floatv v) { return SERIAL ? 1.0f / root(v) : native_rsqrt(v); }
 #endif
+
+/// A quotient to nearly full precision. An estimate gets there by one step of Newton's method.
+INLINE floatv quotient(floatv a, floatv b) {
+  if (DIVIDES) return a / b;
+  const floatv r = reciprocal(b);
+  return a * (r + r * (1 - b * r));
+}
 
 // Between floats and integers
 

@@ -3,9 +3,9 @@
 #define FAMILY avx512
 #elif defined(__AVX2__)
 #define FAMILY avx2
-#elif defined(__SSE2__)
+#elif defined(__SSE4_1__)
 #define FAMILY sse
-#elif defined(__ARM_NEON)
+#elif defined(__aarch64__)
 #define FAMILY neon
 #else
 #define FAMILY untold

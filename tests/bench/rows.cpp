@@ -390,7 +390,10 @@ test::Picture scene(const FrameInfo& info) {
     const cv::Point centre{generator.uniform(0, info.width), generator.uniform(0, info.height)};
     cv::circle(picture.c[0], centre, 5 + i % 40, generator.uniform(0.15, 0.85) * top, cv::FILLED);
   }
-  return picture.noisy(top / 50);
+  picture = picture.noisy(top / 50);
+  // A camera's frames are opaque, and no peer weights colour by alpha.
+  if (info.format->alpha == Alpha::straight) picture.c[3] = top;
+  return picture;
 }
 
 }  // namespace clcam::bench

@@ -81,7 +81,8 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
   const auto say = [&](auto fact) { return answer(&fact, sizeof fact, room, value, size); };
   if (name == CL_DEVICE_TYPE && d.gpu) return say(cl_device_type{CL_DEVICE_TYPE_GPU});
   if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && d.separate_memory) return say(cl_bool{CL_FALSE});
-  if (name == CL_DEVICE_VENDOR_ID && d.gpu) return say(cl_uint{d.intel ? 0x8086U : 0x13b5U});
+  if (name == CL_DEVICE_VENDOR_ID && d.gpu)
+    return say(cl_uint{d.intel ? 0x8086U : d.nvidia ? 0x10deU : 0x13b5U});
   if (name == CL_DEVICE_IMAGE_SUPPORT && d.no_images) return say(cl_bool{CL_FALSE});
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && d.work_group > 0) return say(d.work_group);
   if (name == CL_DEVICE_LOCAL_MEM_SIZE && d.local_memory > 0) return say(cl_ulong{d.local_memory});
@@ -269,6 +270,14 @@ cl_int event_info(cl_event event, cl_event_info name, size_t room, void* value, 
   return status;
 }
 
+bool is_portable(cl_program program) {
+  size_t size = 0;
+  driver().clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
+  std::string source(size, '\0');
+  driver().clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
+  return !source.starts_with("#define PORTABLE 0");
+}
+
 void override_calls(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = device_info;
   table.clCreateBuffer = create_own_buffer;
@@ -277,9 +286,11 @@ void override_calls(cl_icd_dispatch& table) {
   table.clSetKernelArg = set_argument;
   table.clEnqueueNDRangeKernel = launch;
   table.clGetEventInfo = event_info;
-  table.clBuildProgram = [](auto... all) {
+  table.clBuildProgram = [](cl_program program, cl_uint count, const cl_device_id* devices,
+                            const char* options, auto... rest) {
     (locked(), ++state().counts.builds);
-    return driver().clBuildProgram(all...);
+    if (current().refuses_builtins && !is_portable(program)) options = "-Dkernel=refused";
+    return driver().clBuildProgram(program, count, devices, options, rest...);
   };
   table.clEnqueueWriteBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size,
                                   auto... rest) {
@@ -355,6 +366,7 @@ void install() {
   const char* given = std::getenv("CLCAM_TEST_DISGUISE");
   const std::string name = given != nullptr ? given : "";
   if (name == "discrete") state().usual = discrete;
+  if (name == "integrated") state().usual = integrated;
   if (name == "embedded" || name == "tiny") state().usual = embedded;
   if (name == "tiny") state().usual.work_group = 1;
   restore();

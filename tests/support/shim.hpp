@@ -20,18 +20,21 @@ struct Disguise {
   bool arm_import = false;
   bool old_arm_driver = false;  ///< It does not know the property that keeps caches in step.
   bool intel = false;           ///< Host pointers must be whole cache lines, or they are copied.
+  bool nvidia = false;
   bool refuses_host_pointers = false;
+  bool refuses_builtins = false;  ///< Its compiler takes only our portable kernels.
 };
 
-inline constexpr Disguise discrete{.gpu = true, .separate_memory = true};
+inline constexpr Disguise discrete{.gpu = true, .separate_memory = true, .nvidia = true};
+inline constexpr Disguise integrated{.gpu = true, .intel = true};
 inline constexpr Disguise embedded{.gpu = true,
                                    .separate_memory = true,
                                    .no_images = true,
                                    .work_group = 12,
                                    .local_memory = 1024};
 
-/// Must come before the first OpenCL call. CLCAM_TEST_DISGUISE=discrete, embedded or tiny sets
-/// the disguise that restore() returns to.
+/// Must come before the first OpenCL call. CLCAM_TEST_DISGUISE=discrete, integrated, embedded or
+/// tiny sets the disguise that restore() returns to.
 void install();
 void disguise(const Disguise& wanted);
 void restore();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <mutex>
 
 #include "device/disk_cache.hpp"
 #include "device/programs.hpp"
@@ -11,15 +13,15 @@ namespace clcam {
 namespace {
 
 /// A CPU wants vectors of one register, and long rows that stay in its first cache.
-constexpr DeviceTuning cpu(std::string_view family, int lanes, int canny_rows) {
+constexpr DeviceTuning cpu(std::string_view family, int lanes, bool fixed_point) {
   return {.family = family,
           .serial = true,
           .lanes = lanes,
+          .fixed_point = fixed_point,
           .group = {1, 1},
           .local_bytes = 512 << 10,
           .groups_per_unit = 2,
-          .sobel_rows = 2,
-          .canny_rows = canny_rows,
+          .canny_rows = 6,
           .scale_tile = {{4096, 2}, 8192},
           .turn_tile = {{128, 128}, 65536},
           .wavelet_tile = {480, 32},
@@ -44,10 +46,11 @@ constexpr DeviceTuning lean_gpu(std::string_view family, Size group) {
 
 /// docs/drivers.md says which rows were measured, and where the others come from.
 constexpr std::array families{
-    cpu("avx512", 16, 6),
-    cpu("avx2", 8, 6),
-    cpu("sse", 4, 6),
-    cpu("neon", 4, 6),
+    cpu("avx512", 16, true),
+    cpu("avx2", 8, true),
+    cpu("sse", 4, true),
+    cpu("neon", 4, true),
+    cpu("cpu", 16, false),
     DeviceTuning{.family = "nvidia"},
     DeviceTuning{.family = "amd", .group = {64, 4}, .local_bytes = 32 << 10},
     lean_gpu("intel", {32, 4}),
@@ -72,13 +75,17 @@ std::string compilers_family(const cl::Context& context, const cl::Device& devic
                              const DeviceInfo& info) {
   const std::string source = embedded_file("arch/probe.cl").text;
   const std::string key = identity_of(info) + source;
+  static std::mutex mutex;
+  static std::map<std::string, std::string> answers;
+  const std::lock_guard lock(mutex);
+  if (answers.contains(key)) return answers[key];
   const DiskCache disk;
-  if (const auto known = disk.load(key)) return *known;
+  if (const auto known = disk.load(key)) return answers[key] = *known;
   cl::Program program(context, source);
   program.build({device}, "-w");
   const std::string name = program.getInfo<CL_PROGRAM_KERNEL_NAMES>();
   disk.store(key, name);
-  return name;
+  return answers[key] = name;
 }
 
 }  // namespace
@@ -87,8 +94,7 @@ const DeviceTuning& likely_tuning(const cl::Device& device, const DeviceInfo& in
   if (const std::string choice = users_choice(); !choice.empty()) return named(choice);
   if (info.kind == DeviceKind::cpu) {
     // A CPU driver with no native vectors spreads work-items over its SIMD lanes, like a GPU.
-    const cl_uint floats = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
-    return named(floats >= 16 ? "avx512" : floats >= 8 ? "avx2" : floats >= 4 ? "sse" : "generic");
+    return named(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>() >= 4 ? "cpu" : "generic");
   }
   switch (device.getInfo<CL_DEVICE_VENDOR_ID>()) {
     case vendor::nvidia:
@@ -106,7 +112,7 @@ const DeviceTuning& likely_tuning(const cl::Device& device, const DeviceInfo& in
 }
 
 const DeviceTuning& tuning_for(const cl::Context& context, const cl::Device& device,
-                         const DeviceInfo& info) {
+                               const DeviceInfo& info) {
   if (info.kind == DeviceKind::cpu && users_choice().empty()) {
     const std::string family = compilers_family(context, device, info);
     if (family != "untold") return named(family);

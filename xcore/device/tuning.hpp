@@ -20,6 +20,9 @@ struct DeviceTuning {
   /// A work-group is one thread of a CPU, which loops along rows.
   bool serial = false;
   int lanes = 4;
+  /// Whether 8-bit video is worth converting and scaling in 16-bit fixed point. That needs the
+  /// instruction set's own primitives.
+  bool fixed_point = false;
   Size group{32, 4};           ///< In work-items, for kernels that go by blocks.
   int local_bytes = 40 << 10;  ///< The most that a work-group takes. Several must fit at once.
   int groups_per_unit = 4;     ///< Of kernels whose scratch memory is global.
@@ -51,6 +54,6 @@ const DeviceTuning& likely_tuning(const cl::Device& device, const DeviceInfo& in
 /// The same, after asking a CPU's compiler which instructions it uses. PoCL's answers describe
 /// the machine that PoCL was built on.
 const DeviceTuning& tuning_for(const cl::Context& context, const cl::Device& device,
-                         const DeviceInfo& info);
+                               const DeviceInfo& info);
 
 }  // namespace clcam

@@ -115,6 +115,12 @@ Affine Affine::inverse() const {
   return result * diagonal({1, 1, 1}, {-rows[0][3], -rows[1][3], -rows[2][3]});
 }
 
+bool Affine::is_identity(int colours) const {
+  const cl_float16 own = argument();
+  const cl_float16 identity = Affine().argument();
+  return std::equal(own.s, own.s + 4L * colours, identity.s);
+}
+
 cl_float16 Affine::argument() const {
   cl_float16 result{};
   for (int i = 0; i < 12; ++i) result.s[i] = static_cast<float>(rows[i / 4][i % 4]);

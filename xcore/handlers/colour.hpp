@@ -31,6 +31,8 @@ struct Affine {
 
   /// The `matrix` and `used` arguments of transform() in cl_kernels/colour.h.
   [[nodiscard]] cl_float16 argument() const;
+  /// Whether, as floats, it leaves the first `colours` components as they are.
+  [[nodiscard]] bool is_identity(int colours) const;
   [[nodiscard]] int used_factors() const;
 };
 

@@ -5,17 +5,29 @@
 namespace clcam {
 namespace {
 
-bool only_moves_samples(const Format& in, const Format& out, const cl_float16& matrix) {
+bool only_moves_samples(const Format& in, const Format& out, const Affine& matrix) {
   const auto shape = [](const Format& f) {
     return std::tuple(f.model, f.depth, f.chroma_shift_x, f.chroma_shift_y, f.is_float());
   };
-  const cl_float16 identity = Affine().argument();
-  return shape(in) == shape(out) && !in.is_float() &&
-         std::equal(matrix.s, matrix.s + 4L * in.colours(), identity.s);
+  return shape(in) == shape(out) && !in.is_float() && matrix.is_identity(in.colours());
 }
 
 bool is_packed_rgb8(const Format& format) {
   return format.model == Model::rgb && format.sample == Sample::u8 && format.planes() == 1;
+}
+
+/// Whether convert_fixed.cl can do it. The matrix of a plain conversion is within its range.
+bool suits_fixed_point(const Setup& setup, const Affine& matrix) {
+  const auto is_halved_yuv8 = [](const Format& format) {
+    return format.sample == Sample::u8 && format.chroma_shift_x == 1 && format.alpha == Alpha::none;
+  };
+  const Format& from = *setup.in.format;
+  const Format& to = *setup.out.format;
+  const DeviceTuning& tuning = setup.runtime().tuning;
+  return tuning.fixed_point && matrix.rows == conversion(setup.in, setup.out).rows &&
+         setup.in.width % 2 == 0 && setup.in.width >= 4 * tuning.lanes &&
+         ((is_halved_yuv8(from) && is_packed_rgb8(to)) ||
+          (is_packed_rgb8(from) && is_halved_yuv8(to) && to.planes() > 1));
 }
 
 }  // namespace
@@ -35,11 +47,17 @@ void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) 
   matrix_ = matrix.argument();
   const Format& from = *setup.in.format;
   const Format& to = *setup.out.format;
-  const bool verbatim = only_moves_samples(from, to, matrix_);
+  const bool verbatim = only_moves_samples(from, to, matrix);
   reorders_ = verbatim && is_packed_rgb8(from) && is_packed_rgb8(to);
   if (reorders_) {
     return reorderer_.build(setup.runtime(), "reorder.cl", "reorder",
                             Defines().add("IN_FORMAT", from).add("OUT_FORMAT", to));
+  }
+  // The only define that callers give is for a dither, which needs the precision of floats.
+  if (defines.str().empty() && suits_fixed_point(setup, matrix)) {
+    defines.add("FIXED_POINT", 1).add("MOST_WIDTH", max_frame_side);
+    return painter_.build(setup, "convert_fixed", defines.add("FACTORS", matrix.used_factors()),
+                          {.chroma = Chroma::keep, .rows = 4});
   }
   // No sample needs rounding, so none needs a dither.
   if (verbatim) defines = Defines().add("VERBATIM", 1);

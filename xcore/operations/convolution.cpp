@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t most_side = 2 * most_reach + 1;
 
+using Half = std::array<cl_short, most_reach + 1>;
+
 /// Shared with convolve.cl, which explains it. It fits the 1 KB of the smallest constant memory.
 struct Weights {
   cl_int separable;
@@ -18,7 +20,26 @@ struct Weights {
   cl_float centre;
   std::array<cl_float, 2> bias;
   std::array<cl_float, most_side * most_side> weights;
+  cl_int is_blur;
+  cl_int reach_y;
+  std::array<Half, 2> halves;
 };
+
+/// One side of a row or a column in fixed point, scaled to a sum of 1, if it is symmetric and has
+/// no negative weight. The middle weight is halved, since its sample is added to itself.
+std::optional<Half> half_of_blur(const std::vector<double>& line) {
+  const double sum = std::reduce(line.begin(), line.end());
+  const std::size_t reach = line.size() / 2;
+  Half half{};
+  int left = 1 << 14;
+  for (std::size_t t = 0; t <= reach; ++t) {
+    const double share = line[reach + t] / sum;
+    if (!(share >= 0) || std::abs(share - line[reach - t] / sum) > 1e-6) return std::nullopt;
+    if (t > 0) left -= half.at(t) = static_cast<cl_short>(std::lround(share * (1 << 15)));
+  }
+  half[0] = static_cast<cl_short>(left);
+  return half;
+}
 
 /// A column and a row whose product is the kernel, to within a tenth of a 16-bit code.
 std::optional<std::pair<std::vector<double>, std::vector<double>>> separate(const Coefficients& k) {
@@ -86,25 +107,38 @@ void Convolution::plan(const Setup& setup, const Job& job) {
   const int reach = job.any_size ? most_reach : own_reach;
   const int reach_y = job.any_size ? most_reach : static_cast<int>(job.kernel.size() / 2);
 
-  Weights weights{.separable = 0, .reach = own_reach, .centre = 0, .bias{}, .weights{}};
+  double gain = job.centre;
+  for (const auto& row : job.kernel) gain = std::reduce(row.begin(), row.end(), gain);
+  Weights weights{};
+  weights.reach = own_reach;
+  weights.reach_y = static_cast<int>(job.kernel.size() / 2);
   weights.centre = static_cast<float>(job.centre);
   if (const auto factors = separate(job.kernel)) {
     weights.separable = 1;
     const int skipped = reach - own_reach;
     std::ranges::copy(factors->second, weights.weights.begin() + skipped);
     std::ranges::copy(factors->first, weights.weights.begin() + most_side + skipped);
+    const auto along = half_of_blur(factors->second);
+    const auto down = half_of_blur(factors->first);
+    if (along && down && job.centre == 0 && job.bias == 0 && std::abs(gain - 1) < 1e-6) {
+      weights.is_blur = 1;
+      weights.halves = {*along, *down};
+    }
   } else {
     auto* next = weights.weights.begin();
     for (const auto& row : job.kernel) next = std::ranges::copy(row, next).out;
   }
-  double gain = job.centre;
-  for (const auto& row : job.kernel) gain = std::reduce(row.begin(), row.end(), gain);
   weights.bias = biases(setup.in, job.bias, gain);
   weights_.upload(setup.runtime(), std::vector{weights});
 
+  const bool fixed_point =
+      setup.runtime().tuning.fixed_point && setup.in.format->sample == Sample::u8;
   const Size block{PlaneFilter::lanes(setup.runtime()), setup.runtime().tuning.convolve_rows};
   filter_.build(setup, "convolve",
-                Defines().add("REACH_Y", reach_y).add("VARIABLE_REACH", job.any_size ? 1 : 0),
+                Defines()
+                    .add("REACH_Y", reach_y)
+                    .add("VARIABLE_REACH", job.any_size ? 1 : 0)
+                    .add("FIXED_POINT", fixed_point ? 1 : 0),
                 {.reach = reach, .luma_only = job.luma_only, .block = block});
 }
 

@@ -5,27 +5,12 @@
 #include <cstring>
 
 #include "arithmetic.hpp"
+#include "operations/fixed_row.hpp"
 
 namespace clcam {
 namespace {
 
-// The layout of these three is shared with scale.cl, which explains them.
-struct Axis {
-  cl_int first, weights, taps, count, by_output;
-};
-
-struct Pass {
-  Axis down, along;
-  cl_int scratch, pitch, line_count;
-};
-
-struct Plan {
-  cl_float16 matrix;
-  cl_float4 border;
-  cl_int left, top, right, bottom;
-  cl_int tile_width, tile_height, tiles_across, tile_count, scratch_size;
-  std::array<Pass, 4> passes;
-};
+using namespace scaling;
 
 /// Sample i of a grid lies at `offset + i * pitch`, in the continuous coordinates of the frame.
 struct GridAxis {
@@ -89,10 +74,20 @@ int most_taps(ScaleMethod method) {
   return method == ScaleMethod::bilinear ? 2 : std::numeric_limits<int>::max();
 }
 
+/// Whether the kernel gets scale_fixed.h's way too. That does not depend on the sizes, so that a
+/// zoom compiles nothing.
+bool suits_fixed_point(const Setup& setup, const Scaler::Job& job) {
+  const Format& format = *setup.in.format;
+  const bool is_packed_422 = format.chroma_shift_x > 0 && format.planes() == 1;
+  return setup.runtime().tuning.fixed_point && &format == setup.out.format &&
+         format.sample == Sample::u8 && !is_packed_422 && !job.geometry.turned() &&
+         (format.alpha == Alpha::none || format.planes() == 1);
+}
+
 /// Collects the words that the kernel reads: the plan, and then the tables.
 class PlanBuilder {
  public:
-  PlanBuilder(const Setup& setup, const Scaler::Job& job)
+  PlanBuilder(const Setup& setup, const Scaler::Job& job, bool has_fixed_point)
       : setup_(setup),
         lanes_(setup.device->info().lanes),
         turned_(job.geometry.turned()),
@@ -110,6 +105,8 @@ class PlanBuilder {
     plan_.right = picture.x + picture.width;
     plan_.top = row(picture.y);
     plan_.bottom = row(picture.y + picture.height);
+    bool is_fixed = has_fixed_point && picture.size() == setup.out.size() &&
+                    job.matrix.is_identity(setup.in.format->colours());
     for (int p = 0; p < 4; ++p) {
       if (components(p) == 0) continue;
       const AxisMap along = axis_map(setup, job.geometry, p, false);
@@ -118,12 +115,15 @@ class PlanBuilder {
       const Size count = setup.out.samples(p / 2);
       // Lanes that pick their own samples cost more the further apart those lie.
       const bool by_output = !turned_ && steps_.at(p) > 8 && taps.taps > 8;
-      plan_.passes.at(p).along = append(taps, turned_ ? count.height : count.width, by_output);
-      plan_.passes.at(p).down =
-          append(filter_taps(job.method, axis_map(setup, job.geometry, p, true)),
-                 turned_ ? count.width : count.height, false);
+      plan_.passes[p].along = append(taps, turned_ ? count.height : count.width, by_output);
+      plan_.passes[p].down = append(filter_taps(job.method, axis_map(setup, job.geometry, p, true)),
+                                    turned_ ? count.width : count.height, false);
+      is_fixed = is_fixed && append_fixed(p, taps);
     }
     choose_tile();
+    if (!is_fixed) plan_.fixed_pitch = 0;
+    // Two lines of shorts.
+    plan_.scratch_size = std::max(plan_.scratch_size, plan_.fixed_pitch);
     std::memcpy(words_.data(), &plan_, sizeof plan_);
   }
 
@@ -153,6 +153,19 @@ class PlanBuilder {
     return axis;
   }
 
+  /// Adds the tables that pass p needs in fixed point, if that will do.
+  bool append_fixed(int p, const FilterTaps& along) {
+    const int grid = p / 2;
+    const RowShape shape{setup_.in.format->component.at(grid).step, setup_.in.samples(grid).width,
+                         setup_.out.samples(grid).width};
+    const auto row = append_fixed_row(words_, along, shape, lanes_);
+    if (!row || plan_.passes[p].down.taps > MOST_FIXED_TAPS) return false;
+    plan_.fixed_rows[grid] = *row;
+    // Windows, and the second tap of a last pair, stick out of a line.
+    plan_.fixed_pitch = std::max(plan_.fixed_pitch, round_up(row->samples + 32, 32));
+    return true;
+  }
+
   /// Lays out the lines for tiles of this size, and returns the floats that they take.
   int lay_out(Size tile) {
     // A line begins on a vector and ends on a chunk or a window of filter_lines.
@@ -163,7 +176,7 @@ class PlanBuilder {
       Size size = tile;
       if (p >= 2) size = {tile.width / 2, tile.height >> setup_.out.format->chroma_shift_y};
       if (turned_) std::swap(size.width, size.height);
-      Pass& pass = plan_.passes.at(p);
+      Pass& pass = plan_.passes[p];
       const double reach = std::ceil(steps_.at(p) * (size.width - 1)) + 1 + pass.along.taps;
       const int length = static_cast<int>(std::min<double>(reach, setup_.in.width));
       pass.scratch = floats;
@@ -211,10 +224,15 @@ class PlanBuilder {
 
 void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
   Runtime& runtime = setup.runtime();
-  PlanBuilder builder(setup, job);
-  tiles_.plan(runtime, builder.plan().scratch_size, builder.plan().tile_count, defines);
+  // The only define that callers give is for a dither, which needs the precision of floats.
+  const bool fixed_point = defines.str().empty() && suits_fixed_point(setup, job);
+  PlanBuilder builder(setup, job, fixed_point);
+  const int bands = divide_up<int>(setup.out.samples().height, FIXED_BAND_ROWS);
+  tiles_.plan(runtime, builder.plan().scratch_size, fixed_point ? bands : builder.plan().tile_count,
+              defines);
   defines.add("IN_FORMAT", *setup.in.format)
       .add("OUT_FORMAT", *setup.out.format)
+      .add("FIXED_POINT", fixed_point ? 1 : 0)
       .add("FACTORS", job.matrix.used_factors())
       .add("MOST_TAPS", most_taps(job.method))
       .add("WEIGHS_ALPHA", is_weighted(setup, job) ? 1 : 0)
@@ -224,7 +242,7 @@ void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
   kernel_.build(runtime, "scale.cl", "scale", defines);
   // Room for the tables of any crop, so that zooming allocates nothing.
   const std::size_t sides = setup.in.width + setup.in.height + setup.out.width + setup.out.height;
-  tables_.reserve(runtime, 32 * sides * sizeof(cl_int));
+  tables_.reserve(runtime, (fixed_point ? 64 : 32) * sides * sizeof(cl_int));
   tables_.upload(runtime, builder.take_words());
 }
 
