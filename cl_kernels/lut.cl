@@ -84,5 +84,5 @@ INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
 
 SHAPED_KERNEL void lut(global const Lut* restrict table, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), table};
-  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), false);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), !SERIAL);
 }

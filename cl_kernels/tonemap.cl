@@ -109,5 +109,5 @@ INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
 
 SHAPED_KERNEL void tonemap(global const Tone* restrict tone, INPUT(in), OUTPUT(out)) {
   const Job job = {IMAGE(in, IN_FORMAT), tone};
-  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), false);
+  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), !SERIAL);
 }

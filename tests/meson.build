@@ -65,7 +65,7 @@ core_tests = files(
 core = executable(
   'core-tests', core_tests,
   include_directories: '../xcore',
-  cpp_args: '-DCLCAM_TESTS="@0@"'.format(meson.current_source_dir()),
+  cpp_args: '-DCLCAM_SOURCE="@0@"'.format(meson.project_source_root()),
   objects: libclcam.extract_objects('device/disk_cache.cpp', 'text.cpp'),
   dependencies: [testing_dep, opencl, cpp.find_library('opencv_calib3d')],
   override_options: 'optimization=1',

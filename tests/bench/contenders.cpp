@@ -39,7 +39,7 @@ GstContext* shared_context() {
 
 /// A padded frame stands for a decoder's own memory. Others come from the element's pool.
 Buffer source_buffer(const Harness& harness, const Input& input) {
-  if (input.layout.padding > 0) return to_buffer(input.host);
+  if (input.layout.padding > 0 || Input::is_never_pooled) return to_buffer(input.host);
   Buffer in =
       own(gst_harness_create_buffer(harness.get(), gst_buffer_get_size(input.buffer.get())));
   GstMapInfo map;

@@ -10,6 +10,9 @@ bool on_gpu();
 
 /// The scene in each form that a contender reads.
 struct Input {
+  /// Whether elements get ordinary memory at every size, as from a source that ignores our pool.
+  static inline bool is_never_pooled = false;
+
   Input(const FrameInfo& info, test::Layout layout);
 
   test::Layout layout;

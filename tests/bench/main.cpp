@@ -1,9 +1,10 @@
 // Times each row through each of our interfaces and through its peers, and prints the ratios.
 //
-//   bench [--size=WxH]... [--only=REGEX] [--peers=FILE] [--time=MS] [--benchmark_filter=REGEX]
+//   bench [--size=WxH]... [--only=REGEX] [--peers=FILE] [--time=MS] [--ordinary] [other flags]
 //
 // --only picks among the columns and peers. FILE has further peers' times at 3840x2160, as lines of
-// "row<TAB>peer<TAB>milliseconds". --time is how long each row is raced. Other flags are Google Benchmark's.
+// "row<TAB>peer<TAB>milliseconds". --time is how long each row is raced. Other flags are Google
+// Benchmark's.
 #include <benchmark/benchmark.h>
 
 #include <chrono>
@@ -36,6 +37,8 @@ Options parse(const std::vector<std::string>& flags) {
       options.sizes.push_back({std::stoi(parts[1]), std::stoi(parts[2])});
     } else if (flag.starts_with("--only=")) {
       options.only = flag.substr(7);
+    } else if (flag == "--ordinary") {
+      Input::is_never_pooled = true;
     } else if (flag.starts_with("--time=")) {
       options.time = std::chrono::milliseconds(std::stoi(flag.substr(7)));
     } else if (flag.starts_with("--peers=")) {

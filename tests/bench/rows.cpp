@@ -370,10 +370,12 @@ std::vector<Row> rows(Size size, bool gpu) {
                          add_denoising, add_raw_and_hdr})
     add(table);
   if (!gpu) return table.rows;
+  const Peer stock = table.rows[0].peers.back();
   for (Row& row : table.rows) row.peers.clear();
   const char* gl =
       "glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload";
-  table.rows[0].peers = {{"GL elements", Peer::Kind::element, gl},
+  table.rows[0].peers = {stock,
+                         {"GL elements", Peer::Kind::element, gl},
                          {"GL elements, queued", Peer::Kind::queued, gl}};
   return table.rows;
 }

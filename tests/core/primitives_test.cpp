@@ -1,5 +1,5 @@
 // What cl_kernels/arch/ has for this device's instruction set, against the portable versions.
-#include <cstring>
+#include <filesystem>
 
 #include "clcam/log.hpp"
 #include "testing.hpp"
@@ -7,9 +7,14 @@
 namespace clcam::test {
 namespace {
 
+/// A copy of the tests that runs on another machine is started in the project's folder.
+std::string source_file(const std::string& name) {
+  return std::filesystem::exists(name) ? name : CLCAM_SOURCE "/" + name;
+}
+
 std::unique_ptr<Handler> applier(bool portable) {
   const DeviceInfo& info = device()->info();
-  return make("program", {{"location", CLCAM_TESTS "/core/primitives.cl"},
+  return make("program", {{"location", source_file("tests/core/primitives.cl")},
                           {"launch", "task"},
                           {"options", text("-w -DPORTABLE=", portable, " -DLANES=", info.lanes,
                                            " -DSERIAL=", info.serial, " -DROUNDS_TO_NEAREST=1")}});

@@ -5,8 +5,8 @@
 namespace clcam {
 namespace {
 
-/// With the caller's own, four threads come close to the speed of PCI Express.
-constexpr unsigned most_threads = 3;
+/// With the caller's own, six threads come close to the speed of PCI Express.
+constexpr unsigned most_threads = 5;
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include "device/includes.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <utility>
 #include <vector>
 
@@ -116,6 +117,31 @@ bool has_includes(std::string_view source) {
     found |= directive.starts_with("include");
   });
   return found;
+}
+
+std::string with_true_lines(const std::string& log, std::string_view code) {
+  std::vector<std::string> places{""};
+  std::string file = "source";
+  int number = 1;
+  const std::regex mark(R"re(line (\d{1,9})(?: "(.*)")?)re");
+  for_each_line(code, [&](std::string_view, std::string_view directive) {
+    places.push_back(text(file, ':', number++));
+    std::match_results<std::string_view::const_iterator> parts;
+    if (!directive.starts_with("line") ||
+        !std::regex_match(directive.begin(), directive.end(), parts, mark))
+      return;
+    number = std::stoi(parts[1]);
+    if (parts[2].matched) file = parts[2];
+  });
+  const std::regex place(R"(<kernel>:(\d{1,9}))");
+  std::string result;
+  auto rest = log.begin();
+  for (std::smatch found; std::regex_search(rest, log.end(), found, place);
+       rest = found[0].second) {
+    const std::size_t line = std::stoi(found[1]);
+    result += found.prefix().str() + (line < places.size() ? places[line] : found.str());
+  }
+  return result.append(rest, log.end());
 }
 
 }  // namespace clcam

@@ -24,4 +24,8 @@ std::string with_includes(const SourceFile& file, const FindInclude& find);
 /// Whether any #include is left for the compiler.
 bool has_includes(std::string_view source);
 
+/// NVIDIA's compiler ignores #line, and writes "<kernel>:N" for line N of all the code. This puts
+/// in the files and lines that the directives in `code` give.
+std::string with_true_lines(const std::string& log, std::string_view code);
+
 }  // namespace clcam

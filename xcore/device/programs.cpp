@@ -81,8 +81,8 @@ cl::Program Programs::get(std::string_view file, const std::string& defines) {
 
 cl::Program Programs::build_own(std::string_view file, const std::string& defines) {
   const auto attempt = [&](bool portable) {
-    const std::string code = text("#define PORTABLE ", portable, '\n', device_defines_, defines,
-                                  embedded_source(file));
+    const std::string code =
+        text("#define PORTABLE ", portable, '\n', device_defines_, defines, embedded_source(file));
     return build({std::string(file), code, own_options}).program;
   };
   if (portable_) return attempt(true);
@@ -156,8 +156,9 @@ cl::Program Programs::compile(const Source& source) {
       clBuildProgram(program(), 1, &device_(), source.options.c_str(), nullptr, nullptr);
   const cl::Error error(status, "clBuildProgram");
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS) {
-    fail(Errc::compile, to_error(error).what(), '\n',
-         trimmed(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+    fail(
+        Errc::compile, to_error(error).what(), '\n',
+        trimmed(with_true_lines(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source.code)));
   }
   if (status != CL_SUCCESS) throw cl::Error(error);
   return program;

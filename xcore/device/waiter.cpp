@@ -18,7 +18,7 @@ using Clock = std::chrono::steady_clock;
 void doze(Clock::time_point waiting_since) {
   const Clock::duration waited = Clock::now() - waiting_since;
   if (waited < 100us) return std::this_thread::yield();
-  std::this_thread::sleep_for(std::min<Clock::duration>(waited / 6, 1ms));
+  std::this_thread::sleep_for(std::min<Clock::duration>(waited / 12, 1ms));
 }
 
 std::exception_ptr wait_for_all(const Events& events, bool poll) {

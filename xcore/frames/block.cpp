@@ -7,6 +7,12 @@
 namespace clcam {
 namespace {
 
+/// Each event that a kernel waits for slows its launch, even one that has long been complete.
+void forget_if_complete(cl::Event& event) {
+  if (event() != nullptr && event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE)
+    event = cl::Event();
+}
+
 /// A device buffer and a pinned host copy, each made when first needed.
 class MirroredBlock final : public Block {
  public:
@@ -57,8 +63,10 @@ class MirroredBlock final : public Block {
       runtime().to_device.flush();
     }
     on_device_ = true;
+    if (!upload) forget_if_complete(upload_);
     if (access == Access::read) return {buffer_, existing({upload_}), upload};
     on_host_ = false;
+    forget_if_complete(download_);
     return {buffer_, existing({upload_, download_}), upload};
   }
 

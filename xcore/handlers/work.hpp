@@ -1,6 +1,7 @@
 // The part of a Handler that lives on a device.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "clcam/pool.hpp"
@@ -85,9 +86,12 @@ struct Work {
   /// Retires finished frames, waiting while more than `allowed` are in flight.
   void land(std::size_t allowed, Statistics& statistics) {
     try {
-      while (flights.size() > allowed ||
-             (!flights.empty() && is_complete(flights.front().kernels.back()))) {
-        device->runtime().waiter.wait(flights.front().kernels);
+      while (!flights.empty()) {
+        const Events& kernels = flights.front().kernels;
+        if (!std::all_of(kernels.rbegin(), kernels.rend(), is_complete)) {
+          if (flights.size() <= allowed) return;
+          device->runtime().waiter.wait(kernels);
+        }
         record_time(flights.front(), statistics);
         flights.pop_front();
       }
