@@ -40,10 +40,16 @@ INLINE Around surround(Pair block, Margins margins) {
   return around;
 }
 
+/// For filters that load many rows. Unaligned vectors of their small samples would gain little over
+/// single ones, and take half as long again to compile.
+INLINE Pair load_block(Image im, int c, int x, int y, Fit fit) {
+  return load_pair(im, c, x, y, fit == ALIGNED ? ALIGNED : AT_EDGE);
+}
+
 /// Component c around the block at x, in row y or the one that stands in for it.
 INLINE Around load_around(Image im, int c, int x, int y, Fit fit) {
   y = within(y, im.height);
-  return surround(load_pair(im, c, x, y, fit), load_margins(im, c, x, y));
+  return surround(load_block(im, c, x, y, fit), load_margins(im, c, x, y));
 }
 
 typedef struct {

@@ -1,9 +1,13 @@
 // convolve.cl's way for a symmetric blur of 8-bit samples, in fixed point and a row at a time.
+//
+// Both passes weight the mean of two opposite samples. To make the most of 16 bits, values count
+// from the middle code with 8 bits after the point, and weights are negated: -1 fits where 1 does
+// not.
 #include "fixed_point.h"
 #include "plane.h"
 
-/// The bits after the point in a line. The sum of two samples then fills a short.
-#define LINE_POINT 6
+/// Adding this moves a value between counting from 0 and counting from the middle code.
+#define MIDDLE ((short)0x8000)
 #define SHORTS (2 * LANES)
 /// The vectors that a step sums side by side, which make two of bytes.
 #define CHUNK 4
@@ -22,10 +26,11 @@ INLINE void blur_down(Plane plane, constant short* factors, int reach, int y, in
           plane.in + (size_t)MIN(y + t, plane.rows - 1) * plane.in_stride + start + i;
       UNROLLED(k, CHUNK) {
         const shorts both = load_widened(above + k * SHORTS) + load_widened(below + k * SHORTS);
-        sums[k] += fraction_of(both << LINE_POINT, factors[t]);
+        sums[k] -= fraction_of(both << 7 ^ MIDDLE, factors[t]);
       }
     }
-    UNROLLED(k, CHUNK) AT(private, shorts, line + i + k * SHORTS) = sums[k];
+    // Halved, so that the sum of two is their mean.
+    UNROLLED(k, CHUNK) AT(private, shorts, line + i + k * SHORTS) = sums[k] >> 1;
   }
 }
 
@@ -49,21 +54,21 @@ INLINE void blur_along(Plane plane, constant short* factors, int reach, int y, i
                        const short* line) {
   FOR_WHOLE_BLOCKS(i, CHUNK * SHORTS, end - start) {
     shorts sums[CHUNK];
-    UNROLLED(k, CHUNK) sums[k] = 1 << (LINE_POINT - 1);
+    UNROLLED(k, CHUNK) sums[k] = (short)(MIDDLE + 128);
     TAP_LOOP for (int t = 0; t <= reach; ++t) {
       UNROLLED(k, CHUNK)
-        sums[k] += fraction_of(either_side(plane, line + i + k * SHORTS, t), factors[t]);
+        sums[k] -= fraction_of(either_side(plane, line + i + k * SHORTS, t), factors[t]);
     }
     UNROLLED(k, CHUNK) {
       const int x = start + i + k * SHORTS;
       const shorts given = load_widened(plane.in + (size_t)y * plane.in_stride + x);
       store_narrowed(plane.out + (size_t)y * plane.out_stride + x,
-                     SHORTS_WHERE(is_copied) ? given : sums[k] >> LINE_POINT);
+                     SHORTS_WHERE(is_copied) ? given : sums[k] >> 8);
     }
   }
 }
 
-/// Each half of the weights begins with half of the middle one, and has 15 bits after the point.
+/// `along` and `down` have the weight of each pair of samples, from the middle outwards.
 /// Returns false, having done nothing, for rows that are not whole pixels of at least a chunk.
 INLINE bool blur_rows(Plane plane, constant short* along, constant short* down, int2 reach,
                       int top) {

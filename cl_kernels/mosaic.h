@@ -30,7 +30,7 @@ INLINE Pair develop(Mosaic m, Pair codes, int y) {
 INLINE Around load_mosaic(Mosaic m, int x, int y, Fit fit) {
   const int line = within(y, m.raw.height);
   const Margins margins = load_margins(m.raw, 0, x, line);
-  return surround(develop(m, load_pair(m.raw, 0, x, line, fit), y),
+  return surround(develop(m, load_block(m.raw, 0, x, line, fit), y),
                   (Margins){develop(m, margins.before, y), develop(m, margins.after, y)});
 }
 

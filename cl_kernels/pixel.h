@@ -6,9 +6,11 @@
 
 /// How the samples that are accessed together lie in their row, which must exist.
 typedef enum {
-  AT_EDGE,    // They may stick out of it, and go one by one: loads repeat the edge, stores stop at it.
+  AT_EDGE,    // They may stick out of it, and go one by one: loads repeat the edge, stores stop at
+              // it.
   UNALIGNED,  // They are all within it.
-  ALIGNED,    // Also, the image is_aligned(), and x is a multiple of their number or CLANG_VECTORS holds.
+  ALIGNED,    // Also, the image is_aligned(), and x is a multiple of their number or CLANG_VECTORS
+              // holds.
 } Fit;
 
 /// For a block at a multiple of BLOCK.
@@ -35,19 +37,21 @@ INLINE Colour no_colour(void) {
   return colour;
 }
 
-/// LANES integers of one to four bytes each. If they are not aligned as a vector, they may still be
-/// so one by one.
+/// LANES integers of one to four bytes each.
 INLINE uintv load_integers(global const uchar* p, int size, Fit fit) {
   if (CLANG_VECTORS || fit == ALIGNED) {
     if (size == 1) return CONVERT(uint, AT(global const, ucharv, p));
     if (size == 2) return kept_wide(CONVERT(uint, AT(global const, ushortv, p)));
     return size == 3 ? load_triples(p) : AT(global const, uintv, p);
   }
-  if (size == 2 && (size_t)p % 2 == 0) return CONVERT(uint, WIDE(vload)(0, (global const ushort*)p));
-  if (size == 4 && (size_t)p % 4 == 0) return WIDE(vload)(0, (global const uint*)p);
-  uintv v = 0;
-  UNROLLED(i, LANES)
-    UNROLLED_UP_TO(b, 4, size) LANE(uint, v, i) |= (uint)p[i * size + b] << 8 * b;
+  // A driver makes the widest loads of these that its device has for any alignment.
+  uintv v;
+  UNROLLED(i, LANES) {
+    LANE(uint, v, i) = size == 1   ? p[i]
+                       : size == 2 ? as_ushort(vload2(i, p))
+                       : size == 3 ? as_uint((uchar4)(vload3(i, p), 0))
+                                   : as_uint(vload4(i, p));
+  }
   return v;
 }
 
@@ -57,8 +61,6 @@ INLINE void store_integers(global uchar* p, int size, Fit fit, uintv v) {
     if (size == 2) AT(global, ushortv, p) = CONVERT(ushort, v);
     if (size == 3) store_triples(p, v);
     if (size == 4) AT(global, uintv, p) = v;
-  } else if (size == 2 && (size_t)p % 2 == 0) {
-    WIDE(vstore)(CONVERT(ushort, v), 0, (global ushort*)p);
   } else if (size == 4 && (size_t)p % 4 == 0) {
     WIDE(vstore)(v, 0, (global uint*)p);
   } else {
@@ -108,7 +110,8 @@ INLINE floatv load_spaced(Image im, int c, int x, int spacing, int y) {
 INLINE floatv load(Image im, int c, int x, int y, Fit fit) {
   if (fit == AT_EDGE) return load_spaced(im, c, x, 1, y);
   const int unit = unit_bytes(im.format, c);
-  return decode(im.format, load_bits(row(im, c, y) + x * unit, unit, offset_bytes(im.format, c), fit));
+  return decode(im.format,
+                load_bits(row(im, c, y) + x * unit, unit, offset_bytes(im.format, c), fit));
 }
 
 INLINE Pair split_pair(floatv low, floatv high) {

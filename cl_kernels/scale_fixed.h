@@ -3,14 +3,18 @@
 // Samples stay interleaved as they are in memory. Each output row is first filtered down the
 // input's columns into a line of shorts. Along that line, a quad of output samples loads a window
 // of eight shorts, shuffles the two taps of each sample together, and multiplies them in one step.
+//
+// To make the most of 16 bits, lines count from the middle code, and weights are negated: -1 fits
+// where 1 does not.
 #include "fixed_point.h"
 #include "scale.h"
 
-/// The bits after the point in lines.
-#define LINE_POINT (SAMPLE_POINT + WEIGHT_POINT - 15)
 #define SHORTS (2 * LANES)
 
 typedef SCRATCH short* Lines[2];
+
+/// The bits after the point in a line.
+INLINE int line_point(PlanPointer plan) { return SAMPLE_POINT + plan->weight_point - 15; }
 
 /// The bytes of a vector of pixels that hold alpha or padding.
 INLINE intv alpha_bytes(void) {
@@ -24,14 +28,15 @@ INLINE bool filter_down(PlanPointer plan, Axis down, FixedRow along, Image in, i
   const size_t pitch = stride(in, plane_of(in.format, c));
   short factors[MOST_FIXED_TAPS];
   for (int t = 0; t < down.taps; ++t)
-    factors[t] = to_fixed(weights(plan, down, y)[t * LANES], WEIGHT_POINT).s0;
+    factors[t] = to_fixed(-weights(plan, down, y)[t * LANES], plan->weight_point).s0;
   intv all = -1;
   FOR_WHOLE_BLOCKS(x, 4 * SHORTS, along.samples) {
-    shorts sums[4] = {0};
+    shorts sums[4];
+    UNROLLED(k, 4) sums[k] = (short)(-128 << line_point(plan));
     TAP_LOOP for (int t = 0; t < clampi(down.taps, 1, MOST_TAPS); ++t) {
       global const uchar* p = first + t * pitch + x;
       UNROLLED(k, 4)
-        sums[k] += fraction_of(load_widened(p + k * SHORTS) << SAMPLE_POINT, factors[t]);
+        sums[k] -= fraction_of(load_widened(p + k * SHORTS) << SAMPLE_POINT, factors[t]);
       if (WEIGHS_ALPHA) all &= AT(global const, intv, p) & AT(global const, intv, p + VECTOR_BYTES);
     }
     UNROLLED(k, 4) AT(SCRATCH, shorts, line + x + k * SHORTS) = sums[k];
@@ -58,19 +63,20 @@ INLINE void filter_along(PlanPointer plan, FixedRow along, int windows, int step
   global const int* starts = (global const int*)plan + along.starts;
   global const stored_bytev* table =
       (global const stored_bytev*)((global const int*)plan + along.vectors);
+  const int point = line_point(plan) + plan->weight_point;
   const int pairs = MOST_TAPS <= 2 ? 1 : MAX(along.pairs, 1);
   FOR_WHOLE_BLOCKS(x, VECTOR_BYTES, along.outputs) {
     intv sums[2][4];
     UNROLLED(k, 4) {
-      UNROLLED(r, 2) sums[r][k] = 1 << (LINE_POINT + WEIGHT_POINT - 1);
+      UNROLLED(r, 2) sums[r][k] = 257 << (point - 1);  // The middle code, and a half.
       const bytev order = *table++;
       TAP_LOOP for (int pair = 0; pair < pairs; ++pair) {
         const shorts factors = as_shorts(*table++);
         UNROLLED(r, 2)
-          sums[r][k] +=
+          sums[r][k] -=
               dot_pairs(pick_taps(lines[r] + 2 * pair * step, starts, order, windows), factors);
       }
-      UNROLLED(r, 2) sums[r][k] >>= LINE_POINT + WEIGHT_POINT;
+      UNROLLED(r, 2) sums[r][k] >>= point;
       starts += LANES / 4;
     }
     UNROLLED(r, 2) {

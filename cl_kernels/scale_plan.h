@@ -24,11 +24,9 @@ typedef struct {
 } Pass;
 
 enum {
-  /// Each tap rounds to 1/64 of a code, and many would add up.
+  /// Each tap is rounded, and many would add up.
   MOST_FIXED_TAPS = 16,
   FIXED_BAND_ROWS = 8,
-  /// The bits after the point in weights.
-  WEIGHT_POINT = 14,
 };
 
 /// The filter along the rows of a plane, for scale_fixed.h. It counts interleaved samples.
@@ -48,6 +46,7 @@ typedef struct {
   int tile_width, tile_height, tiles_across, tile_count, scratch_size;
   Pass passes[4];          ///< Index: 2 * output grid + input grid.
   int fixed_pitch;         ///< The shorts in a line, or 0 if fixed point will not do.
+  int weight_point;        ///< Its weights' bits after the point: 15, or 14 if one is above 1.
   FixedRow fixed_rows[2];  ///< For each grid.
 } Plan;
 

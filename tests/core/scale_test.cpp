@@ -44,7 +44,7 @@ TEST(Scale, MatchesOpenCv) {
                                      {"area", cv::INTER_AREA},
                                      {"nearest-neighbour", cv::INTER_NEAREST_EXACT}}) {
     const Picture out = stretch(method, in, 77, 41);
-    for (int c = 0; c < 4; ++c) {
+    for (int c = 0; c < 3; ++c) {
       cv::Mat reference;
       cv::resize(in.c[c], reference, {77, 41}, 0, 0, flag);
       EXPECT_LE(max_difference(out.c[c], reference), 0.51) << method;

@@ -25,19 +25,20 @@ struct Weights {
   std::array<Half, 2> halves;
 };
 
-/// One side of a row or a column in fixed point, scaled to a sum of 1, if it is symmetric and has
-/// no negative weight. The middle weight is halved, since its sample is added to itself.
+/// A row or a column as blur_fixed.h takes it, scaled to a sum of 1, if it is symmetric and has no
+/// negative weight.
 std::optional<Half> half_of_blur(const std::vector<double>& line) {
   const double sum = std::reduce(line.begin(), line.end());
   const std::size_t reach = line.size() / 2;
   Half half{};
-  int left = 1 << 14;
-  for (std::size_t t = 0; t <= reach; ++t) {
+  // Rounding the running sum, from the outside in, keeps the total exact.
+  double outer = 0;
+  for (int t = static_cast<int>(reach); t >= 0; --t) {
     const double share = line[reach + t] / sum;
     if (!(share >= 0) || std::abs(share - line[reach - t] / sum) > 1e-6) return std::nullopt;
-    if (t > 0) left -= half.at(t) = static_cast<cl_short>(std::lround(share * (1 << 15)));
+    const double before = std::exchange(outer, t == 0 ? 32768 : outer + 65536 * share);
+    half.at(t) = static_cast<cl_short>(std::lround(before) - std::lround(outer));
   }
-  half[0] = static_cast<cl_short>(left);
   return half;
 }
 

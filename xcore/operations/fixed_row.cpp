@@ -12,14 +12,14 @@ namespace {
 
 constexpr int window_shorts = 8;
 
-/// Each output's weights, two to a word. Rounding their running sum keeps the total exact.
-std::vector<cl_int> paired_weights(const FilterTaps& filter, int outputs, int pairs) {
+/// Each output's negated weights, two to a word. Rounding their running sum keeps the total exact.
+std::vector<cl_int> paired_weights(const FilterTaps& filter, int outputs, int pairs, int point) {
   std::vector<cl_int> words(static_cast<std::size_t>(outputs) * pairs);
   for (int i = 0; i < outputs; ++i) {
     double sum = 0.5;
     for (int t = 0; t < filter.taps; ++t) {
       const double before = std::floor(sum);
-      sum += filter.weights[i * filter.taps + t] * (1 << WEIGHT_POINT);
+      sum -= std::ldexp(filter.weights[i * filter.taps + t], point);
       words[i * pairs + t / 2] |= (static_cast<int>(std::floor(sum) - before) & 0xffff)
                                   << (t % 2 * 16);
     }
@@ -35,7 +35,7 @@ cl_int bytes_of(int first, int second) {
 }  // namespace
 
 std::optional<FixedRow> append_fixed_row(std::vector<cl_int>& words, const FilterTaps& filter,
-                                         RowShape shape, int lanes) {
+                                         RowShape shape, int lanes, int weight_point) {
   const int step = shape.step;
   const int block = 4 * lanes;
   const auto [least, most] = std::ranges::minmax(std::span(filter.first).first(shape.outputs));
@@ -51,7 +51,7 @@ std::optional<FixedRow> append_fixed_row(std::vector<cl_int>& words, const Filte
   row.starts = static_cast<int>(words.size());
   row.vectors = round_up(row.starts + vectors * lanes / 4, lanes);
   words.resize(row.vectors + vectors * (1 + row.pairs) * lanes);
-  const auto weights = paired_weights(filter, shape.outputs, row.pairs);
+  const auto weights = paired_weights(filter, shape.outputs, row.pairs, weight_point);
   for (int quad = 0; quad < vectors * lanes / 4; ++quad) {
     // Narrowing a block's four vectors to bytes puts their first quads first, and so on.
     const int vector = quad / (lanes / 4);

@@ -19,6 +19,6 @@ struct RowShape {
 /// Appends its tables to `words`. None if a row is too short for vectors of `lanes` words, or if
 /// the filter is too long or its samples lie too far apart.
 std::optional<FixedRow> append_fixed_row(std::vector<cl_int>& words, const FilterTaps& filter,
-                                         RowShape shape, int lanes);
+                                         RowShape shape, int lanes, int weight_point);
 
 }  // namespace clcam::scaling

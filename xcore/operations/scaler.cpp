@@ -105,6 +105,10 @@ class PlanBuilder {
     plan_.right = picture.x + picture.width;
     plan_.top = row(picture.y);
     plan_.bottom = row(picture.y + picture.height);
+    // Only a filter with negative lobes can have a weight above 1.
+    const bool is_sharp = job.method == ScaleMethod::catrom ||
+                          job.method == ScaleMethod::mitchell || job.method == ScaleMethod::lanczos;
+    plan_.weight_point = is_sharp ? 14 : 15;
     bool is_fixed = has_fixed_point && picture.size() == setup.out.size() &&
                     job.matrix.is_identity(setup.in.format->colours());
     for (int p = 0; p < 4; ++p) {
@@ -158,7 +162,7 @@ class PlanBuilder {
     const int grid = p / 2;
     const RowShape shape{setup_.in.format->component.at(grid).step, setup_.in.samples(grid).width,
                          setup_.out.samples(grid).width};
-    const auto row = append_fixed_row(words_, along, shape, lanes_);
+    const auto row = append_fixed_row(words_, along, shape, lanes_, plan_.weight_point);
     if (!row || plan_.passes[p].down.taps > MOST_FIXED_TAPS) return false;
     plan_.fixed_rows[grid] = *row;
     // Windows, and the second tap of a last pair, stick out of a line.
