@@ -117,5 +117,6 @@ SHAPED_KERNEL void debayer(float2 levels, constant float4* balance, constant Fin
                            INPUT(in), INPUT(green), OUTPUT(out)) {
   const Job job = {open_mosaic(IMAGE(in, IN_FORMAT), levels, *balance), IMAGE(green, GREEN_FORMAT),
                    finish};
-  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.mosaic.raw), true);
+  paint(&job, IMAGE(out, OUT_FORMAT),
+        is_aligned(job.mosaic.raw) && (!GUIDED || is_aligned(job.green)), true);
 }

@@ -31,7 +31,7 @@ shared_module('denoise-trial', 'quality/trial.cpp', objects: libclcam.extract_al
 gtest = dependency('gtest')
 shim = shared_library('shim', 'support/shim.cpp', dependencies: [threads, dependency('dl')])
 testing_dep = declare_dependency(
-  link_with: [static_library('testing', 'support/testing.cpp', dependencies: [support_dep, gtest]), shim],
+  link_with: [static_library('testing', 'support/quirks.cpp', 'support/testing.cpp', dependencies: [support_dep, gtest]), shim],
   dependencies: [support_dep, gtest],
 )
 

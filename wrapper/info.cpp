@@ -33,13 +33,16 @@ void list_devices() {
                                   "used in place, in whole cache lines",
                                   "imported (cl_arm_import_memory_host)"};
   int index = 0;
-  for (const DeviceInfo& d : devices) {
+  for (DeviceInfo d : devices) {
+    // A CPU's tuning is certain only once it is open.
+    if (d.kind == DeviceKind::cpu) d = Device::open(std::to_string(index))->info();
     std::cout << index++ << ": " << d.name << " (" << kinds.at(static_cast<int>(d.kind)) << ")"
               << "\n  platform     " << d.platform << "\n  version      " << d.version
               << "\n  limits       " << d.compute_units << " compute units, work-groups of "
               << d.max_work_group << ", " << (d.local_memory >> 10) << " KiB of local memory, "
               << "buffers of " << (d.max_allocation >> 20) << " MiB"
-              << "\n  kernels      " << d.lanes << " lanes, "
+              << "\n  kernels      "
+              << "tuned as " << d.family << ": " << d.lanes << " lanes, "
               << (d.serial ? "a thread for each row or tile" : "a work-item for each block")
               << "\n  host memory  " << host_paths.at(static_cast<int>(d.host_memory))
               << "\n  dma-bufs     " << imports.at(static_cast<int>(d.dma_buf))

@@ -88,6 +88,11 @@ Node parse_yaml(std::string contents) {
                                contents.size());
   yaml_document_t document;
   if (yaml_parser_load(&parser, &document) == 0) {
+    if (parser.error == YAML_READER_ERROR) {
+      const auto read = std::string_view(contents).substr(0, parser.problem_offset);
+      fail(Errc::invalid_argument, "line ", std::ranges::count(read, '\n') + 1,
+           " is not UTF-8 text");
+    }
     const bool tab = parser.error == YAML_SCANNER_ERROR && *parser.buffer.pointer == '\t';
     fail(Errc::invalid_argument, "it is not valid YAML: line ", parser.problem_mark.line + 1, ": ",
          tab                         ? "YAML is indented with spaces, not tabs"
@@ -125,7 +130,10 @@ Node read_document(const std::string& path) {
     if (name.ends_with(".xml")) return parse_xml(contents);
     return name.ends_with(".json") ? parse_json(contents) : parse_yaml(contents);
   } catch (const Error& error) {
-    fail(error.cause(), path, ": ", error.what());
+    const bool is_binary = contents.find('\0') != std::string::npos;
+    fail(
+        error.cause(), path, ": ",
+        is_binary ? "it is binary or UTF-16; save it as YAML, XML or JSON in UTF-8" : error.what());
   }
 }
 

@@ -5,7 +5,7 @@
 #if FIXED_POINT
 
 #ifndef fraction_of
-/// a * b / 2^15, rounded. They must not both be -2^15.
+/// a * b / 2^15, rounded. If both are -2^15, the result is -2^15 or 2^15 - 1.
 INLINE shorts fraction_of(shorts a, shorts b) {
   UNROLLED(i, 2 * LANES) a[i] = (a[i] * b[i] + (1 << 14)) >> 15;
   return a;

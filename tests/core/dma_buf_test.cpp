@@ -92,7 +92,9 @@ TEST_P(DmaBufs, FlowWithoutLeaksAndAreImportedOnce) {
   EXPECT_EQ(c.statistics().mappings, imports ? 0 : 2U * frames);
   EXPECT_EQ(syncs_started, imports ? 0 : 2 * frames);
   EXPECT_EQ(syncs_ended, syncs_started);
-  EXPECT_TRUE(eventually([&] { return open_fd_count() == fds; }));
+  // There, the kernel still has the last input and output.
+  const int kept = GetParam() == "khr" && driver_keeps_arguments() ? 2 : 0;
+  EXPECT_TRUE(eventually([&] { return open_fd_count() == fds + kept; }));
 }
 
 TEST_P(DmaBufs, AreRefusedAsOutputIfReadOnly) {

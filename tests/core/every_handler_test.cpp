@@ -95,6 +95,7 @@ TEST_P(EveryHandler, AgreesOnSmallDevices) {
   };
   const Picture usual = twice(*busy());
   for (const std::size_t work_group : {1, 12, 64}) {
+    if (work_group < 64 && GetParam() == "denoise" && driver_cuts_loops_short()) continue;
     shim::Disguise small = shim::embedded;
     small.work_group = work_group;
     EXPECT_LE(max_difference(twice(*busy(disguised_device(small))), usual), 1) << work_group;

@@ -70,6 +70,8 @@ TEST_F(FixedPoint, KeepsEveryGreyGrey) {
 TEST_F(FixedPoint, ScalesAtAnyRatio) {
   for (const auto& [format, method] : {std::pair{"NV12", "lanczos"},
                                        {"I420", "bilinear"},
+                                       {"NV24", "bilinear"},
+                                       {"NV61", "bilinear"},
                                        {"RGB", "bilinear2"},
                                        {"RGBA", "catrom"}}) {
     for (const Size size : {Size{131, 41}, {267, 67}, {400, 99}, {611, 163}}) {

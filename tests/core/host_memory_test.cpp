@@ -22,7 +22,8 @@ Transfers convert_on(const shim::Disguise& disguise, std::size_t misalignment) {
   const Picture picture = Picture::random(info_of("NV12", 64, 32));
   const FrameInfo rgba = info_of("RGBA", 64, 32);
   shim::restore();
-  const Picture reference = run("convertscale", {}, picture, rgba);
+  const auto gpu = disguised_device(disguise);
+  const Picture reference = run(*make("convertscale", {}, gpu), picture, rgba);
   alignas(4096) static std::array<std::uint8_t, 32768> memory;
   memory.fill(7);
   const HostMemory host{memory.data(), memory.size()};
@@ -31,7 +32,7 @@ Transfers convert_on(const shim::Disguise& disguise, std::size_t misalignment) {
   const ExternalFrame out{rgba, {{{host, 8192 + misalignment, 256}}}};
   pack(picture, in);
 
-  Chain chain(disguised_device(disguise), picture.info);
+  Chain chain(gpu, picture.info);
   const int step = chain.add(Chain::input, "convertscale", rgba);
   std::atomic<bool> done = false;
   Request request{{in}, {}};

@@ -187,6 +187,12 @@ TEST(Program, SwapsSourceAndKeepsTheOldOneIfTheNewIsBroken) {
   EXPECT_TRUE(handler->take_warnings().empty());
 }
 
+TEST(Program, TakesAnArgumentNamedLikeABuiltInFunction) {
+  const Settings settings{{"source", plane_kernel(", int step", "out[y * out_stride + x] = step;")},
+                          {"args", "step=64"}};
+  EXPECT_EQ(run("program", settings, Picture::flat(info_of("GRAY8", 8, 8), 0)).c[0](0), 64);
+}
+
 TEST(Program, NamesWhatIsWrong) {
   const auto with = [](const Settings& settings) {
     return [settings] { run("program", settings, Picture::flat(info_of("GRAY8", 8, 8), 0)); };

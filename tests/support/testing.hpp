@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "quirks.hpp"
 #include "running.hpp"
 #include "shim.hpp"
 

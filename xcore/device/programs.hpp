@@ -51,6 +51,7 @@ class Programs {
   /// Any source, from the disk cache or the compiler. The notes are cached with the program.
   Built build(const Source& source, const Annotate& annotate = {});
 
+  [[nodiscard]] bool is_portable() const { return portable_; }
   [[nodiscard]] std::uint64_t compiles() const { return compiles_; }
 
  private:

@@ -20,6 +20,11 @@ class Runtime {
   explicit Runtime(const cl::CommandQueue& queue);
   ~Runtime();
 
+  /// Fixed point is faster than floats only with the instruction set's own primitives.
+  [[nodiscard]] bool has_fixed_point() const {
+    return tuning.fixed_point && !programs.is_portable();
+  }
+
   /// Throws, naming the limit, if the device cannot hold a buffer of this size.
   void check_size(std::size_t bytes) const;
   cl::Buffer allocate(std::size_t bytes, cl_mem_flags flags = 0);

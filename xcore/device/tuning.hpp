@@ -20,8 +20,7 @@ struct DeviceTuning {
   /// A work-group is one thread of a CPU, which loops along rows.
   bool serial = false;
   int lanes = 4;
-  /// Whether 8-bit video is worth converting and scaling in 16-bit fixed point. That needs the
-  /// instruction set's own primitives.
+  /// Whether 8-bit video is worth converting, scaling and blurring in 16-bit fixed point.
   bool fixed_point = false;
   Size group{32, 4};           ///< In work-items, for kernels that go by blocks.
   int local_bytes = 40 << 10;  ///< The most that a work-group takes. Several must fit at once.

@@ -96,7 +96,8 @@ class MirroredBlock final : public Block {
     if (host_ != nullptr) return;
     // Transfers run several times faster from a mapped buffer of this kind than from the heap.
     pinned_ = runtime().allocate(size(), CL_MEM_ALLOC_HOST_PTR);
-    host_ = static_cast<std::uint8_t*>(runtime().to_host.enqueueMapBuffer(
+    // The other queue may be full of downloads that wait for kernels.
+    host_ = static_cast<std::uint8_t*>(runtime().to_device.enqueueMapBuffer(
         pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size()));
     std::memset(host_, 0, size());
   }

@@ -29,8 +29,10 @@ Slices::Slices(Runtime& runtime, const ExternalFrame& host, const Frame& frame,
   for (int p = 0; p < frame.info.format->planes(); ++p) {
     const ExternalPlane& theirs = host.planes.at(p);
     const Plane& ours = frame.planes.at(p);
-    auto* first = static_cast<std::uint8_t*>(std::get<HostMemory>(theirs.memory).data) + theirs.offset;
+    auto* first =
+        static_cast<std::uint8_t*>(std::get<HostMemory>(theirs.memory).data) + theirs.offset;
     const std::size_t rows = frame.info.rows(p);
+    if (rows == 0) continue;
     const std::size_t step = divide_up(rows, divide_up(rows * ours.stride, slice_bytes));
     for (std::size_t y = 0; y < rows; y += step) {
       slices_.push_back({first + y * theirs.stride, theirs.stride, ours.offset + y * ours.stride,
@@ -47,9 +49,10 @@ Events Slices::upload(const cl::Buffer& buffer, const Events& after) const {
     std::uint8_t* pinned = pinned_ + slice.offset;
     copy_rows(pinned, slice.stride, slice.host, slice.host_stride, slice.row_bytes, slice.rows);
     const std::lock_guard lock(in_order);
-    const Events* before = transfers.empty() ? &after : nullptr;
+    cl::Event transfer;
     runtime_.to_device.enqueueWriteBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(), pinned,
-                                          before, &transfers.emplace_back());
+                                          transfers.empty() ? &after : nullptr, &transfer);
+    transfers.push_back(transfer);
     runtime_.to_device.flush();
   });
   return transfers;

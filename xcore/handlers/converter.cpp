@@ -23,9 +23,9 @@ bool suits_fixed_point(const Setup& setup, const Affine& matrix) {
   };
   const Format& from = *setup.in.format;
   const Format& to = *setup.out.format;
-  const DeviceTuning& tuning = setup.runtime().tuning;
-  return tuning.fixed_point && matrix.rows == conversion(setup.in, setup.out).rows &&
-         setup.in.width % 2 == 0 && setup.in.width >= 4 * tuning.lanes &&
+  const Runtime& runtime = setup.runtime();
+  return runtime.has_fixed_point() && matrix.rows == conversion(setup.in, setup.out).rows &&
+         setup.in.width % 2 == 0 && setup.in.width >= 4 * runtime.tuning.lanes &&
          ((is_halved_yuv8(from) && is_packed_rgb8(to)) ||
           (is_packed_rgb8(from) && is_halved_yuv8(to) && to.planes() > 1));
 }

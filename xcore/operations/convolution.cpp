@@ -133,7 +133,7 @@ void Convolution::plan(const Setup& setup, const Job& job) {
   weights_.upload(setup.runtime(), std::vector{weights});
 
   const bool fixed_point =
-      setup.runtime().tuning.fixed_point && setup.in.format->sample == Sample::u8;
+      setup.runtime().has_fixed_point() && setup.in.format->sample == Sample::u8;
   const Size block{PlaneFilter::lanes(setup.runtime()), setup.runtime().tuning.convolve_rows};
   filter_.build(setup, "convolve",
                 Defines()

@@ -167,6 +167,8 @@ class Debayer final : public OperationWith<DebayerParams> {
     balancing_ = false;
     const auto& gains = params.gains;
     const bool manual = params.white_balance == WhiteBalance::manual && !gains.empty();
+    warn_once(!gains.empty() && params.white_balance == WhiteBalance::off,
+              "gains has no effect without white-balance=manual");
     balance_.upload(runtime, std::vector{manual ? floats(gains[0], gains[1], gains[2], 0)
                                                 : floats(1, 1, 1, 0)});
   }

@@ -78,9 +78,10 @@ int most_taps(ScaleMethod method) {
 /// zoom compiles nothing.
 bool suits_fixed_point(const Setup& setup, const Scaler::Job& job) {
   const Format& format = *setup.in.format;
-  const bool is_packed_422 = format.chroma_shift_x > 0 && format.planes() == 1;
-  return setup.runtime().tuning.fixed_point && &format == setup.out.format &&
-         format.sample == Sample::u8 && !is_packed_422 && !job.geometry.turned() &&
+  // There is one table for each grid, in which all samples lie equally far from their neighbours.
+  const bool mixes_steps = format.chroma_shift_x > 0 ? format.planes() == 1 : format.planes() == 2;
+  return setup.runtime().has_fixed_point() && &format == setup.out.format &&
+         format.sample == Sample::u8 && !mixes_steps && !job.geometry.turned() &&
          (format.alpha == Alpha::none || format.planes() == 1);
 }
 
@@ -125,9 +126,13 @@ class PlanBuilder {
       is_fixed = is_fixed && append_fixed(p, taps);
     }
     choose_tile();
-    if (!is_fixed) plan_.fixed_pitch = 0;
-    // Two lines of shorts.
-    plan_.scratch_size = std::max(plan_.scratch_size, plan_.fixed_pitch);
+    if (has_fixed_point) {
+      // Two lines of shorts, with room for any crop. Windows and last pairs of taps stick out of
+      // one.
+      const int pitch = round_up(static_cast<int>(setup.in.row_bytes(0)) + 33, 32);
+      plan_.scratch_size = std::max(plan_.scratch_size, pitch);
+      plan_.fixed_pitch = is_fixed ? pitch : 0;
+    }
     std::memcpy(words_.data(), &plan_, sizeof plan_);
   }
 
@@ -165,8 +170,6 @@ class PlanBuilder {
     const auto row = append_fixed_row(words_, along, shape, lanes_, plan_.weight_point);
     if (!row || plan_.passes[p].down.taps > MOST_FIXED_TAPS) return false;
     plan_.fixed_rows[grid] = *row;
-    // Windows, and the second tap of a last pair, stick out of a line.
-    plan_.fixed_pitch = std::max(plan_.fixed_pitch, round_up(row->samples + 32, 32));
     return true;
   }
 

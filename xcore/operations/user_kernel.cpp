@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "device/kernel.hpp"
+#include "logging.hpp"
 #include "text.hpp"
 
 namespace clcam {
@@ -126,6 +127,8 @@ UserKernel::UserKernel(Runtime& runtime, const UserSource& source) {
   const std::string_view signature = pick_signature(signatures, source.kernel_name);
   kernel_ = cl::Kernel(program, std::string(split(signature, ";")[0]).c_str());
   read_signature(runtime, signature);
+  Log(LogLevel::info)("the kernel ", split(signature, ";")[0], " runs ",
+                      takes_images_ ? "on images" : "per plane");
   const auto required = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(runtime.device);
   if (required[0] != 0) {
     required_group_ = cl::NDRange(required[0], required[1]);
@@ -147,7 +150,9 @@ void UserKernel::read_signature(Runtime& runtime, std::string_view signature) {
   for (cl_uint i = 0; i + 1 < parts.size(); ++i) {
     const auto words = split(parts[i + 1], " ");
     const std::string type(words.at(1));
-    const std::string name(words.size() > 2 ? words[2] : "");
+    std::string name(words.size() > 2 ? words[2] : "");
+    // PoCL renames whatever has the name of a built-in function, such as step.
+    if (name.starts_with("_cl_")) name.erase(0, 4);
     if (type.find("image2d_t") != std::string::npos) {
       const bool out = words[0] == "written";
       (out ? out_image_ : in_image_) = i;
@@ -184,7 +189,10 @@ void UserKernel::read_signature(Runtime& runtime, std::string_view signature) {
 void UserKernel::set_values(const NamedValues& values) {
   for (const auto& [name, value] : values) {
     if (std::ranges::count(scalars_, name, &Scalar::name) == 0) {
-      fail(Errc::invalid_argument, "args: the kernel has no further argument called ", name);
+      std::vector<std::string> names(scalars_.size());
+      std::ranges::transform(scalars_, names.begin(), &Scalar::name);
+      fail(Errc::invalid_argument, "args: the kernel has no further argument called ", name,
+           "; it has ", names.empty() ? "none" : joined(names));
     }
   }
   for (const Scalar& scalar : scalars_) {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "logging.hpp"
 #include "operations/calibration.hpp"
 #include "operations/warper.hpp"
 #include "text.hpp"
@@ -108,6 +109,7 @@ class Warp final : public OperationWith<WarpParams> {
     }
     const Calibration calibration = chosen_calibration();
     warn_of_doubts(calibration, in);
+    log_once(calibration);
     job_ = {.homography = {},
             .lens = lens_for(calibration, in),
             .filter = params.filter,
@@ -197,6 +199,20 @@ class Warp final : public OperationWith<WarpParams> {
     return result;
   }
 
+  void log_once(const Calibration& calibration) {
+    if (params.calibration.empty()) return;
+    std::string facts =
+        text("the calibration is of a ",
+             calibration.model == LensModel::fisheye ? "fisheye" : "pinhole", " lens");
+    for (const auto& [name, numbers] : {std::pair{", size", &calibration.size},
+                                        {", intrinsics", &calibration.intrinsics},
+                                        {", distortion", &calibration.distortion}}) {
+      facts += numbers->empty() ? "" : name;
+      for (const double number : *numbers) facts += text(' ', number);
+    }
+    if (std::exchange(logged_, facts) != facts) Log(LogLevel::info)(facts);
+  }
+
   void warn_of_doubts(const Calibration& calibration, const FrameInfo& in) {
     warn_once(calibration.model == LensModel::none && !params.distortion.empty(),
               "distortion has no effect without lens=pinhole or lens=fisheye");
@@ -245,6 +261,7 @@ class Warp final : public OperationWith<WarpParams> {
   Warper::Job job_;
   double field_ = 0;  ///< The lens's field_of_view().
   Rect output_;
+  std::string logged_;
   Warper warper_;
 };
 
