@@ -5,8 +5,9 @@
 #include "fixed_point.h"
 #include "upsample.h"
 
-/// The bits after the point in the matrix's factors, and so in its results.
-#define FACTOR_POINT 13
+/// The bits after the point in the matrix's factors, and so in its results. Those for RGB
+/// reach 2.2.
+#define FACTOR_POINT (IN_FORMAT.sub_x ? 13 : 14)
 #define RESULT_POINT (SAMPLE_POINT + FACTOR_POINT - 15)
 /// Chroma is taken from its middle, so that grey stays exactly grey.
 #define MIDDLE (IN_FORMAT.sub_x ? 128 : 0)

@@ -47,7 +47,10 @@ TEST_P(AnyDraw, GivesForAPartOfAPaddedFrameWhatItGivesForThatPictureAlone) {
   const char* wanted = std::getenv("CLCAM_TEST_DRAWS");  // NOLINT(concurrency-mt-unsafe)
   cv::RNG generator(std::reduce(type.name.begin(), type.name.end(), 0));
   for (int left = wanted != nullptr ? std::stoi(wanted) : 2; left > 0;) {
-    const Format& from = draw_format(generator, [&](const Format& f) { return type.accepts(f); });
+    // The kernel that `program` is given is written for uchar.
+    const Format& from = draw_format(generator, [&](const Format& f) {
+      return type.accepts(f) && (type.name != "program" || f.depth <= 8);
+    });
     const Rect part{4 * generator.uniform(0, 5), 2 * generator.uniform(0, 5),
                     generator.uniform(1, 140), generator.uniform(1, 30)};
     const Picture whole = Picture::smooth({&from, 160, 40}).noisy(from.full_scale() / 30);

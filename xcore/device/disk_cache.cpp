@@ -69,6 +69,7 @@ bool DiskCache::is_writable() const {
 }
 
 void DiskCache::store(std::string_view key, std::string_view binary) const {
+  if (!is_writable()) return;
   std::string draft = file_for(key).string() + ".XXXXXX";
   const int fd = mkstemp(draft.data());
   if (fd < 0) return;

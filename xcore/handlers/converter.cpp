@@ -43,7 +43,7 @@ bool Converter::can_convert(const FrameInfo& in, const FrameInfo& out) {
                                   : chroma_site_y(out) > 0;
 }
 
-void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) {
+void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines, bool needs_floats) {
   matrix_ = matrix.argument();
   const Format& from = *setup.in.format;
   const Format& to = *setup.out.format;
@@ -53,8 +53,7 @@ void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines) 
     return reorderer_.build(setup.runtime(), "reorder.cl", "reorder",
                             Defines().add("IN_FORMAT", from).add("OUT_FORMAT", to));
   }
-  // The only define that callers give is for a dither, which needs the precision of floats.
-  if (defines.str().empty() && suits_fixed_point(setup, matrix)) {
+  if (!needs_floats && suits_fixed_point(setup, matrix)) {
     defines.add("FIXED_POINT", 1).add("MOST_WIDTH", max_frame_side);
     return painter_.build(setup, "convert_fixed", defines.add("FACTORS", matrix.used_factors()),
                           {.chroma = Chroma::keep, .rows = 4});

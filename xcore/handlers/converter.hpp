@@ -11,7 +11,8 @@ class Converter {
   /// False where chroma must move on its grid, or needs more rows than two: the Scaler does that.
   static bool can_convert(const FrameInfo& in, const FrameInfo& out);
 
-  void plan(const Setup& setup, const Affine& matrix, Defines defines = {});
+  void plan(const Setup& setup, const Affine& matrix, Defines defines = {},
+            bool needs_floats = false);
   void enqueue(Batch& batch, const Frame& in, const Frame& out);
 
  private:

@@ -59,6 +59,9 @@ class Operation {
   [[nodiscard]] virtual std::optional<Point> to_input(Point output) const { return output; }
 
   std::vector<std::string> warnings;
+  /// Set before plan(): the output is filtered and rounded once more as it is packed, so it has no
+  /// accuracy to spare.
+  bool is_rounded_again = false;
 
  protected:
   /// Warns when `holds` becomes true, and not again for each plan() in which it stays so.

@@ -78,6 +78,7 @@ void Runner::prepare(const FrameInfo& in, const FrameInfo& out) {
       each.planned = false;
     }
     if (!each.planned) {
+      each.operation->is_rounded_again = target.format->chroma_shift_x == 2;
       each.operation->plan(
           {device_, each.unpacker.plan(device_, source, Access::read),
            each.packer.plan(device_, target, Access::write, each.operation->dithers())});

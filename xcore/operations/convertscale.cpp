@@ -101,12 +101,13 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
     }
     Defines defines;
     if (params.dither) defines.add("DITHER", 1);
+    job.needs_floats = params.dither || is_rounded_again;
 
     // Where either could be needed both are built, so that a change of crop compiles nothing.
     const bool convertible = in.size() == out.size() && in.field == out.field &&
                              geometry_.orientation == Orientation::identity &&
                              Converter::can_convert(in, out);
-    if (convertible) converter_.plan(setup, job.matrix, defines);
+    if (convertible) converter_.plan(setup, job.matrix, defines, job.needs_floats);
     if (params.method == ScaleMethod::sampler && Warper::has_sampler(setup)) {
       warper_.plan(setup, sampling(job), defines);
       path_ = Path::sample;

@@ -231,8 +231,7 @@ class PlanBuilder {
 
 void Scaler::plan(const Setup& setup, const Job& job, Defines defines) {
   Runtime& runtime = setup.runtime();
-  // The only define that callers give is for a dither, which needs the precision of floats.
-  const bool fixed_point = defines.str().empty() && suits_fixed_point(setup, job);
+  const bool fixed_point = !job.needs_floats && suits_fixed_point(setup, job);
   PlanBuilder builder(setup, job, fixed_point);
   const int bands = divide_up<int>(setup.out.samples().height, FIXED_BAND_ROWS);
   tiles_.plan(runtime, builder.plan().scratch_size, fixed_point ? bands : builder.plan().tile_count,

@@ -15,6 +15,7 @@ class Scaler {
     ScaleMethod method = ScaleMethod::bilinear2;
     Affine matrix;
     std::optional<cl_float4> border;  ///< In output codes. Without it the picture fills the frame.
+    bool needs_floats = false;        ///< Whether fixed point would be too coarse.
   };
 
   void plan(const Setup& setup, const Job& job, Defines defines);
