@@ -64,7 +64,7 @@ INLINE void filter_anywhere(Image in, bool halved, Taps across, Taps down, float
     const intv x = across.first + tap % TAPS, y = down.first + tap / TAPS;
     Colour values = no_colour();
     EACH_COMPONENT(c) values.c[c] = fetch_anywhere(in, c, halved, x, y, border);
-    EACH_COMPONENT(c) sums->c[c] += weight_x * weight_y * weighted(c, values.c[c], values.c[ALPHA]);
+    EACH_COMPONENT(c) sums->c[c] += weighted(c, weight_x * weight_y, values.c[ALPHA]) * values.c[c];
   }
 }
 
@@ -86,16 +86,20 @@ INLINE void filter_inside(Image in, bool halved, Taps across, Taps down, Colour*
       Colour values = no_colour();
       EACH_COMPONENT(c) values.c[c] = fetch_inside(in, c, halved, across, down, i, j);
       const floatv weight = across.weights[i] * down.weights[j];
-      EACH_COMPONENT(c) sums->c[c] += weight * weighted(c, values.c[c], values.c[ALPHA]);
+      EACH_COMPONENT(c) sums->c[c] += weighted(c, weight, values.c[ALPHA]) * values.c[c];
     }
 }
 
-#if PERMUTES
-/// The fastest way, where the taps of all lanes lie in a few rows of 2 * LANES pixels, as they do unless
-/// the view is turned or shrunk much. Returns false, having done nothing, if they do not.
+/// With fewer lanes, gathers are faster.
+#define PICKS_FROM_ROWS (PERMUTES && LANES == 16)
+
+#if PICKS_FROM_ROWS
+/// The fastest way, where the taps of all lanes lie in a few rows of 2 * LANES pixels, as they do
+/// unless the view is turned or shrunk much. Returns false, having done nothing, if they do not.
 INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour* colour) {
   const int left = MIN(across.first.s0, across.first[LANES - 1]);
-  const int top = MIN(down.first.s0, down.first[LANES - 1]), last = MAX(down.first.s0, down.first[LANES - 1]);
+  const int top = MIN(down.first.s0, down.first[LANES - 1]),
+            last = MAX(down.first.s0, down.first[LANES - 1]);
   const int bottom = last + TAPS;
   const int start = MIN(left, columns(in, halved) - 2 * LANES);
   const intv column = across.first - start;
@@ -129,7 +133,7 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
           const uintv bits = as_uintv(units[j][i]);
           const floatv value = decode(in.format, bits >> 8 * offset_bytes(in.format, c));
           const floatv alpha = decode(in.format, bits >> 8 * offset_bytes(in.format, ALPHA));
-          colour->c[c] += down.weights[j] * across.weights[i] * weighted(c, value, alpha);
+          colour->c[c] += weighted(c, down.weights[j] * across.weights[i], alpha) * value;
         }
     }
   }
@@ -140,7 +144,7 @@ INLINE bool filter_nearby(Image in, bool halved, Taps across, Taps down, Colour*
 /// Filters the components of the full grid, or those of the halved one.
 INLINE void filter_grid(Image in, bool halved, floatv x, floatv y, float4 border, Colour* colour) {
   const Taps across = taps_at(x), down = taps_at(y);
-#if PERMUTES
+#if PICKS_FROM_ROWS
   if (filter_nearby(in, halved, across, down, colour)) return;
 #endif
   const int width = columns(in, halved), height = rows(in, halved);
