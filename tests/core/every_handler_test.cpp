@@ -94,8 +94,9 @@ TEST_P(EveryHandler, AgreesOnSmallDevices) {
     return run(handler, in), run(handler, in.noisy(4, 2));
   };
   const Picture usual = twice(*busy());
+  const bool needs_larger_groups = GetParam() == "denoise" && driver_cuts_loops_short();
   for (const std::size_t work_group : {1, 12, 64}) {
-    if (work_group < 64 && GetParam() == "denoise" && driver_cuts_loops_short()) continue;
+    if (work_group < 64 && needs_larger_groups) continue;
     shim::Disguise small = shim::embedded;
     small.work_group = work_group;
     EXPECT_LE(max_difference(twice(*busy(disguised_device(small))), usual), 1) << work_group;

@@ -14,22 +14,36 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// Sleeps grow with the wait, so that long kernels cost few wake-ups and short ones little delay.
-/// The shortest sleep that Linux gives outlasts a dozen short kernels, so at first there is none.
-void doze(Clock::time_point waiting_since) {
-  const Clock::duration waited = Clock::now() - waiting_since;
-  if (waited < 100us) return std::this_thread::yield();
-  std::this_thread::sleep_for(std::min<Clock::duration>(waited / 12, 1ms));
-}
+/// The shortest sleep that Linux gives outlasts a dozen short kernels. So a wait begins without
+/// any, unless this thread's last one showed that to be a waste.
+class Dozer {
+ public:
+  ~Dozer() {
+    if (has_dozed_) was_short = Clock::now() - start_ < 300us;
+  }
+
+  void doze() {
+    has_dozed_ = true;
+    const Clock::duration waited = Clock::now() - start_;
+    if (was_short && waited < 100us) return std::this_thread::yield();
+    std::this_thread::sleep_for(std::clamp<Clock::duration>(waited / 8, 50us, 1ms));
+  }
+
+ private:
+  static inline thread_local bool was_short = true;
+  Clock::time_point start_ = Clock::now();
+  bool has_dozed_ = false;
+};
 
 std::exception_ptr wait_for_all(const Events& events, bool poll) {
-  const auto start = Clock::now();
+  Dozer dozer;
   std::exception_ptr first_error;
   // The last is likely to end last, which leaves one wait in all.
   for (auto event = events.rbegin(); event != events.rend(); ++event) {
     try {
       while (!is_complete(*event)) {
         // A failed command makes clWaitForEvents fail too; is_complete() then names the cause.
-        if (poll || clWaitForEvents(1, &(*event)()) != CL_SUCCESS) doze(start);
+        if (poll || clWaitForEvents(1, &(*event)()) != CL_SUCCESS) dozer.doze();
       }
     } catch (...) {
       first_error = current_error();
