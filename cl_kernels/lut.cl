@@ -8,6 +8,7 @@
 typedef struct {
   float16 to_curves, to_cube, to_codes;  // The first two give positions in their tables.
   int curve_size, cube_size;
+  int padding[14];  // PoCL on Arm aligns a float16 to only 16 bytes, and would leave this out.
 } Lut;
 
 struct Job {

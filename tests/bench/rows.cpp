@@ -194,6 +194,7 @@ class Table {
 void add_conversions(Table& t) {
   t.convert("NV12", "RGBA",
             {cvt_color(cv::COLOR_YUV2RGBA_NV12), yuv_convert<2, 1>(libyuv::NV12ToABGR)});
+  t.convert("v210", "NV12");
   t.convert("NV12", "RGB",
             {cvt_color(cv::COLOR_YUV2RGB_NV12), yuv_convert<2, 1>(libyuv::NV12ToRAW)});
   t.convert("I420", "BGRx",
@@ -247,6 +248,9 @@ void add_scaling(Table& t) {
   t.add("tensor bilinear NV12", t.full("NV12"),
         {{"convertscale", {{"method", "bilinear"}}, info_of("RGBP_F32", 640, 640)}},
         {opencv_tensor(cv::INTER_LINEAR)});
+  t.add("scale NV12 to 8 columns", t.full("NV12"),
+        {{"convertscale", {{"add-borders", 0.0}}, info_of("NV12", 8, t.full("NV12").height)}},
+        {stock()});
   FrameInfo turned = t.full("NV12");
   std::swap(turned.width, turned.height);
   t.add("turn NV12", t.full("NV12"), {{"convertscale", {{"video-direction", "90r"}}, turned}},
@@ -310,6 +314,9 @@ void add_filters(Table& t, const char* format) {
 
 void add_all_filters(Table& t) {
   add_filters(t, "GRAY8");
+  t.filter("convolve sigma 20", "GRAY8", {{"sigma", 20.0}}, {opencv([](const Mat& in, Mat& out) {
+             cv::GaussianBlur(in, out, {}, 20, 20, cv::BORDER_REPLICATE);
+           })});
   for (const char* format : camera_formats) add_filters(t, format);
 }
 
@@ -330,6 +337,8 @@ void add_raw_and_hdr(Table& t) {
   if (layout_for(t.full("rggb")).padding == 0) bilinear.push_back(element("bayer2rgb"));
   t.add("debayer fast", t.full("rggb"), {{"debayer", {{"method", "fast"}}, t.full("RGBA")}},
         bilinear);
+  t.add("debayer fast from MIPI", t.full("rggb10p"),
+        {{"debayer", {{"method", "fast"}}, t.full("RGBA")}});
   t.add("debayer best to RGB", t.full("rggb"), {{"debayer", {}, t.full("RGB")}},
         {cvt_color(cv::COLOR_BayerBG2RGB_VNG, "OpenCV (VNG)")});
   for (const char* format : camera_formats)
