@@ -86,7 +86,9 @@ INLINE bool rows_are_aligned(Image im, bool for_blocks) {
   uint misaligned = 0;
   UNROLLED(c, 4) {
     const int bytes = (is_halved(f, c) ? LANES : 2 * LANES) * unit_bytes(f, c);
-    const uint alignment = !for_blocks ? sample_bytes(f) : bytes % 3 == 0 ? LANES : MIN(bytes, 4 * LANES);
+    const uint alignment = !for_blocks      ? sample_bytes(f)
+                           : bytes % 3 == 0 ? LANES
+                                            : MIN(bytes, 4 * LANES);
     if (has(f, c)) {
       misaligned |= ((uint)(size_t)row(im, c, 0) | stride(im, plane_of(f, c))) & (alignment - 1);
     }

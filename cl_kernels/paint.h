@@ -73,7 +73,8 @@ INLINE void paint(const Job* job, Image out, bool aligned, bool specialising) {
     for (; x < MIN(end, inside_end); x += BLOCK) paint_block(job, out, x, y, left, ALIGNED);
   }
   for (; !moves && x < end; x += BLOCK) {
-    const Fit fit = CLANG_VECTORS && specialising ? AT_EDGE : fit_of(x, out.width, aligned && !specialising);
+    const Fit fit =
+        CLANG_VECTORS && specialising ? AT_EDGE : fit_of(x, out.width, aligned && !specialising);
     paint_block(job, out, x, y, left, fit);
   }
 }

@@ -124,7 +124,9 @@ SHAPED_KERNEL void warp(constant View* view, SOURCE_ARGUMENTS, OUTPUT(out)) {
     _Pragma("nounroll") for (int b = 0; b < BATCH && start + b * BLOCK < out.width; ++b) {
       const int x = start + b * BLOCK;
       Colour halves[2];
-      REPEATED(part, 2, halves[part] = colour_at(view, SOURCE, spots[part][b], columns_of(x, part), y, false));
+      REPEATED(
+          part, 2,
+          halves[part] = colour_at(view, SOURCE, spots[part][b], columns_of(x, part), y, false));
       Pixels pixels = join_halves(halves[0], halves[1]);
       if (with_chroma) {
         const Colour chroma =

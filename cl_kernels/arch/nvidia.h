@@ -1,11 +1,11 @@
 // Primitives for NVIDIA's GPUs.
 #if defined(__NV_CL_C_VERSION) && !PORTABLE
 
-#define EACH_LANE_BY(instruction, v)            \
-  UNROLLED(i, LANES) {                          \
-    float lane = LANE(float, v, i);             \
-    asm(instruction " %0, %0;" : "+f"(lane));   \
-    LANE(float, v, i) = lane;                   \
+#define EACH_LANE_BY(instruction, v)          \
+  UNROLLED(i, LANES) {                        \
+    float lane = LANE(float, v, i);           \
+    asm(instruction " %0, %0;" : "+f"(lane)); \
+    LANE(float, v, i) = lane;                 \
   }
 
 // The hardware does this for free, but the compiler does not see it.

@@ -126,7 +126,8 @@ std::shared_ptr<Device> Device::adopt(_cl_command_queue* queue) try {
 }
 
 Device::Device(std::unique_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {
-  Log(LogLevel::info)("opened ", info().name, " (", info().platform, ", ", info().version, "), tuned as ", info().family);
+  Log(LogLevel::info)("opened ", info().name, " (", info().platform, ", ", info().version,
+                      "), tuned as ", info().family);
 }
 Device::~Device() = default;
 

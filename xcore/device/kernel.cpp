@@ -53,14 +53,17 @@ Grid Kernel::blocks(Size size, Size block) const {
   const std::size_t across = divide_up(size.width, block.width);
   const std::size_t down = divide_up(size.height, block.height);
   if (tuning_->serial) return {{1, down}, {1, 1}};
-  const auto width = std::min({static_cast<std::size_t>(tuning_->group.width), max_group_, max_items_.at(0)});
-  const auto height = std::min({static_cast<std::size_t>(tuning_->group.height), max_group_ / width, max_items_.at(1)});
+  const auto width =
+      std::min({static_cast<std::size_t>(tuning_->group.width), max_group_, max_items_.at(0)});
+  const auto height = std::min(
+      {static_cast<std::size_t>(tuning_->group.height), max_group_ / width, max_items_.at(1)});
   return {{round_up(across, width), round_up(down, height)}, {width, height}};
 }
 
 Grid Kernel::groups(int count, int items) const {
-  const auto size =
-      tuning_->serial ? 1 : std::min({static_cast<std::size_t>(items), max_group_, max_items_.at(0)});
+  const auto size = tuning_->serial
+                        ? 1
+                        : std::min({static_cast<std::size_t>(items), max_group_, max_items_.at(0)});
   return {{count * size}, {size}};
 }
 

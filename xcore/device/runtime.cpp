@@ -32,7 +32,8 @@ HostMemoryPath host_memory_path(const cl::Device& device, const DeviceInfo& info
   if (may_import_with(device, "cl_arm_import_memory_host"))
     return HostMemoryPath::arm_import_memory;
   const cl_uint id = device.getInfo<CL_DEVICE_VENDOR_ID>();
-  return id == vendor::intel || id == vendor::amd ? HostMemoryPath::aligned_in_place : HostMemoryPath::copy;
+  return id == vendor::intel || id == vendor::amd ? HostMemoryPath::aligned_in_place
+                                                  : HostMemoryPath::copy;
 }
 
 DeviceInfo tuned(DeviceInfo info, const DeviceTuning& tuning) {

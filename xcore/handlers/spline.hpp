@@ -23,7 +23,8 @@ struct Spline {
       const std::array fitted{start, 8 * a - 8 * b / 3 + c, (-56 * a + 40 * b - 16 * c) / 3,
                               (32 * a - 32 * b + 16 * c) / 3};
       for (int n = 0; n < 4; ++n)
-        spline.by_piece.at(i).at(n) = spline.by_power.at(n).at(i) = static_cast<float>(fitted.at(n));
+        spline.by_piece.at(i).at(n) = spline.by_power.at(n).at(i) =
+            static_cast<float>(fitted.at(n));
     }
     return spline;
   }

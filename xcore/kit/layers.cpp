@@ -68,8 +68,7 @@ void Halver::plan(Runtime& runtime, const Layers& layers) {
 void Halver::enqueue(Batch& batch, const Layers& layers, const Scratch& source, int grid,
                      const Scratch& pyramid, int last_grid, int components) {
   if (last_grid <= grid) return;
-  const Size tile{batch.runtime().tuning.pyramid_width,
-                  std::max(1 << (last_grid - grid - 1), 8)};
+  const Size tile{batch.runtime().tuning.pyramid_width, std::max(1 << (last_grid - grid - 1), 8)};
   const Tiling tiling = layers.tiling(grid + 1, tile, components);
   batch.launch(kernel_, kernel_.groups(tiling.count), layers.table(), tiling, grid, last_grid,
                source, pyramid);

@@ -18,7 +18,8 @@ class Median final : public OperationWith<MedianParams> {
     Defines defines;
     if (params.window == Window::cross) defines.add("CROSS", 1);
     // Samples are only compared, so a CPU's vectors can be full of them.
-    const int run = PlaneFilter::lanes(setup.runtime()) * (tuning.serial ? 32 / setup.in.format->sample_bits() : 1);
+    const int run = PlaneFilter::lanes(setup.runtime()) *
+                    (tuning.serial ? 32 / setup.in.format->sample_bits() : 1);
     filter_.build(setup, "median", defines,
                   {.reach = params.window == Window::five ? 2 : 1,
                    .luma_only = params.luma_only,
