@@ -97,12 +97,12 @@ TEST(Slices, CarryLargeFramesWithAnyPaddingBothWays) {
   const auto mirror =
       make("convertscale", {{"video-direction", "horiz"}}, disguised_device(shim::discrete));
   for (const auto& [width, padding] : {std::pair{1366, 42UL}, {1280, 0UL}}) {
-    const Picture in = Picture::random(info_of("Y444", width, 767));
+    const Picture in = Picture::random(info_of("Y444", width, 1023));
     Picture flipped = in;
     for (int c = 0; c < 3; ++c) cv::flip(in.c[c], flipped.c[c] = cv::Mat1d(), 1);
     const long writes = shim::counts().writes;
     EXPECT_EQ(max_difference(run(*mirror, in, in.info, {.padding = padding}), flipped), 0);
-    EXPECT_GT(shim::counts().writes - writes, 9);
+    EXPECT_GT(shim::counts().writes - writes, 5);
   }
 }
 

@@ -9,7 +9,7 @@ namespace clcam {
 namespace {
 
 /// A smaller slice costs more to enqueue than its overlap with others saves.
-constexpr std::size_t least_slice_bytes = 256 << 10;
+constexpr std::size_t least_slice_bytes = 1 << 20;
 constexpr std::size_t most_slices = 16;
 
 void copy_rows(std::uint8_t* to, std::size_t to_stride, const std::uint8_t* from,
