@@ -5,7 +5,7 @@
 
 namespace clcam {
 
-/// One message: Log(LogLevel::info)("opened ", name). Nothing is formatted unless someone listens.
+/// One message: Log{LogLevel::info}("opened ", name). Nothing is formatted unless someone listens.
 class Log {
  public:
   explicit Log(LogLevel level, SourcePlace place = SourcePlace::here())

@@ -106,7 +106,7 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
       return std::make_shared<Device>(std::make_unique<Runtime>(queue));
     } catch (const cl::Error& error) {
       trouble = to_error(error).what();
-      Log(LogLevel::warning)("cannot open ", candidate.info.name, ": ", trouble);
+      Log{LogLevel::warning}("cannot open ", candidate.info.name, ": ", trouble);
     }
   }
   fail(Errc::no_device, "no usable OpenCL 1.2 device was found",
@@ -126,7 +126,7 @@ std::shared_ptr<Device> Device::adopt(_cl_command_queue* queue) try {
 }
 
 Device::Device(std::unique_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {
-  Log(LogLevel::info)("opened ", info().name, " (", info().platform, ", ", info().version,
+  Log{LogLevel::info}("opened ", info().name, " (", info().platform, ", ", info().version,
                       "), tuned as ", info().family);
 }
 Device::~Device() = default;

@@ -39,9 +39,9 @@ void dump(const Programs::Source& source) {
   std::error_code shows_below;
   std::filesystem::create_directories(folder, shows_below);
   if (std::ofstream(path, std::ios::binary) << source.code << std::flush) {
-    Log(LogLevel::info)("saved ", path.string());
+    Log{LogLevel::info}("saved ", path.string());
   } else {
-    Log(LogLevel::warning)("cannot write ", path.string());
+    Log{LogLevel::warning}("cannot write ", path.string());
   }
 }
 
@@ -92,7 +92,7 @@ cl::Program Programs::build_own(std::string_view file, const std::string& define
     if (error.code() != Errc::compile) throw;
     cl::Program program = attempt(true);
     portable_ = true;
-    Log(LogLevel::warning)("using portable kernels from now on, since the compiler refused ", file,
+    Log{LogLevel::warning}("using portable kernels from now on, since the compiler refused ", file,
                            " with its own builtins: ", error.what());
     return program;
   }
@@ -109,14 +109,14 @@ Programs::Built Programs::build(const Source& source, const Annotate& annotate) 
       !has_includes(source.code) && source.options.find("-include") == std::string::npos;
   const std::string key = identity_ + source.options + '\n' + source.code;
   if (auto cached = cacheable ? load(key, source.options, annotate != nullptr) : std::nullopt) {
-    Log(LogLevel::info)("loaded ", source.name, " from the cache in ", milliseconds(), " ms");
+    Log{LogLevel::info}("loaded ", source.name, " from the cache in ", milliseconds(), " ms");
     return *cached;
   }
   Built built{compile(source), {}};
   if (annotate) built.notes = annotate(built.program);
   const bool kept = cacheable && disk_.is_writable();
   if (kept) store(key, built);
-  Log(LogLevel::info)("compiled ", source.name, " in ", milliseconds(), " ms",
+  Log{LogLevel::info}("compiled ", source.name, " in ", milliseconds(), " ms",
                       kept        ? ""
                       : cacheable ? "; not kept, since no cache folder is writable"
                                   : "; not kept, since the compiler found some of its includes");
@@ -133,7 +133,7 @@ std::optional<Programs::Built> Programs::load(const std::string& key, const std:
   return Built{program, *notes};
 } catch (const cl::Error& error) {
   // The driver may have changed without changing its version. The entry is then replaced.
-  Log(LogLevel::warning)("the driver refused a cached program: ", to_error(error).what());
+  Log{LogLevel::warning}("the driver refused a cached program: ", to_error(error).what());
   return std::nullopt;
 }
 

@@ -110,7 +110,7 @@ class MirroredBlock final : public Block {
                                           &download_);
       runtime().to_host.flush();
       if (writer_) ++writer_->downloads;
-      Log(LogLevel::frame)("downloading a result of ", size(), " bytes");
+      Log{LogLevel::frame}("downloading a result of ", size(), " bytes");
     }
     on_host_ = true;
   }

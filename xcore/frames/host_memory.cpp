@@ -14,6 +14,7 @@ namespace {
 constexpr std::uintptr_t cache_line = 64;
 
 /// Addresses that one buffer covers.
+// NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
 struct Span {
   std::uintptr_t start = 0;
   std::uintptr_t end = 0;

@@ -101,7 +101,7 @@ struct Importer::State {
   /// Logs how a frame travels: as news where that changes, and otherwise for each frame.
   void log_path(Access access, std::string_view how, std::string_view why = {}) {
     const bool is_news = std::exchange(last_path, {how, why}) != std::pair(how, why);
-    Log(is_news ? LogLevel::info : LogLevel::frame)(access == Access::read ? "input " : "output ",
+    Log{is_news ? LogLevel::info : LogLevel::frame}(access == Access::read ? "input " : "output ",
                                                     how, why.empty() ? "" : ", since ", why);
   }
 

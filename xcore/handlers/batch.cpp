@@ -27,7 +27,7 @@ cl::Buffer Batch::use(Storage& storage, Access access) {
   uses_.push_back({&block, access, use.buffer, use.hold});
   if (use.uploaded) {
     if (uploads_.empty()) ++statistics_->uploads;
-    Log(LogLevel::frame)("uploading ", block.size(), " bytes");
+    Log{LogLevel::frame}("uploading ", block.size(), " bytes");
     uploads_.push_back(uses_.back());
   }
   return use.buffer;

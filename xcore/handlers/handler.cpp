@@ -195,7 +195,7 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
   batch.runtime().compute.flush();
 
   const std::uint64_t frames = ++statistics.frames;
-  Log(LogLevel::frame)(type().name, " enqueued frame ", frames, " as ", batch.events().size(),
+  Log{LogLevel::frame}(type().name, " enqueued frame ", frames, " as ", batch.events().size(),
                        " commands, with ", work.flights.size(), " in flight");
   const std::uint64_t mapped = statistics.last_mapped;
   Block& result = Block::of(*out.planes[0].storage);

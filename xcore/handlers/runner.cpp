@@ -70,7 +70,7 @@ void Runner::prepare(const FrameInfo& in, const FrameInfo& out) {
       check_abilities(type_, source, target);
       if (source.to_string() + target.to_string() != each.in.to_string() + each.out.to_string() &&
           field != Field::bottom) {
-        Log(LogLevel::info)(type_.name, " takes ", source.to_string(), " to ", target.to_string());
+        Log{LogLevel::info}(type_.name, " takes ", source.to_string(), " to ", target.to_string());
       }
       each.operation->reset();
       each.in = source;

@@ -127,7 +127,7 @@ UserKernel::UserKernel(Runtime& runtime, const UserSource& source) {
   const std::string_view signature = pick_signature(signatures, source.kernel_name);
   kernel_ = cl::Kernel(program, std::string(split(signature, ";")[0]).c_str());
   read_signature(runtime, signature);
-  Log(LogLevel::info)("the kernel ", split(signature, ";")[0], " runs ",
+  Log{LogLevel::info}("the kernel ", split(signature, ";")[0], " runs ",
                       takes_images_ ? "on images" : "per plane");
   const auto required = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(runtime.device);
   if (required[0] != 0) {

@@ -210,7 +210,7 @@ class Warp final : public OperationWith<WarpParams> {
       facts += numbers->empty() ? "" : name;
       for (const double number : *numbers) facts += text(' ', number);
     }
-    if (std::exchange(logged_, facts) != facts) Log(LogLevel::info)(facts);
+    if (std::exchange(logged_, facts) != facts) Log{LogLevel::info}(facts);
   }
 
   void warn_of_doubts(const Calibration& calibration, const FrameInfo& in) {
