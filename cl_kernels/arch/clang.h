@@ -55,8 +55,10 @@ typedef __typeof__(((uintv)0).lo) ALIGNMENT stored_half_uintv;
 typedef __typeof__(((uintv)0).lo.lo) ALIGNMENT stored_quarter_uintv;
 #define THREE(n) n, n + 1, n + 2
 #define SPREAD_WORDS(q, _) THREE(3 * q), -1
+/// An index of -1 for the junk would leave the whole word undefined.
+#define TRIPLE(n) THREE(n), n
 #define SPREAD_BYTES(q, _) \
-  THREE(16 * q), -1, THREE(16 * q + 3), -1, THREE(16 * q + 6), -1, THREE(16 * q + 9), -1
+  TRIPLE(16 * q), TRIPLE(16 * q + 3), TRIPLE(16 * q + 6), TRIPLE(16 * q + 9)
 #define JOINED_BYTES(q, _) \
   THREE(16 * q), THREE(16 * q + 4), THREE(16 * q + 8), THREE(16 * q + 12), -1, -1, -1, -1
 #define JOINED_WORDS(q, _) THREE(4 * q)
@@ -64,7 +66,7 @@ typedef __typeof__(((uintv)0).lo.lo) ALIGNMENT stored_quarter_uintv;
 
 #define load_triples load_triples
 INLINE uintv load_triples(global const uchar* p) {
-  uintv words;
+  uintv words = 0;
   words.lo = AT(global const, half_uintv, p);
   words.hi.lo = AT(global const, quarter_uintv, p + 2 * LANES);
   const bytev bytes = as_bytev(__builtin_shufflevector(words, words, EACH_QUAD(SPREAD_WORDS, )));
