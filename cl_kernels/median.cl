@@ -1,5 +1,5 @@
 // Median filters, as networks of minima and maxima that share their work between rows.
-#include "plane.h"
+#include "kit/plane_filter.h"
 
 DEFINE_NEIGHBOURS(neighbours, Run, SAMPLE)
 
@@ -22,19 +22,19 @@ INLINE Run flip_floats(Run v, bool back) {
 }
 
 /// Each sample with its neighbours in row y, from left to right.
-INLINE void load_row(Plane plane, int x, int y, Run* v) {
+INLINE void load_row(PlanePair plane, int x, int y, Run* v) {
   Run span[MOST_SPAN_RUNS];
   load_span(plane, x, y, span);
   UNROLLED(i, 2 * REACH + 1) v[i] = flip_floats(neighbours(plane, span, i - REACH), false);
 }
 
-INLINE void store_median(Plane plane, int x, int y, Run v) {
+INLINE void store_median(PlanePair plane, int x, int y, Run v) {
   store_run(plane, x, y, flip_floats(v, true));
 }
 
 #if defined(CROSS)
 
-INLINE void filter_block(Job* job, Plane plane, int x, int y) {
+INLINE void filter_block(Arguments* args, PlanePair plane, int x, int y) {
   Run v[BLOCK_ROWS + 2][3];
   UNROLLED(r, BLOCK_ROWS + 2) load_row(plane, x, y + r - 1, v[r]);
   UNROLLED(r, BLOCK_ROWS) {
@@ -48,7 +48,7 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
 
 #elif REACH == 1
 
-INLINE void filter_block(Job* job, Plane plane, int x, int y) {
+INLINE void filter_block(Arguments* args, PlanePair plane, int x, int y) {
   Run v[BLOCK_ROWS + 2][3];
   UNROLLED(r, BLOCK_ROWS + 2) {
     load_row(plane, x, y + r - 1, v[r]);
@@ -65,7 +65,7 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
 
 #else
 
-INLINE void load_sorted(Plane plane, int x, int y, Run* v) {
+INLINE void load_sorted(PlanePair plane, int x, int y, Run* v) {
   load_row(plane, x, y, v);
   order(v, 0, 1), order(v, 3, 4), order(v, 2, 4), order(v, 2, 3), order(v, 1, 4);
   order(v, 0, 3), order(v, 0, 2), order(v, 1, 3), order(v, 1, 2);
@@ -96,7 +96,7 @@ INLINE Run median_of_eleven(const Run* six, const Run* five) {
   return median;
 }
 
-INLINE void filter_block(Job* job, Plane plane, int x, int y) {
+INLINE void filter_block(Arguments* args, PlanePair plane, int x, int y) {
   Run v[BLOCK_ROWS + 4][5];
   Run tens[BLOCK_ROWS / 2 + 1][10];
   REPEATED(r, 4, load_sorted(plane, x, y + r - 2, v[r]));
@@ -116,5 +116,5 @@ INLINE void filter_block(Job* job, Plane plane, int x, int y) {
 #endif
 
 SHAPED_KERNEL void median(INPUT(in), OUTPUT(out)) {
-  filter_planes(0, IMAGE(in, FORMAT), IMAGE(out, FORMAT), REACH);
+  filter_planes(0, FRAME(in, FORMAT), FRAME(out, FORMAT), REACH);
 }

@@ -1,12 +1,12 @@
 // The 3x3 Sobel gradient of luma, as a grey picture.
-#include "around.h"
-#include "grey.h"
-#include "paint.h"
+#include "kit/around.h"
+#include "kit/grey.h"
+#include "kit/paint.h"
 
 enum { MAGNITUDE, X, Y };
 
-struct Job {
-  Image in;
+struct Arguments {
+  Frame in;
   float4 luma;  // The weights of R, G and B, and a gain that makes the result 1 for white.
   float4 levels;
 };
@@ -16,15 +16,16 @@ INLINE Pair luma_of(float4 weights, Pair red, Pair green, Pair blue) {
                 weights.x * red.odd + weights.y * green.odd + weights.z * blue.odd};
 }
 
-INLINE Around load_luma(const Job* job, int x, int y, Fit fit) {
-  if (HAS_CHROMA || job->in.format.colours == 1) return load_around(job->in, 0, x, y, fit);
-  y = within(y, job->in.height);
+INLINE Around load_luma(const Arguments* args, int x, int y, Fit fit) {
+  if (HAS_CHROMA || args->in.format.colours == 1) return load_around(args->in, 0, x, y, fit);
+  y = within(y, args->in.height);
   Pair p[3];
   Margins m[3];
-  REPEATED(c, 3, (p[c] = load_pair(job->in, c, x, y, fit), m[c] = load_margins(job->in, c, x, y)));
-  return surround(luma_of(job->luma, p[0], p[1], p[2]),
-                  (Margins){luma_of(job->luma, m[0].before, m[1].before, m[2].before),
-                            luma_of(job->luma, m[0].after, m[1].after, m[2].after)});
+  REPEATED(c, 3,
+           (p[c] = load_pair(args->in, c, x, y, fit), m[c] = load_margins(args->in, c, x, y)));
+  return surround(luma_of(args->luma, p[0], p[1], p[2]),
+                  (Margins){luma_of(args->luma, m[0].before, m[1].before, m[2].before),
+                            luma_of(args->luma, m[0].after, m[1].after, m[2].after)});
 }
 
 INLINE floatv brightness(Gradient g, float gain) {
@@ -33,16 +34,16 @@ INLINE floatv brightness(Gradient g, float gain) {
   return minv(gain * size, 1);
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
-  const Around up = load_luma(job, x, y - 1, fit);
-  const Around middle = load_luma(job, x, y, fit);
-  const Around down = load_luma(job, x, y + 1, fit);
-  const Pair result = {brightness(sobel_at(up, middle, down, EVEN), job->luma.w),
-                       brightness(sobel_at(up, middle, down, ODD), job->luma.w)};
-  return grey_pixels(result, job->levels, job->in, x, y, fit);
+INLINE Pixels shade(const Arguments* args, int x, int y, Fit fit) {
+  const Around up = load_luma(args, x, y - 1, fit);
+  const Around middle = load_luma(args, x, y, fit);
+  const Around down = load_luma(args, x, y + 1, fit);
+  const Pair result = {brightness(sobel_at(up, middle, down, EVEN), args->luma.w),
+                       brightness(sobel_at(up, middle, down, ODD), args->luma.w)};
+  return grey_pixels(result, args->levels, args->in, x, y, fit);
 }
 
 SHAPED_KERNEL void sobel(float4 luma, float4 levels, INPUT(in), OUTPUT(out)) {
-  const Job job = {IMAGE(in, IN_FORMAT), luma, levels};
-  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), true);
+  const Arguments args = {FRAME(in, IN_FORMAT), luma, levels};
+  paint(&args, FRAME(out, OUT_FORMAT), is_aligned(args.in), true);
 }

@@ -18,7 +18,7 @@
 /// The most change, over the noise, that a level hands on to the next finer one.
 #define MOST_CHANGE 8.0f
 
-struct Job {
+struct Arguments {
   // Those of BlendTuning, for this level and component.
   float band_pooling, margin, rest_margin, slope, curvature, lag, drift, repeat_ratio, guidance;
   float amount;
@@ -28,42 +28,42 @@ struct Job {
   int2 halvings;  // From luma's samples to the cells.
 };
 
-INLINE int2 vector_of_run(const Job* job, int x, int y) {
+INLINE int2 vector_of_run(const Arguments* args, int x, int y) {
   const int middle = (x & -CELL_RUN) + CELL_RUN / 2;
-  return FAST ? 0 : vector_at(job->vectors, job->motion, job->halvings, middle, y);
+  return FAST ? 0 : vector_at(args->vectors, args->motion, args->halvings, middle, y);
 }
 
-INLINE floatv residual_in_history(const Job* job, int x, int y, int2 vector) {
-  const int2 v = shifted_down(vector, MOTION_PHASE_BITS + job->halvings);
-  return residual_of(load_at(job->last_removed, loadable(job->last_removed, x + v.x), y + v.y));
+INLINE floatv residual_in_history(const Arguments* args, int x, int y, int2 vector) {
+  const int2 v = shifted_down(vector, MOTION_PHASE_BITS + args->halvings);
+  return residual_of(load_at(args->last_removed, loadable(args->last_removed, x + v.x), y + v.y));
 }
 
 /// Variances are in units of one frame's noise. The note is the change, up to MOST_CHANGE: where a
 /// coarse level has changed, the finer ones have too, although their noise may hide it.
-INLINE Judgement judge(const Job* job, const Cells* cells) {
-  const int2 vector = vector_of_run(job, cells->x, cells->y);
-  const float margin = !FAST && (vector.x | vector.y) == 0 ? job->rest_margin : job->margin;
-  const floatv residual = residual_in_history(job, cells->x, cells->y, vector);
+INLINE Judgement judge(const Arguments* args, const Cells* cells) {
+  const int2 vector = vector_of_run(args, cells->x, cells->y);
+  const float margin = !FAST && (vector.x | vector.y) == 0 ? args->rest_margin : args->margin;
+  const floatv residual = residual_in_history(args, cells->x, cells->y, vector);
   const floatv expected = 1 + residual;
   floatv pooled = -0.0f;
   UNROLLED(b, JUDGED_BANDS) pooled += cells->energy[b];
-  pooled *= job->band_pooling / JUDGED_BANDS;
-  const floatv inherited = job->guidance * (MOST_CHANGE / SHARE_UNIT) * cells->guide;
+  pooled *= args->band_pooling / JUDGED_BANDS;
+  const floatv inherited = args->guidance * (MOST_CHANGE / SHARE_UNIT) * cells->guide;
   Judgement judgement;
   floatv new_residual = -0.0f, all_change = -0.0f;
   UNROLLED(b, JUDGED_BANDS) {
-    const floatv energy = pooled + (1 - job->band_pooling) * cells->energy[b];
-    floatv change = job->slope * maxv(energy + inherited - margin * expected, 0);
+    const floatv energy = pooled + (1 - args->band_pooling) * cells->energy[b];
+    floatv change = args->slope * maxv(energy + inherited - margin * expected, 0);
     all_change += change;
-    change += job->curvature * change * change;
-    const floatv keep = job->amount * reciprocal(expected + job->drift + change);
+    change += args->curvature * change * change;
+    const floatv keep = args->amount * reciprocal(expected + args->drift + change);
     const floatv take = 1 - keep;
     // Twice the covariance of both noises, which only a difference that is too small reveals.
-    const floatv common = maxv(expected - job->repeat_ratio * energy, 0);
-    new_residual += keep * (keep * (residual + job->lag * change) + take * common) + take * take;
+    const floatv common = maxv(expected - args->repeat_ratio * energy, 0);
+    new_residual += keep * (keep * (residual + args->lag * change) + take * common) + take * take;
     judgement.noise_share[b] = keep;
   }
-  store_samples(job->removed, cells->x, cells->y,
+  store_samples(args->removed, cells->x, cells->y,
                 maxv(SHARE_UNIT - new_residual * (SHARE_UNIT / JUDGED_BANDS), 0));
   judgement.note = minv(all_change * (SHARE_UNIT / MOST_CHANGE / JUDGED_BANDS), SHARE_UNIT);
   return judgement;
@@ -97,7 +97,7 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
         .result = open_layer(results, layouts, grid, c),
         .noise = noise + c,
     };
-    const Job job = {
+    const Arguments args = {
         .band_pooling = t->band_pooling[FAST],
         .curvature = t->curvature[FAST],
         .lag = t->lag[FAST],
@@ -115,6 +115,6 @@ SHAPED_KERNEL void blend(READS(Layout) layouts, Level level, READS(Tuning) tunin
         .motion = motion,
         .halvings = cell_grid + subsampling(c),
     };
-    filter_tile(&job, &w, place, scratch);
+    filter_tile(&args, &w, place, scratch);
   }
 }

@@ -1,5 +1,5 @@
 // From a frame's codes to the values of layers.
-#include "colour.h"
+#include "kit/colour.h"
 
 /// Floats are kept within these limits, so that one NaN or infinity spoils neither the history nor
 /// the other components of its pixel.

@@ -3,7 +3,7 @@
 // The host defines TILE_WIDTH and TILE_HEIGHT in samples.
 #define SCALAR_ITEMS
 #include "denoise/moved.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 SHAPED_KERNEL void difference(READS(Layout) layouts, Tiling tiling, int first_tile,
                               MotionLayout motion, READS(int2) vectors, READS(float) filters,

@@ -1,6 +1,6 @@
 // Histograms of energy in scratch memory, on a logarithmic scale.
 #include "denoise/state.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 /// The first bucket begins at this energy, in 8-bit codes.
 #define LEAST_ENERGY 0.03125f

@@ -5,7 +5,7 @@
 #include "kit/layer.h"
 
 /// Loads 2 * LANES samples of a row, for the components that have halved rows or for the others.
-INLINE Pixels load_row(Image in, float16 matrix, bool halved, int x, int y, Fit fit) {
+INLINE Pixels load_row(Frame in, float16 matrix, bool halved, int x, int y, Fit fit) {
   Pixels pixels = {no_colour(), no_colour()};
   UNROLLED(c, COMPONENTS) {
     if (is_halved(in.format, c) != halved) continue;
@@ -32,7 +32,7 @@ INLINE void store_row(const Component* to, bool subtracts, int x, int y, Twins s
 }
 
 /// Two rows of the components that have halved columns, or of the others.
-INLINE void split_rows(Image in, float16 matrix, bool halved, int pair_of_rows, bool subtracts,
+INLINE void split_rows(Frame in, float16 matrix, bool halved, int pair_of_rows, bool subtracts,
                        const Component* to, Layer halved_luma) {
   const bool aligned = is_aligned(in);
   FOR_EACH_BLOCK(x, BLOCK, columns(in, halved)) {
@@ -60,7 +60,7 @@ SHAPED_KERNEL void denoise_input(READS(Layout) layouts, float16 matrix, int subt
                                  WRITES(Sample) frames, WRITES(Sample) luma_pyramid,
                                  READS(Sample) histories, WRITES(Sample) differences,
                                  WRITES(Sample) difference_pyramid) {
-  const Image in = IMAGE(in, IN_FORMAT);
+  const Frame in = FRAME(in, IN_FORMAT);
   Component to[COMPONENTS];
   UNROLLED(c, COMPONENTS) {
     to[c] = (Component){open_layer(frames, layouts, 0, c), open_layer(histories, layouts, 0, c),

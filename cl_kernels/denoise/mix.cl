@@ -7,7 +7,7 @@
 // The host defines TILE_WIDTH, in samples. A tile has ROWS rows.
 #define SCALAR_ITEMS
 #include "denoise/moved.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 /// The block's own vector, that of the nearer block above or below, and those to the sides of both.
 #define CANDIDATES 6

@@ -3,7 +3,7 @@
 // The host defines FACTORS (see colour.h), UNDOES_CLIPPING and FIELD.
 #include "denoise/codes.h"
 #include "denoise/noise.h"
-#include "paint.h"
+#include "kit/paint.h"
 
 enum { BOTH_FIELDS, TOP_FIELD, BOTTOM_FIELD };
 
@@ -18,8 +18,8 @@ typedef struct {
   float level, reach, per_reach;
 } Clip;
 
-struct Job {
-  Image in;
+struct Arguments {
+  Frame in;
   Layer clean[COMPONENTS];
   Layer other_field[COMPONENTS];
   float per_line_energy[COMPONENTS];
@@ -49,53 +49,53 @@ INLINE floatv without_lift(floatv luma, const Clip* clips) {
   return luma - lift * (above < below ? (floatv)clips[0].reach : clips[1].reach);
 }
 
-INLINE Colour corrected(const Job* job, Colour codes, Colour clean) {
-  if (UNDOES_CLIPPING) clean.c[0] = without_lift(clean.c[0], job->clips);
-  Colour change = to_layers(codes, job->matrices->to_layers);
+INLINE Colour corrected(const Arguments* args, Colour codes, Colour clean) {
+  if (UNDOES_CLIPPING) clean.c[0] = without_lift(clean.c[0], args->clips);
+  Colour change = to_layers(codes, args->matrices->to_layers);
   UNROLLED(c, 3) change.c[c] = clean.c[c] - change.c[c];
-  change = transform(change, job->matrices->to_codes, FACTORS);
+  change = transform(change, args->matrices->to_codes, FACTORS);
   UNROLLED(c, COMPONENTS) codes.c[c] += change.c[c];
   return codes;
 }
 
 /// Each field keeps a little coarse noise of its own, which would show as faint lines. Where a
 /// sample is that close to the rows above and below it, both fields meet halfway.
-INLINE floatv without_lines(const Job* job, int c, floatv own, floatv above, floatv below) {
+INLINE floatv without_lines(const Arguments* args, int c, floatv own, floatv above, floatv below) {
   if (FIELD == BOTH_FIELDS) return own;
   const floatv line = own - 0.5f * (above + below);
-  const floatv energy = minv(line * line * job->per_line_energy[c], 1e4f);
+  const floatv energy = minv(line * line * args->per_line_energy[c], 1e4f);
   return own - 0.5f * line * reciprocal(1 + energy * energy);
 }
 
 /// Halved chroma goes into the even pixels.
-INLINE void load_component(const Job* job, int c, int x, int y, Fit fit, Pixels* codes,
+INLINE void load_component(const Arguments* args, int c, int x, int y, Fit fit, Pixels* codes,
                            Pixels* clean) {
-  const Image in = job->in;
-  const Layer other = job->other_field[c];
+  const Frame in = args->in;
+  const Layer other = args->other_field[c];
   const int row = y >> subsampling(c).y, above = row - (FIELD == TOP_FIELD);
   if (is_halved(in.format, c)) {
     codes->even.c[c] = load(in, c, x / 2, nearest_row(in, c, row), fit);
     clean->even.c[c] =
-        without_lines(job, c, load_at(job->clean[c], x / 2, row), load_at(other, x / 2, above),
+        without_lines(args, c, load_at(args->clean[c], x / 2, row), load_at(other, x / 2, above),
                       load_at(other, x / 2, above + 1));
     return;
   }
   const Pair given = load_pair(in, c, x, nearest_row(in, c, y), fit);
-  Twins found = load_twins(sample_at(job->clean[c], x, y));
+  Twins found = load_twins(sample_at(args->clean[c], x, y));
   UNROLLED(i, 2) {
-    found.at[i] = without_lines(job, c, found.at[i], load_twins(sample_at(other, x, above)).at[i],
+    found.at[i] = without_lines(args, c, found.at[i], load_twins(sample_at(other, x, above)).at[i],
                                 load_twins(sample_at(other, x, above + 1)).at[i]);
   }
   codes->even.c[c] = given.even, codes->odd.c[c] = given.odd;
   clean->even.c[c] = found.at[0], clean->odd.c[c] = found.at[1];
 }
 
-INLINE Pixels shade(const Job* job, int x, int y, Fit fit) {
+INLINE Pixels shade(const Arguments* args, int x, int y, Fit fit) {
   Pixels codes = {no_colour(), no_colour()}, clean = codes;
-  REPEATED(c, COMPONENTS, load_component(job, c, x, y, fit, &codes, &clean));
-  const Pixels pixels = {corrected(job, codes.even, clean.even),
-                         corrected(job, codes.odd, clean.odd)};
-  return with_alpha_of(pixels, job->in, x, y, fit);
+  REPEATED(c, COMPONENTS, load_component(args, c, x, y, fit, &codes, &clean));
+  const Pixels pixels = {corrected(args, codes.even, clean.even),
+                         corrected(args, codes.odd, clean.odd)};
+  return with_alpha_of(pixels, args->in, x, y, fit);
 }
 
 /// `gains` are the squares of the strengths of luma and chroma.
@@ -104,17 +104,17 @@ SHAPED_KERNEL void denoise_output(constant Matrices* matrices, READS(Tuning) tun
                                   READS(Sample) luma, READS(Sample) chroma,
                                   READS(Layout) other_layouts, READS(Sample) other_luma,
                                   READS(Sample) other_chroma, INPUT(in), OUTPUT(out)) {
-  Job job = {IMAGE(in, IN_FORMAT)};
+  Arguments args = {FRAME(in, IN_FORMAT)};
   UNROLLED(c, COMPONENTS) {
-    job.clean[c] = open_layer(c > 0 ? chroma : luma, layouts, 0, c);
-    job.other_field[c] = open_layer(c > 0 ? other_chroma : other_luma, other_layouts, 0, c);
+    args.clean[c] = open_layer(c > 0 ? chroma : luma, layouts, 0, c);
+    args.other_field[c] = open_layer(c > 0 ? other_chroma : other_luma, other_layouts, 0, c);
     const float line = tuning->line_height * UNIT * noise[c].sigma;
-    job.per_line_energy[c] = 1 / (line * line * (c > 0 ? gains.y : gains.x));
+    args.per_line_energy[c] = 1 / (line * line * (c > 0 ? gains.y : gains.x));
   }
   // A low strength or max-sigma also holds this back.
   const float most = MIN(gains.x, 1.0f) * MOST_UNCLIPPED * noise->sigma * noise->sigma;
-  job.clips[0] = clip_at(noise->floor, 1, MIN(noise->clipped[0], most));
-  job.clips[1] = clip_at(noise->ceiling, -1, MIN(noise->clipped[1], most));
-  job.matrices = matrices;
-  paint(&job, IMAGE(out, OUT_FORMAT), is_aligned(job.in), true);
+  args.clips[0] = clip_at(noise->floor, 1, MIN(noise->clipped[0], most));
+  args.clips[1] = clip_at(noise->ceiling, -1, MIN(noise->clipped[1], most));
+  args.matrices = matrices;
+  paint(&args, FRAME(out, OUT_FORMAT), is_aligned(args.in), true);
 }

@@ -7,7 +7,7 @@
 #define JUDGES_LOW_BAND false
 #include "denoise/wavelet.h"
 
-struct Job {
+struct Arguments {
   // Those of ShrinkTuning, for this level and component.
   float threshold, from_diagonal, to_diagonal, guidance, settled;
   Layer removed;
@@ -15,17 +15,17 @@ struct Job {
 };
 
 /// The note is the share of the edges that is kept.
-INLINE Judgement judge(const Job* job, const Cells* cells) {
-  const floatv removed = load_regridded(job->removed, cells->x, cells->y, job->finer);
-  const floatv scale = (1 + job->guidance / SHARE_UNIT * cells->guide) *
-                       reciprocal(job->threshold * assumed_residual(removed, job->settled));
+INLINE Judgement judge(const Arguments* args, const Cells* cells) {
+  const floatv removed = load_regridded(args->removed, cells->x, cells->y, args->finer);
+  const floatv scale = (1 + args->guidance / SHARE_UNIT * cells->guide) *
+                       reciprocal(args->threshold * assumed_residual(removed, args->settled));
   // An edge leaves energy in more than one band, and noise in one says nothing about the others.
   const floatv* e = cells->energy;
   Judgement judgement;
   UNROLLED(b, BANDS) {
     const floatv energy = b == DIAGONAL
-                              ? e[b] + job->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
-                              : e[b] + job->from_diagonal * (e[DIAGONAL] - e[b]);
+                              ? e[b] + args->to_diagonal * (minv(e[VERTICAL], e[HORIZONTAL]) - e[b])
+                              : e[b] + args->from_diagonal * (e[DIAGONAL] - e[b]);
     const floatv square = energy * scale * (energy * scale);
     judgement.noise_share[b] = reciprocal(1 + square * square);
   }
@@ -59,7 +59,7 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
         .result = open_layer(results, layouts, grid, c),
         .noise = noise + c,
     };
-    const Job job = {
+    const Arguments args = {
         .from_diagonal = t->from_diagonal[FAST],
         .to_diagonal = t->to_diagonal[FAST],
         .settled = t->settled[FAST],
@@ -68,6 +68,6 @@ SHAPED_KERNEL void shrink(READS(Layout) layouts, Level level, READS(Tuning) tuni
         .removed = open_layer(removed, layouts, blend_grid, c),
         .finer = blend_grid - cell_grid,
     };
-    filter_tile(&job, &w, place, scratch);
+    filter_tile(&args, &w, place, scratch);
   }
 }

@@ -1,7 +1,7 @@
 // The pictures of the levels of shrink.cl, where it is not FAST.
 #define SCALAR_ITEMS
 #include "kit/layer.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 /// From the picture of `level`, the next one: means of 2x2 samples. Those of level 0 are neighbours
 /// and stay on its grid. Later ones lie two apart, and go to the next grid.

@@ -5,7 +5,7 @@
 #define SCALAR_ITEMS
 #include "denoise/noise.h"
 #include "kit/motion.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 /// The side of a Haar wavelet of the coarsest level.
 #define SPAN (SURVEY_REACH + 1)

@@ -5,7 +5,7 @@
 // It puts those shares together again, adds what the coarser levels have found, and hands the sum
 // to the next finer level. The finest one subtracts it from a picture.
 //
-// A kernel defines `struct Job`, judge() and these:
+// A kernel defines `struct Arguments`, judge() and these:
 // - STEP: the distance between the samples that a band compares, 1 or 2;
 // - HALVES: whether the next coarser level has a halved grid;
 // - JUDGES_LOW_BAND: whether the bands' shares also decide on all that is smoother than they are.
@@ -16,7 +16,7 @@
 //   for all that reaches its samples, which is faster and a little less sharp.
 #include "denoise/level.h"
 #include "denoise/noise.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 /// The bands respond to vertical edges, to horizontal ones, and to diagonal detail.
 enum { VERTICAL, HORIZONTAL, DIAGONAL, BANDS };
@@ -33,8 +33,8 @@ typedef struct {
   floatv guide;                 // Luma's note on the next coarser level.
 } Cells;
 
-typedef struct Job Job;
-INLINE Judgement judge(const Job* job, const Cells* cells);
+typedef struct Arguments Arguments;
+INLINE Judgement judge(const Arguments* args, const Cells* cells);
 
 /// Weights of the cells in a line, along the edges that a band responds to and across them.
 #define WINDOW_SIDE (2 * REACH + 1)
@@ -138,8 +138,8 @@ INLINE void find_row_means(const Wavelet* w, SCRATCH Tile* tile, int i, int j, i
 }
 
 /// For the cells at (i, j) of the tile and at (x, y) of the picture.
-INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, SCRATCH Tile* tile,
-                             int i, int j, int x, int y) {
+INLINE Judgement judge_cells(const Arguments* args, const Wavelet* w, Curve noise,
+                             SCRATCH Tile* tile, int i, int j, int x, int y) {
   const int2 halvings = subsampling(w->c);
   fetch_ahead(w->brightness, x, y + 2);
   const floatv brightness = load_at(w->brightness, x, y >> (halvings.x - halvings.y));
@@ -155,7 +155,7 @@ INLINE Judgement judge_cells(const Job* job, const Wavelet* w, Curve noise, SCRA
   if (!w->level.is_coarsest)
     cells.guide =
         load_regridded(w->guide, x, y, w->level.guide_grid - (w->level.grid + 1 + halvings));
-  return judge(job, &cells);
+  return judge(args, &cells);
 }
 
 /// The weights with which the three coarser samples around a cell reach its first and second
@@ -262,7 +262,7 @@ INLINE void normalise(float* weights) {
              inside = i >= LEFT_MARGIN - WHOLE_VECTORS(left) && x < place.x + columns + (right); \
          inside; inside = false)
 
-INLINE void filter_tile(const Job* job, Wavelet* w, Place place, SCRATCH float16* scratch) {
+INLINE void filter_tile(const Arguments* args, Wavelet* w, Place place, SCRATCH float16* scratch) {
   SCRATCH Tile* tile = (SCRATCH Tile*)own_scratch(scratch, sizeof(Tile) / 4);
   const int columns = MIN(TILE_COLUMNS, cells_across(w) - place.x);
   const int rows = MIN(w->level.tiling.height, cells_down(w) - place.y);
@@ -291,7 +291,7 @@ INLINE void filter_tile(const Job* job, Wavelet* w, Place place, SCRATCH float16
       fetch_ahead(w->result, 2 * x, 2 * y + 2 + r);
       if (JUDGES_LOW_BAND && w->level.number == 0) fetch_ahead(w->base, 2 * x, 2 * y + 2 + r);
     }
-    const Judgement judgement = judge_cells(job, w, noise, tile, i, j, x, y);
+    const Judgement judgement = judge_cells(args, w, noise, tile, i, j, x, y);
     Shares shares;
     UNROLLED(b, JUDGED_BANDS) {
       if (OVERLAPS) AT(SCRATCH, floatv, &tile->bands[b][j][i]) = judgement.noise_share[b];

@@ -6,7 +6,7 @@
 // TILE_COLUMNS and TILE_ROWS, in samples.
 #define SCALAR_ITEMS
 #include "denoise/noise.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 #define SIDE 8
 /// The blocks that touch the strip begin up to SIDE columns to its left.

@@ -2,8 +2,8 @@
 //
 // The host's `Layers` defines COMPONENTS, SUB_X, SUB_Y and FLOAT_LAYERS, and fills the table of
 // layouts. Stores repeat the ends of each row into its padding, so loads need no branches.
+#include "kit/lanes.h"
 #include "kit/layout.h"
-#include "lanes.h"
 
 #if FLOAT_LAYERS
 #define Sample float

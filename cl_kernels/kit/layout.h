@@ -1,8 +1,8 @@
 // Where the layers of a picture lie in their buffers. The host and the kernels both include this.
-#ifdef __cplusplus
 #pragma once
-namespace clcam {
-#endif
+#include "kit/shared.h"
+
+BEGIN_SHARED
 
 enum {
   /// Samples count in these fractions of an 8-bit code.
@@ -38,6 +38,4 @@ typedef struct {
   int start, across, down;
 } MotionLayout;
 
-#ifdef __cplusplus
-}  // namespace clcam
-#endif
+END_SHARED

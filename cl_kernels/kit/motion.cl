@@ -5,7 +5,7 @@
 // The host defines TILE_BLOCKS, the most blocks that a work-group of refine() takes.
 #define SCALAR_ITEMS
 #include "kit/motion.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 #define SEARCH_SIDE (2 * SEARCH_RADIUS + 1)
 /// Each sample of a vector's length raises its cost by this share, so that ties go to the shortest.
@@ -93,12 +93,12 @@ typedef struct {
   int candidate_count;
   int is_settled;     // Whether another Lucas-Kanade step would be wasted.
   float padding[10];  // To a whole number of vectors.
-} Block;
+} BlockSearch;
 
 INLINE int2 nearest_to(int2 v) { return shifted_down(v, MOTION_PHASE_BITS); }
 
 /// Adds a candidate, unless an earlier one rounds to the same. Mostly they all do.
-INLINE void propose(SCRATCH Block* b, int2 v) {
+INLINE void propose(SCRATCH BlockSearch* b, int2 v) {
   const int2 whole = nearest_to(v);
   for (int k = 0; k < b->candidate_count; ++k) {
     const int2 earlier = nearest_to(b->candidates[k]);
@@ -109,10 +109,10 @@ INLINE void propose(SCRATCH Block* b, int2 v) {
 
 /// Leaves the best of the candidates first. Each must beat those before it by a margin, since
 /// noise alone always favours some vector a little.
-INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, int most, float margin,
+INLINE void choose(Match m, SCRATCH BlockSearch* blocks, int block_count, int most, float margin,
                    float rest_margin) {
   SHARE_BLOCKS(column, MOTION_BLOCK * block_count, LANES, k, most, 1) {
-    SCRATCH Block* b = blocks + column / MOTION_BLOCK;
+    SCRATCH BlockSearch* b = blocks + column / MOTION_BLOCK;
     const int x = column % MOTION_BLOCK;
     if (k >= b->candidate_count || b->candidate_count == 1) continue;
     AT(SCRATCH, floatv, b->sums[k] + x) =
@@ -120,7 +120,7 @@ INLINE void choose(Match m, SCRATCH Block* blocks, int block_count, int most, fl
   }
   sync_tile();
   SHARE_BLOCKS(i, block_count, 1, unused, 1, 1) {
-    SCRATCH Block* b = blocks + i;
+    SCRATCH BlockSearch* b = blocks + i;
     if (b->candidate_count == 1) continue;
     const bool rests = b->candidates[0].x == 0 && b->candidates[0].y == 0;
     float least = sum_of_16(b->sums[0]) / (rests ? 1 + rest_margin : 1);
@@ -162,7 +162,7 @@ INLINE void sum_gradients(Match m, int x, int top, int2 v, floatv* sums) {
 
 /// One damped Lucas-Kanade step. A block at rest stays so, unless the step explains more of
 /// its difference than noise would.
-INLINE void take_step(SCRATCH Block* b, Tuning tuning) {
+INLINE void take_step(SCRATCH BlockSearch* b, Tuning tuning) {
   float s[LUCAS_KANADE_SUMS];
   UNROLLED(k, LUCAS_KANADE_SUMS) s[k] = sum_of_16(b->sums[k]);
   // Relative to the trace, the products below cannot overflow.
@@ -184,13 +184,14 @@ INLINE void take_step(SCRATCH Block* b, Tuning tuning) {
 SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
                           MotionLayout coarser, int tile_blocks, Tuning tuning, READS(Sample) frame,
                           READS(Sample) reference, global int2* vectors, SCRATCH float16* scratch) {
-  SCRATCH Block* blocks = (SCRATCH Block*)own_scratch(scratch, TILE_BLOCKS * sizeof(Block) / 4);
+  SCRATCH BlockSearch* blocks =
+      (SCRATCH BlockSearch*)own_scratch(scratch, TILE_BLOCKS * sizeof(BlockSearch) / 4);
   const Match m = {open_layer(frame, layouts, grid, 0), open_layer(reference, layouts, grid, 0)};
   const int all = layout.across * layout.down;
   FOR_EACH_TILE(tile, (all + tile_blocks - 1) / tile_blocks) {
     const int first = tile * tile_blocks, count = MIN(all - first, tile_blocks);
     SHARE_BLOCKS(i, count, 1, unused, 1, 1) {
-      SCRATCH Block* b = blocks + i;
+      SCRATCH BlockSearch* b = blocks + i;
       const int x = (first + i) % layout.across, y = (first + i) / layout.across;
       b->corner = block_corner(m, layout, first + i);
       // No motion, the four nearest coarser blocks, and this block in the last frame.
@@ -217,7 +218,7 @@ SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
     }
     _Pragma("nounroll") for (int step = 0; step < LUCAS_KANADE_STEPS; ++step) {
       SHARE_BLOCKS(x, MOTION_BLOCK, LANES, i, count, 1) {
-        SCRATCH Block* b = blocks + i;
+        SCRATCH BlockSearch* b = blocks + i;
         if (b->is_settled) continue;
         floatv sums[LUCAS_KANADE_SUMS];
         sum_gradients(m, b->corner.x + x, b->corner.y, b->candidates[0], sums);

@@ -1,7 +1,7 @@
 // Pyramids: a picture at half its size, at a quarter, and so on.
 #define SCALAR_ITEMS
 #include "kit/layer.h"
-#include "tile.h"
+#include "kit/tile.h"
 
 /// Makes the grids after `grid`, up to `last_grid`, from means of 2x2 samples. A work-group takes a
 /// tile through all of them. `tiling` is that of the first, and its tiles stay whole to the last.

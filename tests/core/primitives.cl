@@ -1,7 +1,7 @@
 // Applies each primitive of cl_kernels/arch/ to random bytes, and writes a vector to each row of
 // the output. primitives_test.cpp runs it as a user's kernel, with and without PORTABLE.
 #define FIXED_POINT SERIAL
-#include "../../cl_kernels/lanes.h"
+#include "../../cl_kernels/kit/lanes.h"
 
 #define PUT(vector) (*(global uintv*)(out + row++ * out_stride) = as_uintv(vector))
 #define PUT_WORD(word) PUT((uintv)(word))

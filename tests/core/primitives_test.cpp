@@ -16,7 +16,8 @@ std::unique_ptr<Handler> applier(bool portable) {
   const DeviceInfo& info = device()->info();
   return make("program", {{"location", source_file("tests/core/primitives.cl")},
                           {"launch", "task"},
-                          {"options", text("-w -DPORTABLE=", portable, " -DLANES=", info.lanes,
+                          {"options", text("-w -I", source_file("cl_kernels"),
+                                           " -DPORTABLE=", portable, " -DLANES=", info.lanes,
                                            " -DSERIAL=", info.serial, " -DROUNDS_TO_NEAREST=1")}});
 }
 

@@ -19,7 +19,7 @@ class Defines {
   requires std::is_enum_v<Enum> Defines& add(std::string_view name, Enum value) {
     return add(name, static_cast<int>(value));
   }
-  /// As a `Format` of cl_kernels/image.h.
+  /// As a `Format` of cl_kernels/kit/frame.h.
   Defines& add(std::string_view name, const Format& format);
 
   [[nodiscard]] const std::string& str() const { return text_; }

@@ -13,6 +13,10 @@
 
 namespace clcam {
 
+// As kernels name them, for the headers that both sides include.
+using float4 = cl_float4;
+using float16 = cl_float16;
+
 using Events = std::vector<cl::Event>;
 
 inline cl_float2 floats(double x, double y) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "clcam/pool.hpp"
-#include "frames/block.hpp"
+#include "frames/device_storage.hpp"
 #include "frames/dma_buf.hpp"
 #include "frames/host_memory.hpp"
 #include "frames/loans.hpp"
@@ -180,7 +180,7 @@ std::unique_ptr<Loan> Importer::borrow(const ExternalFrame& external, Access acc
   auto loan = state_->lend(std::move(terms));
   const auto& storage = loan->frame().planes[0].storage;
   if (storage != state_->last_twin.planes[0].storage)
-    Block::of(*storage).origin = Footprint(external);
+    DeviceStorage::of(*storage).origin = Footprint(external);
   return loan;
 } catch (const cl::Error& error) {
   throw to_error(error);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device/external_memory.hpp"
-#include "frames/block.hpp"
+#include "frames/device_storage.hpp"
 #include "frames/slices.hpp"
 
 namespace clcam {
@@ -22,8 +22,8 @@ class BasicLoan : public Loan {
 
   [[nodiscard]] Runtime& runtime() const { return terms_.device->runtime(); }
   [[nodiscard]] int planes() const { return frame_.info.format->planes(); }
-  [[nodiscard]] Block& block(int plane) const {
-    return Block::of(*frame_.planes.at(plane).storage);
+  [[nodiscard]] DeviceStorage& block(int plane) const {
+    return DeviceStorage::of(*frame_.planes.at(plane).storage);
   }
 
   /// Tells the caller once `pending_` and the frame's commands have ended.
@@ -71,7 +71,7 @@ class CopyLoan final : public BasicLoan {
 
  private:
   void transfer(const cl::CommandQueue& queue, Access twin_access) {
-    Block::Use use = block(0).begin(twin_access);
+    DeviceStorage::Use use = block(0).begin(twin_access);
     if (const cl::Event last = block(0).last_use(); last() != nullptr) {
       use.after.push_back(last);
       if (twin_access == Access::read) pending_.push_back(last);
@@ -86,7 +86,7 @@ class CopyLoan final : public BasicLoan {
     block(0).end_transfer(twin_access, pending_.back());
   }
 
-  Events start_transfers(const cl::CommandQueue& queue, const Block::Use& use) {
+  Events start_transfers(const cl::CommandQueue& queue, const DeviceStorage::Use& use) {
     std::uint8_t* pinned = block(0).pinned_memory();
     if (pinned == nullptr) {
       Events transfers;
@@ -113,7 +113,7 @@ class CopyLoan final : public BasicLoan {
   }
 
   /// Copies the pixels alone, so that the caller's row padding is never written.
-  [[nodiscard]] cl::Event copy_plane(const cl::CommandQueue& queue, const Block::Use& use,
+  [[nodiscard]] cl::Event copy_plane(const cl::CommandQueue& queue, const DeviceStorage::Use& use,
                                      int p) const {
     const ExternalPlane& host = terms_.external.planes.at(p);
     const Plane& twin = frame_.planes.at(p);
@@ -152,7 +152,7 @@ class BufferLoan final : public BasicLoan {
       const auto first = std::ranges::find(buffers, buffer(), &cl::Buffer::get) - buffers.begin();
       frame_.planes.at(p) = {
           first < p ? frame_.planes.at(first).storage
-                    : Block::wrap(terms_.device, buffer, buffer.getInfo<CL_MEM_SIZE>()),
+                    : DeviceStorage::wrap(terms_.device, buffer, buffer.getInfo<CL_MEM_SIZE>()),
           plane.offset, plane.stride};
       if (first < p) continue;
       distinct_.push_back(p);

@@ -1,6 +1,6 @@
 #include "clcam/pool.hpp"
 
-#include "frames/block.hpp"
+#include "frames/device_storage.hpp"
 #include "frames/planes.hpp"
 
 namespace clcam {
@@ -8,9 +8,10 @@ namespace clcam {
 struct Pool::Spares {
   std::mutex mutex;
   std::size_t size = 0;
-  std::vector<std::unique_ptr<Block>> blocks;  ///< The last one is the likeliest to be in cache.
+  std::vector<std::unique_ptr<DeviceStorage>>
+      blocks;  ///< The last one is the likeliest to be in cache.
 
-  std::unique_ptr<Block> take(std::size_t wanted) {
+  std::unique_ptr<DeviceStorage> take(std::size_t wanted) {
     const std::lock_guard lock(mutex);
     if (std::exchange(size, wanted) != wanted) blocks.clear();
     if (blocks.empty()) return nullptr;
@@ -19,7 +20,7 @@ struct Pool::Spares {
     return block;
   }
 
-  void put(std::unique_ptr<Block> block) {
+  void put(std::unique_ptr<DeviceStorage> block) {
     const std::lock_guard lock(mutex);
     if (block->size() == size) blocks.push_back(std::move(block));
   }
@@ -35,10 +36,10 @@ std::shared_ptr<Storage> Pool::acquire(std::size_t size) try {
   if (block) {
     block->discard();
   } else {
-    block = Block::allocate(device_, size);
+    block = DeviceStorage::allocate(device_, size);
   }
-  return {block.release(), [home = std::weak_ptr(spares_)](Block* returned) {
-            std::unique_ptr<Block> owned(returned);
+  return {block.release(), [home = std::weak_ptr(spares_)](DeviceStorage* returned) {
+            std::unique_ptr<DeviceStorage> owned(returned);
             if (const auto spares = home.lock()) spares->put(std::move(owned));
           }};
 } catch (const cl::Error& error) {

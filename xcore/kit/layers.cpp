@@ -65,8 +65,8 @@ void Halver::plan(Runtime& runtime, const Layers& layers) {
   kernel_.build(runtime, "kit/pyramid.cl", "halve", layers.defines());
 }
 
-void Halver::enqueue(Batch& batch, const Layers& layers, const Scratch& source, int grid,
-                     const Scratch& pyramid, int last_grid, int components) {
+void Halver::enqueue(Batch& batch, const Layers& layers, const DeviceBuffer& source, int grid,
+                     const DeviceBuffer& pyramid, int last_grid, int components) {
   if (last_grid <= grid) return;
   const Size tile{batch.runtime().tuning.pyramid_width, std::max(1 << (last_grid - grid - 1), 8)};
   const Tiling tiling = layers.tiling(grid + 1, tile, components);

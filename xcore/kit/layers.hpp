@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "handlers/batch.hpp"
+#include "graph/batch.hpp"
 #include "kit/layout.h"
 
 namespace clcam {
@@ -32,7 +32,7 @@ class Layers {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] Defines defines() const;
   /// The kernels' `layouts` argument.
-  [[nodiscard]] const Scratch& table() const { return table_; }
+  [[nodiscard]] const DeviceBuffer& table() const { return table_; }
   [[nodiscard]] Size size(int grid, int component = 0) const;
   /// Covers the first `components` on a grid.
   [[nodiscard]] Tiling tiling(int grid, Size tile, int components = most_components) const;
@@ -44,7 +44,7 @@ class Layers {
 
  private:
   Shape shape_;
-  Scratch table_;
+  DeviceBuffer table_;
   std::size_t full_bytes_ = 0;
   std::size_t pyramid_bytes_ = 0;
   std::size_t luma_pyramid_bytes_ = 0;
@@ -58,8 +58,8 @@ class Halver {
  public:
   void plan(Runtime& runtime, const Layers& layers);
   /// From `grid` of `source`, makes the grids up to `last_grid` for the first `components`.
-  void enqueue(Batch& batch, const Layers& layers, const Scratch& source, int grid,
-               const Scratch& pyramid, int last_grid, int components = most_components);
+  void enqueue(Batch& batch, const Layers& layers, const DeviceBuffer& source, int grid,
+               const DeviceBuffer& pyramid, int last_grid, int components = most_components);
 
  private:
   Kernel kernel_;

@@ -8,7 +8,7 @@ namespace clcam {
 namespace {
 
 constexpr int searched_vectors = (2 * SEARCH_RADIUS + 1) * (2 * SEARCH_RADIUS + 1);
-/// The size of a `Block` of motion.cl.
+/// The size of a `BlockSearch` of motion.cl.
 constexpr int block_floats = 11 * MOTION_BLOCK;
 
 int blocks_in(const MotionLayout& layout) { return layout.across * layout.down; }

@@ -21,8 +21,8 @@ class MotionSearch {
 
   /// Luma on grid 0, and on the other grids up to coarsest_grid().
   struct Picture {
-    const Scratch& full;
-    const Scratch& pyramid;
+    const DeviceBuffer& full;
+    const DeviceBuffer& pyramid;
   };
 
   static int coarsest_grid(const Layers& layers);
@@ -35,7 +35,7 @@ class MotionSearch {
 
   /// The arguments that cl_kernels/kit/motion.h needs, for grid 0.
   [[nodiscard]] MotionLayout layout() const { return layouts_.front(); }
-  [[nodiscard]] const Scratch& vectors() const { return vectors_; }
+  [[nodiscard]] const DeviceBuffer& vectors() const { return vectors_; }
 
  private:
   std::vector<MotionLayout> layouts_{1};
@@ -43,7 +43,7 @@ class MotionSearch {
   Kernel search_;
   Kernel refine_;
   TileMemory memory_;
-  Scratch vectors_;
+  DeviceBuffer vectors_;
   bool has_vectors_ = false;
 };
 

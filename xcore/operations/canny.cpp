@@ -1,8 +1,8 @@
 // Canny's edge detector, with complete hysteresis.
-#include "handlers/converter.hpp"
-#include "handlers/work_frame.hpp"
-#include "operations/gaussian.hpp"
-#include "operations/grey.hpp"
+#include "graph/intermediate.hpp"
+#include "kit/converter.hpp"
+#include "kit/gaussian.hpp"
+#include "kit/grey.hpp"
 
 namespace clcam {
 namespace {
@@ -22,17 +22,17 @@ class Canny final : public OperationWith<CannyParams> {
     thresholds_ = floats(low * low * unit * unit, high * high * unit * unit);
 
     // The blur is made ready even for a sigma of 0, so that changing it compiles nothing.
-    fit_frame(blurred_, setup.device, luma_info_);
+    ensure_frame(blurred_, setup.device, luma_info_);
     blur_.plan({setup.device, luma_info_, luma_info_}, {.sigma = params.sigma});
 
     plan_map(runtime);
     block_ = {std::max(2 * runtime.info.lanes, 8), runtime.tuning.canny_rows};
     const auto defines =
         Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
-    mark_.build(runtime, "canny_candidates.cl", "mark", defines);
-    link_.build(runtime, "canny_candidates.cl", "link_runs", defines);
+    mark_.build(runtime, "canny/candidates.cl", "mark", defines);
+    link_.build(runtime, "canny/candidates.cl", "link_runs", defines);
     levels_ = grey_levels(setup.out);
-    painter_.build(setup, "canny", {}, {.chroma = Chroma::keep});
+    painter_.build(setup, "canny/paint_edges.cl", "canny", {}, {.chroma = Chroma::keep});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
@@ -53,7 +53,7 @@ class Canny final : public OperationWith<CannyParams> {
   }
 
  private:
-  /// The buffers of cl_kernels/edge_map.h.
+  /// The buffers of cl_kernels/canny/edge_map.h.
   void plan_map(Runtime& runtime) {
     const Size words{divide_up(luma_info_.width, 32), luma_info_.height};
     if (words == words_) return;
@@ -69,7 +69,7 @@ class Canny final : public OperationWith<CannyParams> {
   double plan_luma(const Setup& setup) {
     const Format& format = *setup.in.format;
     const bool deep = format.depth > 8;
-    luma_info_ = work_info(setup.in, deep ? "GRAY16_LE" : "GRAY8");
+    luma_info_ = intermediate_info(setup.in, deep ? "GRAY16_LE" : "GRAY8");
     extracts_ = format.model == Model::rgb || format.component[0].step != 1;
     if (!extracts_) return code_unit(setup.in) * (1 << format.shift);
 
@@ -78,7 +78,7 @@ class Canny final : public OperationWith<CannyParams> {
     const auto [r, g, b] = luma_weights(setup.in);
     Affine matrix = Affine::diagonal({});
     matrix.rows[0] = {r * gain, g * gain, b * gain, 0};
-    fit_frame(extracted_, setup.device, luma_info_);
+    ensure_frame(extracted_, setup.device, luma_info_);
     extractor_.plan({setup.device, setup.in, luma_info_}, matrix);
     return unit;
   }
@@ -91,8 +91,8 @@ class Canny final : public OperationWith<CannyParams> {
   Frame blurred_;
   Size words_;
   Size block_;
-  Scratch bits_;
-  Scratch parents_;
+  DeviceBuffer bits_;
+  DeviceBuffer parents_;
   Kernel mark_;
   Kernel link_;
   Painter painter_;

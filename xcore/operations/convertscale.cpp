@@ -1,7 +1,7 @@
 // Crop, turn, scale, letterbox and convert, in one pass.
-#include "handlers/converter.hpp"
-#include "operations/scaler.hpp"
-#include "operations/warper.hpp"
+#include "kit/converter.hpp"
+#include "kit/scaler.hpp"
+#include "kit/warper.hpp"
 #include "text.hpp"
 
 namespace clcam {
@@ -32,12 +32,12 @@ std::optional<Vector3> parse_channels(std::string_view written) {
   return Vector3{list.front(), list[list.size() / 2], list.back()};
 }
 
-/// The same job for the device's sampler.
-Warper::Job sampling(const Scaler::Job& job) {
+/// The same work for the device's sampler.
+Warper::Config sampling(const Scaler::Config& config) {
   // Three pixel centres give the affine map.
-  const Point origin = job.geometry.to_output({0.5, 0.5});
-  const Point right = job.geometry.to_output({1.5, 0.5});
-  const Point down = job.geometry.to_output({0.5, 1.5});
+  const Point origin = config.geometry.to_output({0.5, 0.5});
+  const Point right = config.geometry.to_output({1.5, 0.5});
+  const Point down = config.geometry.to_output({0.5, 1.5});
   const std::array forward{right.x - origin.x,
                            down.x - origin.x,
                            origin.x - 0.5,
@@ -50,9 +50,9 @@ Warper::Job sampling(const Scaler::Job& job) {
   return {.homography = Affine::linear(forward).inverse(),
           .filter = WarpFilter::sampler,
           .address = AddressMode::clamp_to_edge,
-          .border = job.border.value_or(cl_float4{}),
-          .letterbox = job.geometry,
-          .matrix = job.matrix};
+          .border = config.border.value_or(cl_float4{}),
+          .letterbox = config.geometry,
+          .matrix = config.matrix};
 }
 
 class ConvertScale final : public OperationWith<ConvertScaleParams> {
@@ -95,24 +95,24 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
     const Affine normalise = normalisation(out);
     const Affine matrix =
         normalise * conversion(in, out) * Affine::diagonal({depth_gain(in), 1, 1});
-    Scaler::Job job{geometry_, params.method, matrix, std::nullopt};
+    Scaler::Config config{geometry_, params.method, matrix, std::nullopt};
     if (params.add_borders) {
-      job.border = colour_codes(params.border_color, normalise * rgb_to_codes(out));
+      config.border = colour_codes(params.border_color, normalise * rgb_to_codes(out));
     }
     Defines defines;
     if (params.dither) defines.add("DITHER", 1);
-    job.needs_floats = params.dither || is_rounded_again;
+    config.needs_floats = params.dither || is_rounded_again;
 
     // Where either could be needed both are built, so that a change of crop compiles nothing.
     const bool convertible = in.size() == out.size() && in.field == out.field &&
                              geometry_.orientation == Orientation::identity &&
                              Converter::can_convert(in, out);
-    if (convertible) converter_.plan(setup, job.matrix, defines, job.needs_floats);
+    if (convertible) converter_.plan(setup, config.matrix, defines, config.needs_floats);
     if (params.method == ScaleMethod::sampler && Warper::has_sampler(setup)) {
-      warper_.plan(setup, sampling(job), defines);
+      warper_.plan(setup, sampling(config), defines);
       path_ = Path::sample;
     } else {
-      scaler_.plan(setup, job, defines);
+      scaler_.plan(setup, config, defines);
       path_ = Path::scale;
     }
     if (convertible && geometry_.source == geometry_.picture &&

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "operations/gaussian.hpp"
+#include "kit/gaussian.hpp"
 
 namespace clcam {
 namespace {
@@ -45,10 +45,10 @@ class Convolve final : public OperationWith<ConvolveParams> {
       return gaussian_.plan(
           setup, {params.sigma, blur_gain(), 1 - blur_gain(), params.bias, params.luma_only});
     }
-    Convolution::Job job = params.kernel.empty() ? preset() : written();
-    job.bias = params.bias;
-    job.luma_only = params.luma_only;
-    convolution_.plan(setup, job);
+    Convolution::Config config = params.kernel.empty() ? preset() : written();
+    config.bias = params.bias;
+    config.luma_only = params.luma_only;
+    convolution_.plan(setup, config);
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
@@ -56,16 +56,16 @@ class Convolve final : public OperationWith<ConvolveParams> {
   }
 
  private:
-  [[nodiscard]] Convolution::Job written() const {
-    Convolution::Job job{params.kernel};
-    const double divisor = params.divisor != 0 ? params.divisor : natural_divisor(job.kernel);
-    for (auto& row : job.kernel) {
+  [[nodiscard]] Convolution::Config written() const {
+    Convolution::Config config{params.kernel};
+    const double divisor = params.divisor != 0 ? params.divisor : natural_divisor(config.kernel);
+    for (auto& row : config.kernel) {
       for (double& weight : row) weight /= divisor;
     }
-    return job;
+    return config;
   }
 
-  [[nodiscard]] Convolution::Job preset() const {
+  [[nodiscard]] Convolution::Config preset() const {
     if (params.preset == Preset::box) {
       const int side = 2 * std::max(params.radius, 1) + 1;
       return {Convolution::outer_product(std::vector<double>(side, 1.0 / side))};

@@ -1,8 +1,10 @@
 // From raw sensor data to a finished picture.
-#include "handlers/colour.hpp"
-#include "handlers/painter.hpp"
-#include "handlers/work_frame.hpp"
+#include "graph/intermediate.hpp"
+#include "kit/colour.hpp"
+#include "kit/painter.hpp"
 #include "text.hpp"
+// It needs OpenCL's types.
+#include "debayer/finish.h"
 
 namespace clcam {
 namespace {
@@ -29,12 +31,6 @@ struct DebayerParams {
   Packing packing = Packing::none;
   int pattern = 0;
   int bit_depth = 0;
-};
-
-/// Shared with debayer.cl.
-struct Finish {
-  cl_float16 correction, to_codes;
-  cl_int corrects;
 };
 
 std::vector<double> parse_gains(std::string_view written) {
@@ -88,16 +84,17 @@ class Debayer final : public OperationWith<DebayerParams> {
     if (params.white_balance == WhiteBalance::automatic) {
       Defines defines = mosaic;
       balance_memory_.plan(runtime, 3 * 64, 1, defines);
-      balancer_.build(runtime, "white_balance.cl", "white_balance",
+      balancer_.build(runtime, "debayer/white_balance.cl", "white_balance",
                       defines.add("IN_FORMAT", *in.format));
     }
     const bool guided = params.method == Method::best;
-    const FrameInfo green = work_info(in, "GRAY16_LE");
+    const FrameInfo green = intermediate_info(in, "GRAY16_LE");
     if (guided) {
-      fit_frame(green_, setup.device, green);
-      green_painter_.build({device, in, green}, "debayer_green", mosaic, {.rows = 2});
+      ensure_frame(green_, setup.device, green);
+      green_painter_.build({device, in, green}, "debayer/green.cl", "debayer_green", mosaic,
+                           {.rows = 2});
     }
-    painter_.build(setup, "debayer",
+    painter_.build(setup, "debayer/debayer.cl", "debayer",
                    Defines(mosaic)
                        .add("GUIDED", guided ? 1 : 0)
                        .add("GREEN_FORMAT", *green.format)
@@ -174,13 +171,13 @@ class Debayer final : public OperationWith<DebayerParams> {
   }
 
   cl_float2 levels_{};
-  Scratch balance_;
+  DeviceBuffer balance_;
   bool balancing_ = false;
   Kernel balancer_;
   TileMemory balance_memory_;
   Frame green_;
   Painter green_painter_;
-  Scratch finish_;
+  DeviceBuffer finish_;
   Painter painter_;
 };
 

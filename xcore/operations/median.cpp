@@ -1,5 +1,5 @@
 // Median filters.
-#include "handlers/plane_filter.hpp"
+#include "kit/plane_filter.hpp"
 
 namespace clcam {
 namespace {
@@ -20,7 +20,7 @@ class Median final : public OperationWith<MedianParams> {
     // Samples are only compared, so a CPU's vectors can be full of them.
     const int run = PlaneFilter::lanes(setup.runtime()) *
                     (tuning.serial ? 32 / setup.in.format->sample_bits() : 1);
-    filter_.build(setup, "median", defines,
+    filter_.build(setup, "median.cl", "median", defines,
                   {.reach = params.window == Window::five ? 2 : 1,
                    .luma_only = params.luma_only,
                    .block = {run, tuning.median_rows}});

@@ -1,6 +1,6 @@
 // The Sobel gradient of luma.
-#include "handlers/painter.hpp"
-#include "operations/grey.hpp"
+#include "kit/grey.hpp"
+#include "kit/painter.hpp"
 
 namespace clcam {
 namespace {
@@ -18,7 +18,7 @@ class Sobel final : public OperationWith<SobelParams> {
     const auto [r, g, b] = luma_weights(setup.in);
     luma_ = floats(r, g, b, params.scale / (255 * code_unit(setup.in)));
     levels_ = grey_levels(setup.out);
-    painter_.build(setup, "sobel", Defines().add("RESULT", params.output),
+    painter_.build(setup, "sobel.cl", "sobel", Defines().add("RESULT", params.output),
                    {.chroma = Chroma::keep, .rows = setup.runtime().tuning.sobel_rows});
   }
 

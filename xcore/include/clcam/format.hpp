@@ -16,7 +16,7 @@ inline constexpr int max_planes = 4;
 
 enum class Model { yuv, rgb, gray, bayer };
 
-/// How samples are stored. The first four values are shared with cl_kernels/image.h.
+/// How samples are stored. The first four values are shared with cl_kernels/kit/frame.h.
 enum class Sample {
   u8,
   u16,
@@ -34,7 +34,7 @@ enum class Sample {
   u5_6_5,       ///< Three samples in a little-endian word of 16 bits.
 };
 
-/// What follows the colour components. The values are shared with cl_kernels/image.h.
+/// What follows the colour components. The values are shared with cl_kernels/kit/frame.h.
 enum class Alpha { none, padding, straight };
 
 /// Where a component lives. Sample x of a row is number `x * step + offset` of its plane's row.

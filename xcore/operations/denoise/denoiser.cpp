@@ -1,6 +1,6 @@
 #include "operations/denoise/denoiser.hpp"
 
-#include "handlers/colour.hpp"
+#include "kit/colour.hpp"
 
 namespace clcam::denoise {
 namespace {
@@ -42,11 +42,11 @@ void Denoiser::plan(const Setup& setup, const Params& params, const Tuning& tuni
 
 void Denoiser::plan_buffers(Runtime& runtime) {
   const Layers& layers = work_.layers;
-  for (Scratch* each : {&work_.frame, &work_.history, &work_.spare})
+  for (DeviceBuffer* each : {&work_.frame, &work_.history, &work_.spare})
     each->resize(runtime, layers.full_bytes());
-  for (Scratch* each : {&work_.pictures, &work_.results, &work_.removed})
+  for (DeviceBuffer* each : {&work_.pictures, &work_.results, &work_.removed})
     each->resize(runtime, layers.pyramid_bytes());
-  for (Scratch* each : {&work_.luma, &work_.last_luma, &work_.notes})
+  for (DeviceBuffer* each : {&work_.luma, &work_.last_luma, &work_.notes})
     each->resize(runtime, layers.luma_pyramid_bytes());
   work_.noise.resize(runtime, most_components * sizeof(Noise));
 }
@@ -69,7 +69,7 @@ void Denoiser::plan_conversions(const Setup& setup) {
   // RGB clips in each component, which luma does not show. Floats do not clip.
   const bool clips_luma = format.model != Model::rgb && !format.is_float();
   output_.build(
-      setup, "denoise/output",
+      setup, "denoise/output.cl", "denoise_output",
       Defines(defines).add("UNDOES_CLIPPING", clips_luma ? 1 : 0).add("FIELD", setup.in.field),
       {.chroma = Chroma::keep});
 }
@@ -116,7 +116,7 @@ void Denoiser::clean(Batch& batch, const Frame& in) {
   has_history_ = remembers;
 }
 
-const Scratch& Denoiser::clean_luma() const {
+const DeviceBuffer& Denoiser::clean_luma() const {
   return work_.params.quality == Quality::best ? work_.frame : work_.spare;
 }
 

@@ -1,7 +1,7 @@
 // The denoiser of one stream of pictures: progressive frames, or the fields of one parity.
 #pragma once
 
-#include "handlers/painter.hpp"
+#include "kit/painter.hpp"
 #include "operations/denoise/noise_meter.hpp"
 #include "operations/denoise/spatial_filter.hpp"
 #include "operations/denoise/temporal_filter.hpp"
@@ -25,13 +25,13 @@ class Denoiser {
   void plan_buffers(Runtime& runtime);
   void plan_conversions(const Setup& setup);
   void split(Batch& batch, const Frame& in, bool blends);
-  [[nodiscard]] const Scratch& clean_luma() const;
+  [[nodiscard]] const DeviceBuffer& clean_luma() const;
 
   Runtime* runtime_ = nullptr;
   Workspace work_;
   MotionSearch::Tuning motion_tuning_{};
   cl_float16 to_layers_{};
-  Scratch matrices_;
+  DeviceBuffer matrices_;
   Kernel input_;
   NoiseMeter meter_;
   TemporalFilter temporal_;

@@ -18,7 +18,7 @@ class NoiseMeter {
   Kernel tabulate_;
   TileMemory survey_memory_;
   TileMemory tabulate_memory_;
-  Scratch readings_;
+  DeviceBuffer readings_;
 };
 
 }  // namespace clcam::denoise

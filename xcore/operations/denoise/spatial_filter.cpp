@@ -35,10 +35,10 @@ void SpatialFilter::shrink(Batch& batch, Workspace& work) {
   const int levels = work.params.levels;
   const auto grid = [&work](int level) { return work.is_fast() ? level : std::max(level - 1, 0); };
   // Where level 1 lies on grid 0, it needs two buffers of that size.
-  const auto picture_of = [&](int level) -> const Scratch& {
+  const auto picture_of = [&](int level) -> const DeviceBuffer& {
     return level == 0 ? work.history : grid(level) == 0 ? work.spare : work.pictures;
   };
-  const auto result_of = [&](int level) -> const Scratch& {
+  const auto result_of = [&](int level) -> const DeviceBuffer& {
     return level == 0 ? work.spare : grid(level) == 0 ? work.frame : work.results;
   };
 

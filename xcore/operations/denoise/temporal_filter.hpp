@@ -22,8 +22,8 @@ class TemporalFilter {
   Kernel difference_;
   Size difference_tile_;
   WaveletKernel blend_;
-  Scratch filters_;
-  Scratch last_removed_;
+  DeviceBuffer filters_;
+  DeviceBuffer last_removed_;
 };
 
 }  // namespace clcam::denoise

@@ -28,24 +28,24 @@ struct Workspace {
   Layers layers;
   Halver halver;
   MotionSearch motion;  ///< Unused with Quality::fast.
-  Scratch tuning;       ///< A `Tuning`.
-  Scratch noise;        ///< A `Noise` for each component.
+  DeviceBuffer tuning;  ///< A `Tuning`.
+  DeviceBuffer noise;   ///< A `Noise` for each component.
 
   // On grid 0.
   /// The input. Once that is blended, a level's noise, and at Quality::best then the clean luma.
-  Scratch frame;
+  DeviceBuffer frame;
   /// The frames so far, filtered in time alone.
-  Scratch history;
+  DeviceBuffer history;
   /// The frame's difference from the history, then a level's picture, and then the clean picture.
-  Scratch spare;
+  DeviceBuffer spare;
 
   // Pyramids.
-  Scratch luma;  ///< The frame's, for its brightness and for the motion search.
-  Scratch last_luma;
-  Scratch notes;     ///< What each level of a wavelet filter tells the next finer one about luma.
-  Scratch pictures;  ///< What the coarser levels of a wavelet filter look at,
-  Scratch results;   ///< and the noise that they find.
-  Scratch removed;   ///< The share of the noise that is gone from each cell of the history.
+  DeviceBuffer luma;  ///< The frame's, for its brightness and for the motion search.
+  DeviceBuffer last_luma;
+  DeviceBuffer notes;  ///< What each level of a wavelet filter tells the next finer one about luma.
+  DeviceBuffer pictures;  ///< What the coarser levels of a wavelet filter look at,
+  DeviceBuffer results;   ///< and the noise that they find.
+  DeviceBuffer removed;   ///< The share of the noise that is gone from each cell of the history.
 
   [[nodiscard]] bool is_fast() const { return params.quality == Quality::fast; }
 

@@ -1,0 +1,20 @@
+// What a warp shows. The host includes this too.
+#pragma once
+#include "kit/shared.h"
+
+BEGIN_SHARED
+
+typedef struct {
+  float16 matrix;        // From the input's codes to the output's.
+  float4 source_border;  // In the input's codes.
+  float4 border;         // In the output's, for what lies outside `picture`.
+  float4 picture;        // With LETTERBOX: its left, top, right and bottom in the output,
+  float4 source;         // and the same of the input's pixel centres that it may show.
+  float4 intrinsics;     // fx, fy, cx, cy
+  float homography[9];   // From an output pixel to an input pixel, or with a lens to a ray.
+  float tilt[9];         // With TILTED: from the distorted ray to the sensor.
+  float k[14];           // Distortion, in OpenCV's order.
+  float field_of_view;   // The radius or angle past which the model folds back on itself.
+} View;
+
+END_SHARED

@@ -1,0 +1,60 @@
+// Device memory for kernels to work in.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "device/kernel.hpp"
+
+namespace clcam {
+
+/// Device memory that only one handler uses.
+// NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
+class DeviceBuffer {
+ public:
+  /// Exactly this size. Returns whether the buffer is a new one.
+  bool resize(Runtime& runtime, std::size_t bytes);
+  /// At least this size.
+  void reserve(Runtime& runtime, std::size_t bytes);
+
+  /// Fills it with zeros, after the kernels enqueued so far.
+  void clear(Runtime& runtime) const {
+    runtime.compute.enqueueFillBuffer(buffer_, cl_uint{0}, 0, size_);
+  }
+
+  /// Sets the first bytes, after the kernels enqueued so far. Does not wait.
+  template <class T>
+  void upload(Runtime& runtime, std::vector<T> values) {
+    const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+    upload(runtime, std::as_bytes(std::span(*kept)), kept);
+  }
+  /// The same for bytes that `owner` keeps alive, at an offset within what is reserved.
+  void upload(Runtime& runtime, std::span<const std::byte> bytes,
+              const std::shared_ptr<const void>& owner, std::size_t offset = 0);
+
+  [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
+
+ private:
+  cl::Buffer buffer_;
+  std::size_t size_ = 0;
+};
+
+/// The scratch memory of tile.h: local memory where a tile fits, and otherwise a global buffer.
+class TileMemory {
+ public:
+  /// The most floats that a tile may use and still be in local memory.
+  static int local_floats(const Runtime& runtime);
+
+  void plan(Runtime& runtime, int floats, int tiles, Defines& defines);
+  [[nodiscard]] int groups() const { return groups_; }
+  /// For a launch with fewer tiles than were planned.
+  [[nodiscard]] int groups(int tiles) const { return std::min(tiles, groups_); }
+  void bind(cl::Kernel& kernel, cl_uint index) const;
+
+ private:
+  std::size_t local_bytes_ = 0;
+  int groups_ = 0;
+  DeviceBuffer global_;
+};
+
+}  // namespace clcam

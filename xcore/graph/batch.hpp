@@ -1,0 +1,83 @@
+// The commands of one frame.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "clcam/frame.hpp"
+#include "clcam/statistics.hpp"
+#include "device/device_buffer.hpp"
+
+namespace clcam {
+
+class DeviceStorage;
+
+/// A frame as a kernel argument: INPUT or OUTPUT of cl_kernels/kit/frame.h.
+struct FrameArgument {
+  const Frame& frame;
+  Access access;
+};
+inline FrameArgument reads(const Frame& frame) { return {frame, Access::read}; }
+inline FrameArgument writes(const Frame& frame) { return {frame, Access::write}; }
+
+/// Launches kernels, and keeps the storage of their frames up to date.
+class Batch {
+ public:
+  Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics, bool timed);
+  /// The owner flushes the queue. After a failure this does, so that the commands still end.
+  ~Batch();
+
+  template <class... Arguments>
+  void launch(Kernel& kernel, const Grid& grid, const Arguments&... arguments) {
+    cl_uint index = 0;
+    (bind(kernel.handle(), index, arguments), ...);
+    enqueue(kernel.handle(), grid);
+  }
+
+  /// For kernels whose arguments are set by hand: readies storage for the next enqueue().
+  cl::Buffer use(Storage& storage, Access access);
+  void enqueue(const cl::Kernel& kernel, const Grid& grid);
+
+  /// Copies an image into a frame of the same pixels whose rows have no padding.
+  void copy(const cl::Image2D& image, const Frame& frame);
+
+  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  [[nodiscard]] const Events& events() const { return events_; }
+
+ private:
+  void bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argument);
+  static void bind(cl::Kernel& kernel, cl_uint& index, const TileMemory& memory) {
+    memory.bind(kernel, index++);
+  }
+  static void bind(cl::Kernel& kernel, cl_uint& index, const DeviceBuffer& scratch) {
+    kernel.setArg(index++, scratch.buffer());
+  }
+  template <class Plain>
+  static void bind(cl::Kernel& kernel, cl_uint& index, const Plain& value) {
+    static_assert(!std::is_same_v<Plain, double> && !std::is_same_v<Plain, bool>);
+    kernel.setArg(index++, value);
+  }
+
+  /// Issues a command, which is given its queue, what to wait for and the place for its event.
+  void issue(
+      const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command);
+
+  struct Use {
+    DeviceStorage* block;
+    Access access;
+    cl::Buffer buffer;
+    std::shared_ptr<void> hold;
+  };
+
+  Runtime& runtime_;
+  std::shared_ptr<Statistics> statistics_;
+  bool timed_;
+  std::vector<Use> uses_;
+  Events transfers_;
+  Events events_;
+  std::vector<Use> uploads_;
+};
+
+}  // namespace clcam

@@ -1,0 +1,30 @@
+// The host side of cl_kernels/kit/scale.cl: filter tables and tiles.
+#pragma once
+
+#include "graph/operation.hpp"
+#include "kit/colour.hpp"
+#include "kit/filter_taps.hpp"
+#include "kit/geometry.hpp"
+
+namespace clcam {
+
+class Scaler {
+ public:
+  struct Config {
+    Geometry geometry;
+    ScaleMethod method = ScaleMethod::bilinear2;
+    Affine matrix;
+    std::optional<cl_float4> border;  ///< In output codes. Without it the picture fills the frame.
+    bool needs_floats = false;        ///< Whether fixed point would be too coarse.
+  };
+
+  void plan(const Setup& setup, const Config& config, Defines defines);
+  void enqueue(Batch& batch, const Frame& in, const Frame& out);
+
+ private:
+  Kernel kernel_;
+  DeviceBuffer tables_;
+  TileMemory tiles_;
+};
+
+}  // namespace clcam
