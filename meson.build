@@ -11,7 +11,7 @@ add_project_arguments('-DCLCAM_VERSION="@0@"'.format(meson.project_version()), l
 
 public_includes = include_directories('xcore/include', 'wrapper/include')
 c_api_sources = files('wrapper/buffers.cpp', 'wrapper/catalogue.cpp', 'wrapper/chains.cpp',
-                      'wrapper/boundary.cpp')
+                      'wrapper/requests.cpp', 'wrapper/boundary.cpp')
 
 subdir('cl_kernels')
 subdir('xcore')

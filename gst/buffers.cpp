@@ -66,10 +66,6 @@ std::shared_ptr<GstMapInfo> map_memory(const std::shared_ptr<GstMemory>& memory,
 
 }  // namespace
 
-BufferBinder::BufferBinder(const std::shared_ptr<Device>& device,
-                           const std::shared_ptr<Statistics>& statistics)
-    : device_(device), importer_(device, statistics) {}
-
 BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const FrameInfo& info,
                               Access access) {
   const auto planes = locate_planes(buffer, stream, info);

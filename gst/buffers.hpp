@@ -19,9 +19,13 @@ struct BoundFrame {
 /// Binds the buffers of one pad.
 class BufferBinder {
  public:
-  BufferBinder(const std::shared_ptr<Device>& device,
-               const std::shared_ptr<Statistics>& statistics);
-  ~BufferBinder() { drain(); }
+  /// The handler must be open.
+  explicit BufferBinder(Handler& handler)
+      : device_(handler.device()), importer_(handler.importer()) {}
+  BufferBinder(BufferBinder&&) noexcept = default;
+  ~BufferBinder() {
+    if (loans_) drain();
+  }
 
   /// `info` describes the whole buffer. Without a video meta its layout is the stream's. Throws if
   /// the buffer is too small. An input that is not the device's own is held until its last read.

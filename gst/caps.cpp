@@ -9,6 +9,8 @@ namespace {
 
 constexpr const char* raw_name = "video/x-raw";
 constexpr const char* bayer_name = "video/x-bayer";
+/// NNStreamer's caps, whose dimensions go from the fastest to the slowest.
+constexpr const char* data_name = "other/tensors";
 
 bool is_known_to_gstreamer(const Format& format) {
   if (format.model == Model::bayer)
@@ -83,7 +85,39 @@ void refuse_compression(const GstStructure* structure) {
   }
 }
 
+/// Only for caps from data_caps().
+Stream parse_data(const GstStructure* structure) {
+  Stream stream;
+  FrameInfo& info = stream.info;
+  info.format = &format_named(strings_of(structure, "types").at(0));
+  std::istringstream dimensions(strings_of(structure, "dimensions").at(0));
+  dimensions.imbue(std::locale::classic());
+  char colon = 0;
+  dimensions >> info.width >> colon >> info.height >> colon >> info.outer[0] >> colon >>
+      info.outer[1];
+  info.validate();
+  stream.strides[0] = static_cast<gint>(info.row_bytes(0));
+  stream.size = info.row_bytes(0) * info.rows(0);
+  return stream;
+}
+
 }  // namespace
+
+Owned<GstCaps> data_caps(const FrameInfo* info, const GstCaps* pictures) {
+  Owned<GstCaps> caps(gst_caps_new_simple(data_name, "format", G_TYPE_STRING, "static",
+                                          "num_tensors", G_TYPE_INT, 1, nullptr));
+  if (info != nullptr) {
+    const std::string dimensions =
+        text(info->width, ':', info->height, ':', info->outer[0], ':', info->outer[1]);
+    gst_caps_set_simple(caps.get(), "types", G_TYPE_STRING, info->format->name.c_str(),
+                        "dimensions", G_TYPE_STRING, dimensions.c_str(), nullptr);
+  }
+  if (pictures == nullptr || gst_caps_get_size(pictures) != 1) return caps;
+  if (const GValue* rate =
+          gst_structure_get_value(gst_caps_get_structure(pictures, 0), "framerate"))
+    gst_caps_set_value(caps.get(), "framerate", rate);
+  return caps;
+}
 
 const GstVideoMeta* layout_meta(GstBuffer* buffer) {
   const GstVideoMeta* meta = gst_buffer_get_video_meta(buffer);
@@ -110,6 +144,9 @@ std::vector<std::string> strings_of(const GstStructure* structure, const char* f
 
 Stream Stream::parse(const GstCaps* caps) {
   const auto plain = plain_caps(caps);
+  if (gst_caps_get_size(caps) > 0 &&
+      gst_structure_has_name(gst_caps_get_structure(caps, 0), data_name) != FALSE)
+    return parse_data(gst_caps_get_structure(caps, 0));
   Stream stream;
   if (gst_caps_is_empty(plain.get()) != FALSE ||
       gst_video_info_from_caps(&stream.video, plain.get()) == FALSE) {
@@ -177,6 +214,7 @@ std::string why_refused(const HandlerType& type, const GstCaps* caps) {
 }
 
 Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction) {
+  if (direction == GST_PAD_SRC && type.abilities.makes_data) return data_caps(nullptr, nullptr);
   Owned<GstCaps> caps(gst_caps_new_empty());
   // A source that can make any format takes the first group that suits it. 8 bits are the fastest,
   // and the only ones that every user's kernel can hold.

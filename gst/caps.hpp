@@ -19,7 +19,7 @@ struct Stream {
   std::array<gsize, GST_VIDEO_MAX_PLANES> offsets{};
   std::array<gint, GST_VIDEO_MAX_PLANES> strides{};
   gsize size = 0;
-  GstVideoInfo video{};  ///< Not for Bayer.
+  GstVideoInfo video{};  ///< Not for Bayer or data.
 
   /// Throws if the caps describe something that we cannot read.
   static Stream parse(const GstCaps* caps);
@@ -30,6 +30,9 @@ struct Stream {
 std::string why_refused(const HandlerType& type, const GstCaps* caps);
 
 Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction);
+
+/// Caps for such data, or if `info` is null for any, at the rate of `pictures` if that is given.
+Owned<GstCaps> data_caps(const FrameInfo* info, const GstCaps* pictures);
 
 /// The same frames in system memory: without the DMABuf feature, and with `format` in place of
 /// `drm-format`. Structures that have no linear format of ours are left out.

@@ -1,30 +1,24 @@
 #include "context.hpp"
 
+#include <clcam-gst.h>
+
+#include "clcam/c_handles.hpp"
 #include "handles.hpp"
 
 namespace clcam::gst {
 namespace {
 
-constexpr const char* context_type = "clcam.device";
-
-using ClcamSharedDevice = std::shared_ptr<Device>;
-ClcamSharedDevice* copy_device(ClcamSharedDevice* device) { return new ClcamSharedDevice(*device); }
-void free_device(ClcamSharedDevice* device) { delete device; }
-G_DEFINE_BOXED_TYPE(ClcamSharedDevice, shared_device, copy_device, free_device)
+constexpr const char* context_type = CLCAM_GST_CONTEXT_TYPE;
 
 Owned<GstContext> new_context(std::shared_ptr<Device> device) {
-  Owned<GstContext> context(gst_context_new(context_type, FALSE));
-  gst_structure_set(gst_context_writable_structure(context.get()), "device",
-                    shared_device_get_type(), &device, nullptr);
-  return context;
+  const std::unique_ptr<clcam_device, void (*)(clcam_device*)> handle(
+      new_c_handle(std::move(device)), clcam_device_release);
+  return Owned<GstContext>(clcam_gst_context_new(handle.get(), FALSE));
 }
 
 std::shared_ptr<Device> device_in(const GstContext* context, const std::string& selector) {
-  if (context == nullptr) return nullptr;
-  const GValue* value = gst_structure_get_value(gst_context_get_structure(context), "device");
-  if (value == nullptr || G_VALUE_TYPE(value) != shared_device_get_type()) return nullptr;
-  const auto& device = *static_cast<ClcamSharedDevice*>(g_value_get_boxed(value));
-  return device->matches(selector) ? device : nullptr;
+  const clcam_device* handle = context != nullptr ? clcam_gst_context_get_device(context) : nullptr;
+  return handle != nullptr && device_of(*handle)->matches(selector) ? device_of(*handle) : nullptr;
 }
 
 std::shared_ptr<Device> from_own_context(GstElement* element, const std::string& selector) {
@@ -44,6 +38,7 @@ std::shared_ptr<Device> from_neighbour(GstPad* pad, const std::string& selector)
 std::shared_ptr<Device> find_device(GstElement* element, const std::string& selector) {
   if (auto device = from_own_context(element, selector)) return device;
   for (const GList* pads : {element->srcpads, element->sinkpads}) {
+    if (pads == nullptr) continue;
     if (auto device = from_neighbour(GST_PAD(pads->data), selector)) return device;
   }
   gst_element_post_message(element,
@@ -58,7 +53,7 @@ std::shared_ptr<Device> find_device(GstElement* element, const std::string& sele
   return device;
 }
 
-bool answer_context_query(GstQuery* query, std::shared_ptr<Device> device) {
+bool offer_device(GstQuery* query, std::shared_ptr<Device> device) {
   const gchar* type = nullptr;
   if (!device || GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT ||
       gst_query_parse_context_type(query, &type) == FALSE || g_strcmp0(type, context_type) != 0) {

@@ -12,6 +12,6 @@ namespace clcam::gst {
 std::shared_ptr<Device> find_device(GstElement* element, const std::string& selector);
 
 /// Answers a neighbour's context query. Returns false for any other query.
-bool answer_context_query(GstQuery* query, std::shared_ptr<Device> device);
+bool offer_device(GstQuery* query, std::shared_ptr<Device> device);
 
 }  // namespace clcam::gst

@@ -1,11 +1,12 @@
 #include "memory.hpp"
 
+#include <clcam-gst.h>
 #include <gst/video/video.h>
 
 namespace clcam::gst {
 namespace {
 
-constexpr const char* memory_type = "ClcamMemory";
+constexpr const char* memory_type = CLCAM_GST_MEMORY_TYPE;
 /// OpenCL aligns every buffer to at least its largest type, of 64 bytes.
 constexpr gsize alignment_mask = 63;
 
@@ -30,6 +31,8 @@ Access access_of(const GstMapInfo* map) {
   return (map->flags & GST_MAP_WRITE) != 0 ? Access::write : Access::read;
 }
 
+bool is_for_device(const GstMapInfo* map) { return (map->flags & CLCAM_GST_MAP_DEVICE) != 0; }
+
 GstMemory* new_memory(GstAllocator* allocator, Pool& pool, gsize size,
                       const GstAllocationParams& params) {
   const gsize capacity = params.prefix + size + params.padding;
@@ -53,13 +56,17 @@ GstMemory* alloc(GstAllocator* allocator, gsize size, GstAllocationParams* param
 }
 
 gpointer map(GstMemory* memory, GstMapInfo* info, gsize /*maxsize*/) try {
+  if (is_for_device(info)) return storage(memory).map_on_device(access_of(info));
   return storage(memory).map(access_of(info));
 } catch (const std::exception& error) {
   GST_ERROR_OBJECT(memory->allocator, "%s", error.what());
   return nullptr;
 }
 
-void unmap(GstMemory* memory, GstMapInfo* info) { storage(memory).unmap(access_of(info)); }
+void unmap(GstMemory* memory, GstMapInfo* info) {
+  Storage& own = storage(memory);
+  is_for_device(info) ? own.unmap_on_device(access_of(info)) : own.unmap(access_of(info));
+}
 
 gsize size_from(const GstMemory* memory, gssize offset, gssize size) {
   return size >= 0 ? size : memory->size - offset;
@@ -123,7 +130,7 @@ std::shared_ptr<Storage> storage_of(GstMemory* memory, const Device& device) {
                                                    : nullptr;
 }
 
-void Allocator::offer(GstQuery* allocation) {
+void Allocator::offer(GstQuery* allocation, int held_buffers) {
   GstCaps* caps = nullptr;
   gboolean wanted = FALSE;
   gst_query_parse_allocation(allocation, &caps, &wanted);
@@ -135,7 +142,7 @@ void Allocator::offer(GstQuery* allocation) {
     return;
   }
   // With two, the source fills one buffer while the device reads the other.
-  constexpr guint fewest_buffers = 2;
+  const guint fewest_buffers = 2 + held_buffers;
   const Owned<GstBufferPool> pool(wanted != FALSE ? gst_video_buffer_pool_new() : nullptr);
   if (pool) {
     GstStructure* config = gst_buffer_pool_get_config(pool.get());

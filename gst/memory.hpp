@@ -16,8 +16,9 @@ class Allocator {
 
   /// Like gst_allocator_alloc, but throws the cause of a failure.
   Owned<GstMemory> allocate(gsize size);
-  /// Offers upstream a pool of memory that the device reads at full speed.
-  void offer(GstQuery* allocation);
+  /// Offers upstream a pool of memory that the device reads at full speed. The element keeps
+  /// `held_buffers` of them at all times.
+  void offer(GstQuery* allocation, int held_buffers);
 
  private:
   std::shared_ptr<Pool> pool_;

@@ -5,6 +5,7 @@ foreach name : ['gstreamer', 'gstreamer-base', 'gstreamer-video', 'gstreamer-all
 endforeach
 
 plugin_sources = files(
+  'aggregator.cpp',
   'buffers.cpp',
   'caps.cpp',
   'context.cpp',
@@ -16,15 +17,23 @@ plugin_sources = files(
   'plugin.cpp',
   'properties.cpp',
   'reporting.cpp',
+  'results_meta.cpp',
   'session.cpp',
+  'transform.cpp',
 )
 
+gst_includes = include_directories('include')
 plugin = shared_module(
   'gstclcam',
   plugin_sources, unwinder_source,
+  include_directories: gst_includes,
   dependencies: [clcam_dep, gst_deps, dependency('dl')],
   gnu_symbol_visibility: 'inlineshidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',
   install_rpath: '$ORIGIN/..',
 )
+
+if not is_disabler(plugin)
+  install_headers('include/clcam-gst.h')
+endif

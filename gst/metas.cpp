@@ -15,7 +15,7 @@ void copy_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out) {
   meta->info->transform_func(out, meta, in, g_quark_from_static_string("gst-copy"), &whole);
 }
 
-std::optional<Rect> moved_region(const Handler& handler, const Rect& visible,
+std::optional<Rect> moved_region(const Results& results, const Rect& visible,
                                  const GstVideoRegionOfInterestMeta& region) {
   const auto clip = [](gint64 value, int start, int length) {
     return static_cast<int>(std::clamp<gint64>(value - start, 0, length));
@@ -25,7 +25,7 @@ std::optional<Rect> moved_region(const Handler& handler, const Rect& visible,
   const int right = clip(gint64{region.x} + region.w, visible.x, visible.width);
   const int bottom = clip(gint64{region.y} + region.h, visible.y, visible.height);
   if ((right == left && region.w > 0) || (bottom == top && region.h > 0)) return std::nullopt;
-  return handler.map_region({left, top, right - left, bottom - top});
+  return results.map_region({left, top, right - left, bottom - top});
 }
 
 void copy_region(GstVideoRegionOfInterestMeta& region, const Rect& to, GstBuffer* out) {
@@ -56,19 +56,19 @@ struct Placement {
 
 bool is_near(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.y) < 0.5; }
 
-std::optional<Placement> placement_of(const Handler& handler, const Rect& visible) {
+std::optional<Placement> placement_of(const Results& results, const Rect& visible) {
   const double width = visible.width;
   const double height = visible.height;
-  const auto origin = handler.to_output({0, 0});
-  const auto right = handler.to_output({width, 0});
-  const auto down = handler.to_output({0, height});
+  const auto origin = results.to_output({0, 0});
+  const auto right = results.to_output({width, 0});
+  const auto down = results.to_output({0, height});
   if (!origin || !right || !down) return std::nullopt;
   const Placement placement{visible,
                             *origin,
                             {(right->x - origin->x) / width, (right->y - origin->y) / width},
                             {(down->x - origin->x) / height, (down->y - origin->y) / height}};
   for (const Point probe : {Point{width, height}, {width / 4, height / 3}}) {
-    const auto moved = handler.to_output(probe);
+    const auto moved = results.to_output(probe);
     if (!moved || !is_near(*moved, placement(probe.x, probe.y))) return std::nullopt;
   }
   return placement;
@@ -129,7 +129,7 @@ void move_meta(GstMeta* meta, const Placement& placement, GstBuffer* in, const S
 
 }  // namespace
 
-void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, const Stream& from,
+void carry_over(const Results& results, const Rect& visible, GstBuffer* in, const Stream& from,
                 GstBuffer* out, const Stream& to) {
   gst_buffer_copy_into(
       out, in, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS),
@@ -148,9 +148,11 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
         (has_tag(meta, GST_META_TAG_VIDEO_COLORSPACE_STR) && from.info.format != to.info.format)) {
       continue;
     }
+    // Data has no places for a meta to move to.
+    if (to.info.is_data() && has_tag(meta, GST_META_TAG_VIDEO_STR)) continue;
     if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
       auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-      if (const auto moved = moved_region(handler, visible, region))
+      if (const auto moved = moved_region(results, visible, region))
         copy_region(region, *moved, out);
       continue;
     }
@@ -160,7 +162,7 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
                                 {},
                                 {1.0 * to.info.width / visible.width, 0},
                                 {0, 1.0 * to.info.height / visible.height}};
-      const auto placement = placement_of(handler, visible);
+      const auto placement = placement_of(results, visible);
       move_overlay(reinterpret_cast<GstVideoOverlayCompositionMeta*>(meta)->overlay,
                    placement && placement->is_upright() ? *placement : stretched, out);
       continue;
@@ -169,7 +171,7 @@ void carry_over(const Handler& handler, const Rect& visible, GstBuffer* in, cons
                               has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR);
     if (!is_geometric) {
       copy_meta(meta, in, out);
-    } else if (const auto placement = placement_of(handler, visible)) {
+    } else if (const auto placement = placement_of(results, visible)) {
       move_meta(meta, *placement, in, from, out, to);
     }
   }

@@ -182,6 +182,8 @@ Owned<GstCaps> as_offered(Owned<GstCaps> plain, GstCaps* offers, const FrameInfo
 Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction,
                               const GstCaps* caps) {
   const Abilities& can = type.abilities;
+  if (can.makes_data)
+    return direction == GST_PAD_SINK ? data_caps(nullptr, caps) : template_caps(type, GST_PAD_SINK);
   const auto plain = plain_caps(caps);
   GstCaps* result = can.takes_raw ? gst_caps_new_empty() : gst_caps_copy(plain.get());
   for (guint i = 0; i < gst_caps_get_size(plain.get()); ++i) {
@@ -206,10 +208,15 @@ Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction
       Owned<GstCaps>(result).get(), other_pad.get(), GST_CAPS_INTERSECT_FIRST)));
 }
 
-Owned<GstCaps> choose_output(const Handler& handler, const GstCaps* in_caps, const FrameInfo& in,
-                             GstCaps* offers) {
-  const FrameInfo proposal = handler.propose(in);
-  const Abilities& can = handler.type().abilities;
+Owned<GstCaps> choose_output(const HandlerType& type, const FrameInfo& proposal,
+                             const GstCaps* in_caps, const FrameInfo& in, GstCaps* offers) {
+  const Abilities& can = type.abilities;
+  if (can.makes_data) {
+    GstCaps* common = gst_caps_intersect(data_caps(&proposal, in_caps).get(), offers);
+    if (gst_caps_is_empty(common) == FALSE) return Owned<GstCaps>(gst_caps_fixate(common));
+    gst_caps_unref(common);
+    fail(Errc::unsupported, "downstream does not take data of ", proposal.to_string());
+  }
   const bool unchanged = proposal == in.with_defaults() || !(can.converts || can.resizes);
   if (unchanged) {
     auto same = plain_caps(in_caps);

@@ -10,8 +10,8 @@ namespace clcam::gst {
 Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction,
                               const GstCaps* caps);
 
-/// The output among `offers` that is closest to what the handler proposes for `in`.
-Owned<GstCaps> choose_output(const Handler& handler, const GstCaps* in_caps, const FrameInfo& in,
-                             GstCaps* offers);
+/// The output among `offers` that is closest to the handler's proposal. `in` is its first input.
+Owned<GstCaps> choose_output(const HandlerType& type, const FrameInfo& proposal,
+                             const GstCaps* in_caps, const FrameInfo& in, GstCaps* offers);
 
 }  // namespace clcam::gst

@@ -41,6 +41,7 @@ bool prefers_dma_buf_allocator(GstQuery* allocation) {
 Owned<GstBuffer> new_buffer(Owned<GstMemory> memory, const Stream& layout) {
   Owned<GstBuffer> buffer(gst_buffer_new());
   gst_buffer_append_memory(buffer.get(), memory.release());
+  if (layout.info.is_data()) return buffer;
   auto offsets = layout.offsets;
   auto strides = layout.strides;
   gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE,

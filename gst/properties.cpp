@@ -24,7 +24,7 @@ GType output_memory_type() {
 }
 
 GType enum_type(const HandlerType& type, const Parameter& parameter) {
-  if (parameter.name == "video-direction") return GST_TYPE_VIDEO_ORIENTATION_METHOD;
+  if (parameter.is_orientation) return GST_TYPE_VIDEO_ORIENTATION_METHOD;
   // A registered type lives as long as the process, and so must its values.
   auto* values = g_new0(GEnumValue, parameter.choices.size() + 1);
   for (std::size_t i = 0; i < parameter.choices.size(); ++i) {
@@ -114,11 +114,7 @@ GstStructure* new_stats(const Statistics& statistics, const Device* device, bool
 void set_parameter(GObject* element, const std::string& name, const Value& value) {
   State& state = state_of(element);
   try {
-    const bool changed = state.handler.get(name) != value;
     state.handler.set(name, value);
-    if (changed && state.handler.type().abilities.converts) {
-      gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(element));
-    }
     const std::lock_guard lock(state.mutex);
     state.refused.erase(name);
   } catch (const Error& error) {
@@ -145,16 +141,15 @@ void set_property(GObject* element, guint id, const GValue* value, GParamSpec* s
   state.handler.set_profiling(state.profiling);
 }
 
+void get_parameter(GObject* element, const std::string& name, GValue* value) try {
+  to_gvalue(state_of(element).handler.get(name), value);
+} catch (const Error& error) {
+  post(element, GST_MESSAGE_ERROR, error.cause(), error.what());
+}
+
 void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
+  if (id >= first_parameter) return get_parameter(element, spec->name, value);
   State& state = state_of(element);
-  if (id >= first_parameter) {
-    try {
-      to_gvalue(state.handler.get(spec->name), value);
-    } catch (const Error& error) {
-      post(element, GST_MESSAGE_ERROR, error.cause(), error.what());
-    }
-    return;
-  }
   const std::lock_guard lock(state.mutex);
   if (id == device_property) to_gvalue(state.selector, value);
   if (id == profile_property) g_value_set_boolean(value, state.profiling ? TRUE : FALSE);
@@ -165,7 +160,39 @@ void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
   }
 }
 
+/// A pad's properties are kept by its element's handler, like all others.
+template <class Use>
+void with_pad_parameter(GObject* pad, GParamSpec* spec, const Use& use) {
+  GstElement* element = gst_pad_get_parent_element(GST_PAD(pad));
+  if (element == nullptr) return;
+  use(G_OBJECT(element), text(spec->name, '[', input_number(GST_PAD(pad)), ']'));
+  gst_object_unref(element);
+}
+
 }  // namespace
+
+int input_number(GstPad* pad) {
+  const std::string name = take_string(gst_pad_get_name(pad));
+  return static_cast<int>(g_ascii_strtoll(name.c_str() + name.find('_') + 1, nullptr, 10));
+}
+
+void install_pad_properties(GObjectClass* klass, const HandlerType& type) {
+  klass->set_property = [](GObject* pad, guint, const GValue* value, GParamSpec* spec) {
+    with_pad_parameter(pad, spec, [value](GObject* element, const std::string& name) {
+      set_parameter(element, name, from_gvalue(value));
+    });
+  };
+  klass->get_property = [](GObject* pad, guint, GValue* value, GParamSpec* spec) {
+    with_pad_parameter(pad, spec, [value](GObject* element, const std::string& name) {
+      get_parameter(element, name, value);
+    });
+  };
+  guint id = first_parameter;
+  for (const Parameter& parameter : type.parameters) {
+    if (parameter.is_per_input && !parameter.library_only)
+      g_object_class_install_property(klass, id++, new_param_spec(type, parameter));
+  }
+}
 
 void install_properties(GObjectClass* klass, const HandlerType& type) {
   klass->set_property = set_property;
@@ -193,7 +220,7 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
                         output_memory_type(), 0, when_ready));
   guint id = first_parameter;
   for (const Parameter& parameter : type.parameters) {
-    if (parameter.library_only) continue;
+    if (parameter.library_only || parameter.is_per_input) continue;
     g_object_class_install_property(klass, id++, new_param_spec(type, parameter));
   }
 }

@@ -1,13 +1,43 @@
 #include "session.hpp"
 
+#include <algorithm>
+#include <chrono>
+
 #include "metas.hpp"
+#include "negotiation.hpp"
+#include "reporting.hpp"
+#include "results_meta.hpp"
 
 namespace clcam::gst {
 namespace {
 
-BoundFrame bind_input(BufferBinder& binder, GstBuffer* buffer, const Stream& stream,
-                      const FrameInfo& info) try {
-  return binder.bind(buffer, stream, info, Access::read);
+/// A live stream waits this long for new kernels, which is enough to load them from the cache.
+constexpr std::chrono::milliseconds live_patience(20);
+
+Rect visible_part(GstBuffer* buffer, Size whole) {
+  const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
+  if (crop == nullptr) return {0, 0, whole.width, whole.height};
+  return {static_cast<int>(crop->x), static_cast<int>(crop->y), static_cast<int>(crop->width),
+          static_cast<int>(crop->height)};
+}
+
+BoundFrame bind_input(Session::Input& input, GstBuffer* buffer, const Snapshot& parameters) try {
+  Stream layout = input.stream.value();
+  // Defaults follow the size in the caps, whatever is cropped or padded.
+  FrameInfo info = parameters.interpret(input.info()).with_defaults();
+  if (layout.mixed)
+    info.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  if (info.format->sample_bits() != layout.info.format->sample_bits())
+    layout.strides[0] = static_cast<gint>(info.row_bytes(0));
+  // v4l2src passes on no stride for Bayer, so the user may have to.
+  if (const int stride = parameters.raw_layout().stride; stride > 0) layout.strides[0] = stride;
+  if (const GstVideoMeta* whole = layout_meta(buffer);
+      whole != nullptr && gst_buffer_get_video_crop_meta(buffer) != nullptr) {
+    info.width = static_cast<int>(whole->width);
+    info.height = static_cast<int>(whole->height);
+    info.validate();
+  }
+  return input.binder.bind(buffer, layout, info, Access::read);
 } catch (const Error& error) {
   const bool admitted = gst_buffer_get_size(buffer) == 0 ||
                         GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ||
@@ -16,41 +46,154 @@ BoundFrame bind_input(BufferBinder& binder, GstBuffer* buffer, const Stream& str
   throw;
 }
 
-}  // namespace
-
-Session::Session(Handler& handler, const std::shared_ptr<Device>& device, OutputMemory memory)
-    : handler_(handler),
-      sources_(device, handler.statistics()),
-      targets_(device, handler.statistics()),
-      inputs_(device),
-      outputs_(device, memory) {
-  handler_.open(device);
+/// Downstream will assume GStreamer's defaults for what the caps leave out, and so must we.
+Stream output_stream(const GstCaps* caps, const Abilities& can) {
+  Stream stream = Stream::parse(caps);
+  if (can.converts) stream.info = stream.info.with_defaults();
+  return stream;
 }
 
-Session::~Session() { handler_.open(nullptr); }
-
-FrameInfo Session::input_info(const Stream& stream) const {
-  FrameInfo info = stream.info;
-  info.orientation = orientation_;
+/// A mixed stream may never have an interlaced frame, which some handlers would refuse.
+FrameInfo to_plan_for(FrameInfo info, const Stream& stream) {
+  info.interlaced &= !stream.mixed;
   return info;
 }
 
-void Session::set_caps(const GstCaps* in, const GstCaps* out) {
-  in_.reset();
-  out_ = Stream::parse(out);
-  in_ = Stream::parse(in);
-  // Downstream will assume GStreamer's defaults for what the caps leave out, and so must we.
-  if (handler_.type().abilities.converts) out_.info = out_.info.with_defaults();
-  sources_.drain();
+GstPad* source_pad(GstElement* element) { return GST_PAD(element->srcpads->data); }
+
+}  // namespace
+
+FrameInfo Session::Input::info() const {
+  FrameInfo own = stream.value().info;
+  own.orientation = orientation;
+  return own;
+}
+
+Session::Session(GstElement* element, Handler& handler, OutputMemory memory)
+    : element_(element),
+      handler_(handler),
+      parameters_(handler.parameters()),
+      targets_(handler),
+      outputs_(handler.device(), memory) {}
+
+Session::Input& Session::input(int number) {
+  if (const auto known = inputs_.find(number); known != inputs_.end()) return known->second;
+  return inputs_.emplace(number, Input{BufferBinder(handler_), Allocator(handler_.device())})
+      .first->second;
+}
+
+void Session::keep_inputs(const std::vector<int>& numbers) {
+  const auto is_gone = [&numbers](const auto& each) {
+    return std::ranges::count(numbers, each.first) == 0;
+  };
+  if (std::erase_if(inputs_, is_gone) > 0) is_negotiated_ = false;
+}
+
+void Session::set_input_caps(int number, GstCaps* caps) {
+  Input& own = input(number);
+  if (own.stream && gst_caps_is_equal(own.caps.get(), caps) != FALSE) return;
+  own.stream.reset();
+  own.stream = Stream::parse(caps);
+  own.caps.reset(gst_caps_ref(caps));
+  own.binder.drain();
+  is_negotiated_ = false;
+}
+
+Handler::Request Session::describe_streams() const {
+  Handler::Request request{parameters_, {}, {}};
+  for (const auto& [number, input] : inputs_) {
+    if (input.stream)
+      request.inputs.push_back(
+          {.frame = {to_plan_for(input.info(), *input.stream)}, .number = number});
+  }
+  return request;
+}
+
+FrameInfo Session::propose(const Snapshot& parameters) const {
+  std::vector<FrameInfo> infos;
+  for (const auto& [number, input] : inputs_) {
+    if (input.stream) infos.push_back(input.info());
+  }
+  return parameters.propose(infos);
+}
+
+const Session::Input& Session::first_input() const {
+  const auto first =
+      std::ranges::find_if(inputs_, [](auto& each) { return each.second.stream.has_value(); });
+  if (first == inputs_.end()) fail(Errc::invalid_argument, "no input has caps");
+  return first->second;
+}
+
+bool Session::is_flushing() const {
+  if (GST_PAD_IS_FLUSHING(source_pad(element_))) return true;
+  const auto goes_on = [](GstElement*, GstPad* pad, gpointer) -> gboolean {
+    return GST_PAD_IS_FLUSHING(pad) ? FALSE : TRUE;
+  };
+  return gst_element_foreach_sink_pad(element_, goes_on, nullptr) == FALSE;
+}
+
+bool Session::is_live() const {
+  const auto is_not_live = [](GstElement*, GstPad* pad, gpointer) -> gboolean {
+    const Owned<GstQuery> query(gst_query_new_latency());
+    gboolean live = FALSE;
+    if (gst_pad_peer_query(pad, query.get()) != FALSE)
+      gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
+    return live != FALSE ? FALSE : TRUE;
+  };
+  return gst_element_foreach_sink_pad(element_, is_not_live, nullptr) == FALSE;
+}
+
+bool Session::update_parameters() {
+  if (is_negotiated_ && handler_.parameters() == parameters_) return is_lagging_ = false;
+  Handler::Request request = describe_streams();
+  if (request.inputs.empty()) return false;
+  const auto deadline = std::chrono::steady_clock::now() + (is_lagging_ ? 0 : 1) * live_patience;
+  request.keep_waiting = [&, live = std::optional<bool>()]() mutable {
+    // Frames of new caps have nothing to flow on with.
+    if (!live) live = is_negotiated_ && is_live();
+    return !is_flushing() && (!*live || std::chrono::steady_clock::now() < deadline);
+  };
+  const auto changes_output = [this](const Snapshot& other) {
+    return !is_negotiated_ || propose(other) != propose(parameters_);
+  };
+  const Snapshot working = handler_.working_parameters(request, [&](const Snapshot& candidate) {
+    const Stream out = changes_output(candidate)
+                           ? output_stream(choose_output(candidate, possible_outputs().get()).get(),
+                                           handler_.type().abilities)
+                           : out_;
+    return to_plan_for(out.info, out);
+  });
+  const bool renegotiates = working != parameters_ && changes_output(working);
+  parameters_ = working;
+  is_lagging_ = working != handler_.parameters();
+  return renegotiates;
+}
+
+Owned<GstCaps> Session::possible_outputs() const {
+  const auto ours = transform_caps(handler_.type(), GST_PAD_SINK, first_input().caps.get());
+  return Owned<GstCaps>(gst_pad_peer_query_caps(source_pad(element_), ours.get()));
+}
+
+Owned<GstCaps> Session::choose_output(const Snapshot& parameters, GstCaps* offers) const {
+  const Input& first = first_input();
+  return gst::choose_output(handler_.type(), propose(parameters), first.caps.get(), first.info(),
+                            offers);
+}
+
+void Session::set_output_caps(const GstCaps* caps) {
+  const Stream out = output_stream(caps, handler_.type().abilities);
+  // A new crop or turn changes only the output, and must not cost the handler its history.
+  if (!is_negotiated_) reset();
+  out_ = out;
+  is_negotiated_ = true;
+  drain();
   targets_.drain();
   outputs_.reset(out_);
-  handler_.reset();
   if (is_idle()) return;
-  // A mixed stream may never have an interlaced frame, which some handlers would refuse.
-  FrameInfo source = input_info(*in_);
-  FrameInfo target = out_.info;
-  if (in_->mixed) source.interlaced = target.interlaced = false;
-  handler_.configure(source, target);
+  Handler::Request request = describe_streams();
+  request.output.info = to_plan_for(out_.info, out_);
+  request.keep_waiting = [] { return false; };
+  handler_.prepare(request);
 }
 
 void Session::note_downstream(GstQuery* allocation) {
@@ -59,10 +202,21 @@ void Session::note_downstream(GstQuery* allocation) {
       gst_query_find_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, nullptr) != FALSE;
 }
 
+void Session::propose_allocation(int number, GstQuery* allocation) {
+  GstCaps* caps = nullptr;
+  gst_query_parse_allocation(allocation, &caps, nullptr);
+  if (!has_dma_buf_feature(caps, 0))
+    input(number).allocator.offer(allocation, parameters_.reach().after);
+  gst_query_add_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, nullptr);
+  // A mosaic cannot be resampled to begin at an odd offset.
+  if (!handler_.type().abilities.takes_raw)
+    gst_query_add_allocation_meta(allocation, GST_VIDEO_CROP_META_API_TYPE, nullptr);
+}
+
 std::string Session::doubt() const {
-  const Format& format = *in_.value().info.format;
+  const Format& format = *first_input().info().format;
   if (format.model != Model::bayer || !format.name.ends_with('p') ||
-      handler_.get("packing") != Value(0.0) || format.depth > 12) {
+      parameters_.raw_layout().has_packing || format.depth > 12) {
     return {};
   }
   return text(format.name, " is read as MIPI's packing, but cameras give that name to others too; ",
@@ -70,8 +224,9 @@ std::string Session::doubt() const {
 }
 
 bool Session::is_idle() const try {
-  return in_ && (in_->dma_buf || !outputs_.promises_dma_buf()) &&
-         handler_.is_idle(input_info(*in_), out_.info);
+  return is_negotiated_ && handler_.type().abilities.most_inputs == 1 &&
+         (first_input().stream.value().dma_buf || !outputs_.promises_dma_buf()) &&
+         parameters_.is_idle(first_input().info(), out_.info);
 } catch (const Error&) {
   // Processing says what is wrong with the properties.
   return false;
@@ -80,47 +235,58 @@ bool Session::is_idle() const try {
 bool Session::can_pass(GstBuffer* buffer) const {
   const bool has_meta = layout_meta(buffer) != nullptr;
   return is_idle() && gst_buffer_get_video_crop_meta(buffer) == nullptr &&
-         ((has_meta && downstream_reads_video_meta_) || in_->has_default_layout(buffer));
+         ((has_meta && downstream_reads_video_meta_) ||
+          first_input().stream.value().has_default_layout(buffer));
 }
 
-void Session::process(GstBuffer* in, GstBuffer* out) {
-  Stream from = in_.value();
-  // Defaults follow the size in the caps, whatever is cropped or padded.
-  FrameInfo source = handler_.interpret(input_info(from)).with_defaults();
+Results Session::process(const Buffers& in, GstBuffer* out) {
+  Handler::Request request{parameters_, {}, {}};
+  request.timestamp_ns = static_cast<std::int64_t>(GST_BUFFER_PTS(in.at(0).second));
+  request.keep_waiting = [this] { return !is_flushing(); };
+  std::vector<BoundFrame> sources;
+  for (const auto& [number, buffer] : in) {
+    const Frame& frame = sources.emplace_back(bind_input(input(number), buffer, parameters_)).frame;
+    // A handler that cannot scale gets the visible part at the size in the caps.
+    const Size size = handler_.type().abilities.resizes ? Size() : input(number).info().size();
+    request.inputs.push_back({frame, visible_part(buffer, frame.info.size()), size, number});
+  }
   FrameInfo target = out_.info;
-  if (from.mixed) source.interlaced = GST_BUFFER_FLAG_IS_SET(in, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  target.interlaced &= source.interlaced;
-  if (handler_.type().abilities.takes_raw) {
-    // v4l2src passes on no stride for Bayer, so the user may have to.
-    const auto stride = static_cast<gint>(std::get<double>(handler_.get("stride")));
-    if (source.format->sample_bits() != from.info.format->sample_bits()) {
-      from.strides[0] = static_cast<gint>(source.row_bytes(0));
-    }
-    if (stride > 0) from.strides[0] = stride;
-  }
-
-  Rect visible{0, 0, source.width, source.height};
-  if (const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(in)) {
-    visible = {static_cast<int>(crop->x), static_cast<int>(crop->y), static_cast<int>(crop->width),
-               static_cast<int>(crop->height)};
-    if (const GstVideoMeta* whole = layout_meta(in)) {
-      source.width = static_cast<int>(whole->width);
-      source.height = static_cast<int>(whole->height);
-      source.validate();
-    }
-  }
-
-  const BoundFrame input = bind_input(sources_, in, from, source);
+  target.interlaced &= sources.front().frame.info.interlaced;
   BoundFrame output = targets_.bind(out, out_, target, Access::write);
-  const Size size = handler_.type().abilities.resizes ? visible.size() : target.size();
-  handler_.process(input.frame, visible, size, output.frame);
+  request.output = output.frame;
+
+  Results results = handler_.process(request);
   if (output.loan) {
     // Downstream's own memory carries no event, so the pixels must be there before the push.
     output.loan->deliver();
     output.loan.reset();
     output.given_back.get();
   }
-  carry_over(handler_, visible, in, from, out, out_);
+  if (std::ranges::any_of(handler_.type().parameters, &Parameter::read_only))
+    add_results_meta(out, element_, results);
+  return results;
+}
+
+bool Session::transform(GstBuffer* in, GstBuffer* out) {
+  // At the end of a stream, its last frame stands in for those that would have followed.
+  const Results results = process({{0, in != nullptr ? in : unanswered_.back().get()}}, out);
+  if (in != nullptr) unanswered_.emplace_back(gst_buffer_ref(in));
+  if (std::cmp_less(calls_++, parameters_.reach().after)) return false;
+  const Owned<GstBuffer> shown = std::move(unanswered_.front());
+  unanswered_.pop_front();
+  const Stream& from = input().stream.value();
+  carry_over(results, visible_part(shown.get(), from.info.size()), shown.get(), from, out, out_);
+  return true;
+}
+
+void Session::reset() {
+  handler_.reset();
+  unanswered_.clear();
+  calls_ = 0;
+}
+
+void Session::drain() {
+  for (auto& [number, input] : inputs_) input.binder.drain();
 }
 
 }  // namespace clcam::gst

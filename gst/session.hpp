@@ -1,6 +1,8 @@
-// An element's streaming state, from start to stop.
+// An element's streaming state, from start to stop. Both kinds of element are shells over it.
 #pragma once
 
+#include <deque>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -17,18 +19,50 @@ struct LostFrame : std::runtime_error {
 /// Used by the streaming thread alone. Its methods throw, and the element reports it.
 class Session {
  public:
-  Session(Handler& handler, const std::shared_ptr<Device>& device, OutputMemory memory);
-  ~Session();
+  /// What belongs to one sink pad.
+  struct Input {
+    BufferBinder binder;
+    Allocator allocator;
+    Owned<GstCaps> caps{};
+    std::optional<Stream> stream{};
+    Orientation orientation = Orientation::identity;  ///< From the image-orientation tag.
 
-  void set_caps(const GstCaps* in, const GstCaps* out);
-  /// From the image-orientation tag. Returns whether that is a change.
-  bool set_orientation(Orientation now) { return std::exchange(orientation_, now) != now; }
-  /// The stream's frames, with the tag's orientation.
-  [[nodiscard]] FrameInfo input_info(const Stream& stream) const;
-  [[nodiscard]] const std::optional<Stream>& input() const { return in_; }
+    /// The stream's frames, with the tag's orientation.
+    [[nodiscard]] FrameInfo info() const;
+  };
+  /// One buffer for each input that has one, by the input's number.
+  using Buffers = std::vector<std::pair<int, GstBuffer*>>;
 
+  /// The handler must be open.
+  Session(GstElement* element, Handler& handler, OutputMemory memory);
+
+  /// Inputs begin to exist when they are first named.
+  Input& input(int number = 0);
+  /// Forgets the inputs that are not among these.
+  void keep_inputs(const std::vector<int>& numbers);
+  void set_input_caps(int number, GstCaps* caps);
+
+  /// The parameters that frames get. They lag behind the properties while those do not work, or
+  /// while a live stream does not wait for their kernels.
+  [[nodiscard]] const Snapshot& parameters() const { return parameters_; }
+  /// Follows the properties as far as it can. Returns whether the output must be negotiated anew.
+  bool update_parameters();
+
+  /// The output among `offers` that suits the inputs best.
+  [[nodiscard]] Owned<GstCaps> choose_output(GstCaps* offers) const {
+    return choose_output(parameters_, offers);
+  }
+  /// What the inputs allow and downstream takes.
+  [[nodiscard]] Owned<GstCaps> possible_outputs() const;
+  [[nodiscard]] bool is_negotiated() const { return is_negotiated_; }
+  /// Checks the plan, and starts the compiler without waiting for it.
+  void set_output_caps(const GstCaps* caps);
   /// Reads downstream's answer to an allocation query, or null if it gave none.
   void note_downstream(GstQuery* allocation);
+  /// Fills in an allocation query from upstream.
+  void propose_allocation(int number, GstQuery* allocation);
+  OutputBuffers& outputs() { return outputs_; }
+
   /// What is in doubt about the input's caps, or "".
   [[nodiscard]] std::string doubt() const;
   /// Whether the handler has nothing to do for these caps.
@@ -36,23 +70,42 @@ class Session {
   /// Whether this buffer can go downstream as it is.
   [[nodiscard]] bool can_pass(GstBuffer* buffer) const;
 
-  Allocator& inputs() { return inputs_; }
-  OutputBuffers& outputs() { return outputs_; }
-  /// Throws LostFrame, having changed nothing, for a frame that upstream could not fill.
-  void process(GstBuffer* in, GstBuffer* out);
-  /// Gives back all of upstream's buffers.
-  void drain() { sources_.drain(); }
+  /// Throws LostFrame, having changed nothing, for a frame that upstream could not fill, and
+  /// Errc::cancelled if the element is flushed or stopped while it waits for the compiler.
+  Results process(const Buffers& in, GstBuffer* out);
+  /// The same for one input, whose timestamps and metas go to the output that shows it. Returns
+  /// false while a handler that looks ahead has no output yet. With a null `in`, it gives one that
+  /// it owes.
+  bool transform(GstBuffer* in, GstBuffer* out);
+  [[nodiscard]] bool owes_output() const { return !unanswered_.empty(); }
+
+  /// Forgets earlier frames.
+  void reset();
+  /// Gives back the buffers that upstream has lent to the device.
+  void drain();
 
  private:
+  [[nodiscard]] Owned<GstCaps> choose_output(const Snapshot& parameters, GstCaps* offers) const;
+  /// The streams as a request that has no buffers yet.
+  [[nodiscard]] Handler::Request describe_streams() const;
+  [[nodiscard]] FrameInfo propose(const Snapshot& parameters) const;
+  [[nodiscard]] const Input& first_input() const;
+  [[nodiscard]] bool is_flushing() const;
+  [[nodiscard]] bool is_live() const;
+
+  GstElement* element_;
   Handler& handler_;
-  std::optional<Stream> in_;
+  Snapshot parameters_;
+  bool is_lagging_ = false;  ///< Whether the last update left `parameters_` behind.
+  std::map<int, Input> inputs_;
   Stream out_;
-  Orientation orientation_ = Orientation::identity;
+  bool is_negotiated_ = false;  ///< Whether `out_` was chosen for the present inputs.
   bool downstream_reads_video_meta_ = false;
-  BufferBinder sources_;
   BufferBinder targets_;
-  Allocator inputs_;
   OutputBuffers outputs_;
+  /// For a handler that looks ahead: the inputs that no output has shown yet, and the calls so far.
+  std::deque<Owned<GstBuffer>> unanswered_;
+  std::uint64_t calls_ = 0;
 };
 
 }  // namespace clcam::gst

@@ -1,8 +1,6 @@
 // What an element holds.
 #pragma once
 
-#include <gst/base/gstbasetransform.h>
-
 #include <map>
 #include <mutex>
 #include <set>
@@ -13,7 +11,7 @@ namespace clcam::gst {
 
 struct State {
   Handler handler;
-  std::optional<Session> session{};  ///< Guarded by the sink pad's stream lock.
+  std::optional<Session> session{};  ///< The streaming thread's.
 
   std::mutex mutex{};  ///< Guards what follows. Nothing else is locked while it is held.
   std::string selector{};
@@ -27,11 +25,6 @@ struct State {
   std::map<std::string, Error> refused{};
 };
 
-struct Element {
-  GstBaseTransform parent;
-  State* state;
-};
-
-inline State& state_of(gpointer element) { return *static_cast<Element*>(element)->state; }
+State& state_of(gpointer element);
 
 }  // namespace clcam::gst

@@ -14,7 +14,8 @@ thread_local std::string last_error;
 static_assert(static_cast<int>(LogLevel::frame) == CLCAM_LOG_FRAME &&
               static_cast<int>(Errc::invalid_argument) == CLCAM_ERROR_INVALID_ARGUMENT &&
               static_cast<int>(Errc::cancelled) == CLCAM_ERROR_CANCELLED &&
-              static_cast<int>(ChromaSite::top) == CLCAM_SITE_TOP);
+              static_cast<int>(ChromaSite::top) == CLCAM_SITE_TOP &&
+              static_cast<int>(Priority::high) == CLCAM_PRIORITY_HIGH);
 
 }  // namespace
 
@@ -34,23 +35,25 @@ clcam_status report() noexcept {
 }
 
 FrameInfo from_c(const clcam_frame_info* given) {
-  const clcam_frame_info& info = sized(given, "the frame info");
+  const clcam_frame_info info = read_struct(given, "the frame info");
   const auto site = static_cast<unsigned>(info.chroma_site);
   if (site > CLCAM_SITE_TOP) fail(Errc::invalid_argument, "the chroma site ", site, " is unknown");
   const std::string_view colorimetry(info.colorimetry,
                                      strnlen(info.colorimetry, sizeof info.colorimetry));
-  return {.format = info.format != nullptr ? &format_named(info.format) : nullptr,
-          .width = info.width,
-          .height = info.height,
-          .colorimetry = Colorimetry::parse(colorimetry),
-          .chroma_site = static_cast<ChromaSite>(site),
-          .pixel_aspect = info.pixel_aspect != 0 ? info.pixel_aspect : 1,
-          .interlaced = info.interlaced != 0,
-          .peak_nits = info.peak_nits};
+  return {
+      .format = info.format != nullptr ? &format_named(info.format) : nullptr,
+      .width = info.width,
+      .height = info.height,
+      .colorimetry = Colorimetry::parse(colorimetry),
+      .chroma_site = static_cast<ChromaSite>(site),
+      .pixel_aspect = info.pixel_aspect != 0 ? info.pixel_aspect : 1,
+      .interlaced = info.interlaced != 0,
+      .peak_nits = info.peak_nits,
+      .outer = {info.outer[0] != 0 ? info.outer[0] : 1, info.outer[1] != 0 ? info.outer[1] : 1}};
 }
 
 void to_c(const FrameInfo& info, clcam_frame_info* result) {
-  clcam_frame_info& out = sized(result, "the frame info");
+  clcam_frame_info out{};
   out.format = info.format->name.c_str();
   out.width = info.width;
   out.height = info.height;
@@ -59,6 +62,32 @@ void to_c(const FrameInfo& info, clcam_frame_info* result) {
   out.interlaced = info.interlaced ? 1 : 0;
   out.pixel_aspect = info.pixel_aspect;
   out.peak_nits = info.peak_nits;
+  if (info.is_data()) std::ranges::copy(info.outer, out.outer);
+  write_struct(result, "the frame info", out);
+}
+
+void return_text(std::string value, const char** result) {
+  thread_local std::string kept;
+  const char*& place = required(result, "the place for the text");
+  kept = std::move(value);
+  place = kept.c_str();
+}
+
+void return_lines(const std::vector<std::string>& lines, const char** result) {
+  std::string all;
+  for (const auto& line : lines) all += line + '\n';
+  return_text(all, result);
+}
+
+NumberRows from_c(const double* values, std::size_t rows, std::size_t columns) {
+  constexpr std::size_t most = 1 << 24;
+  if (rows == 0 || columns == 0) return {};
+  if (rows > most / columns) fail(Errc::limit, "an array may have ", most, " numbers at most");
+  required(values, "the array");
+  NumberRows result(rows);
+  for (std::size_t r = 0; r < rows; ++r)
+    result[r].assign(values + r * columns, values + (r + 1) * columns);
+  return result;
 }
 
 }  // namespace clcam::c

@@ -11,6 +11,11 @@ struct clcam_device {
   std::shared_ptr<clcam::Device> device;
 };
 
+struct clcam_chain {
+  std::shared_ptr<clcam::Device> device;
+  clcam::Chain chain;
+};
+
 struct clcam_buffer {
   std::variant<clcam::Frame, clcam::ExternalFrame> content;
   std::shared_ptr<const void> owner{};  ///< Keeps an external frame's descriptors or cl_mems valid.
@@ -51,26 +56,58 @@ clcam_status create(Handle** result, const Make& make) noexcept {
   });
 }
 
-/// A struct as the caller passes it. No release has had a smaller one yet, and a later release's
-/// larger one is welcome while its extra members are zero.
+/// The size that a struct had in the first release.
 template <class Struct>
-Struct& sized(Struct* given, const char* name) {
+inline constexpr std::size_t first_size = sizeof(Struct);
+template <>
+inline constexpr std::size_t first_size<clcam_frame_info> = offsetof(clcam_frame_info, outer);
+template <>
+inline constexpr std::size_t first_size<clcam_handler_info> = offsetof(clcam_handler_info,
+                                                                       fewest_inputs);
+template <>
+inline constexpr std::size_t first_size<clcam_parameter_info> = offsetof(clcam_parameter_info,
+                                                                         is_per_input);
+
+template <class Struct>
+std::size_t checked_size(const Struct* given, const char* name) {
   const std::size_t size = required(given, name).struct_size;
   constexpr std::size_t implausible = 4096;
-  if (size < sizeof(Struct) || size > implausible) {
+  if (size < first_size<Struct> || size > implausible) {
     fail(Errc::invalid_argument, name, " has a struct_size of ", size, "; start from CLCAM_INIT");
   }
+  return size;
+}
+
+/// A struct that the caller passes in. What an earlier release lacked is zero, and what a later one
+/// has added must be.
+template <class Struct>
+Struct read_struct(const Struct* given, const char* name) {
+  const std::size_t size = checked_size(given, name);
   const auto* bytes = reinterpret_cast<const unsigned char*>(given);
-  for (std::size_t i = sizeof(Struct); std::is_const_v<Struct> && i < size; ++i) {
+  for (std::size_t i = sizeof(Struct); i < size; ++i) {
     if (bytes[i] != 0) fail(Errc::unsupported, name, " uses members of a later release of clcam");
   }
-  return *given;
+  Struct own{};
+  std::memcpy(&own, given, std::min(size, sizeof own));
+  return own;
+}
+
+/// Fills in as much of the caller's struct as both sides know.
+template <class Struct>
+void write_struct(Struct* result, const char* name, Struct own) {
+  own.struct_size = checked_size(result, name);
+  std::memcpy(result, &own, std::min(own.struct_size, sizeof own));
 }
 
 template <std::size_t size>
 void copy_text(char (&to)[size], const std::string& from) {  // NOLINT(modernize-avoid-c-arrays)
   to[from.copy(to, size - 1)] = '\0';
 }
+
+/// Gives the caller text that stays valid until this thread's next call of this.
+void return_text(std::string value, const char** result);
+void return_lines(const std::vector<std::string>& lines, const char** result);
+NumberRows from_c(const double* values, std::size_t rows, std::size_t columns);
 
 /// The format is null where the caller's is.
 FrameInfo from_c(const clcam_frame_info* given);

@@ -13,6 +13,11 @@ struct clcam_pool {
 
 namespace {
 
+clcam_buffer* wrap(ExternalFrame frame) {
+  auto owner = retain(frame);
+  return new clcam_buffer{frame, std::move(owner)};
+}
+
 /// `memory_of` gives each plane's memory.
 template <class MemoryOf>
 clcam_buffer* wrap(const FrameInfo& info, const clcam_planes& planes, const MemoryOf& memory_of) {
@@ -26,8 +31,7 @@ clcam_buffer* wrap(const FrameInfo& info, const clcam_planes& planes, const Memo
     const clcam_plane& plane = planes.plane[p];
     frame.planes.at(p) = {memory_of(plane), plane.offset, plane.stride};
   }
-  auto owner = retain(frame);
-  return new clcam_buffer{frame, std::move(owner)};
+  return wrap(frame);
 }
 
 FrameInfo valid(const clcam_frame_info* given) {
@@ -36,9 +40,8 @@ FrameInfo valid(const clcam_frame_info* given) {
   return info;
 }
 
-clcam_planes& cleared(clcam_planes* result, const FrameInfo& info) {
-  clcam_planes& planes = sized(result, "the planes");
-  planes = {planes.struct_size, 0, info.format->drm_fourcc(), info.format->planes(), {}};
+clcam_planes no_planes(const FrameInfo& info) {
+  clcam_planes planes{0, 0, info.format->drm_fourcc(), info.format->planes(), {}};
   for (clcam_plane& plane : planes.plane) plane.fd = -1;
   return planes;
 }
@@ -48,7 +51,7 @@ clcam_planes& cleared(clcam_planes* result, const FrameInfo& info) {
 clcam_status clcam_buffer_wrap_host(const clcam_frame_info* info, const clcam_planes* planes,
                                     clcam_buffer** buffer) {
   return create(buffer, [&] {
-    return wrap(from_c(info), sized(planes, "the planes"), [](const clcam_plane& plane) {
+    return wrap(from_c(info), read_struct(planes, "the planes"), [](const clcam_plane& plane) {
       return HostMemory{plane.data, plane.size};
     });
   });
@@ -57,7 +60,7 @@ clcam_status clcam_buffer_wrap_host(const clcam_frame_info* info, const clcam_pl
 clcam_status clcam_buffer_wrap_cl_mem(const clcam_frame_info* info, const clcam_planes* planes,
                                       clcam_buffer** buffer) {
   return create(buffer, [&] {
-    return wrap(from_c(info), sized(planes, "the planes"),
+    return wrap(from_c(info), read_struct(planes, "the planes"),
                 [](const clcam_plane& plane) { return plane.mem; });
   });
 }
@@ -66,7 +69,7 @@ clcam_status clcam_buffer_wrap_dma_buf(const clcam_frame_info* info, const clcam
                                        clcam_buffer** buffer) {
   return create(buffer, [&] {
     FrameInfo frame = from_c(info);
-    if (const std::uint32_t fourcc = sized(planes, "the planes").fourcc; fourcc != 0) {
+    if (const std::uint32_t fourcc = read_struct(planes, "the planes").fourcc; fourcc != 0) {
       const Format& format = format_of_drm(fourcc);
       if (frame.format != nullptr && frame.format != &format) {
         fail(Errc::invalid_argument, "the fourcc means ", format.name, ", not ",
@@ -77,6 +80,29 @@ clcam_status clcam_buffer_wrap_dma_buf(const clcam_frame_info* info, const clcam
     return wrap(frame, *planes, [planes](const clcam_plane& plane) {
       return DmaBuf{plane.fd, planes->modifier};
     });
+  });
+}
+
+clcam_status clcam_buffer_wrap_contiguous(const clcam_frame_info* info, void* data, size_t size,
+                                          size_t stride, clcam_buffer** buffer) {
+  return create(buffer, [&] {
+    return wrap(contiguous_frame(from_c(info), HostMemory{data, size}, stride));
+  });
+}
+
+clcam_status clcam_buffer_wrap_contiguous_dma_buf(const clcam_frame_info* info, int fd,
+                                                  size_t stride, clcam_buffer** buffer) {
+  return create(buffer, [&] { return wrap(contiguous_frame(from_c(info), DmaBuf{fd}, stride)); });
+}
+
+clcam_status clcam_buffer_wrap_hardware_buffer(AHardwareBuffer* hardware, clcam_buffer** buffer) {
+  return create(buffer, [&] { return wrap(hardware_frame(hardware)); });
+}
+
+clcam_status clcam_buffer_get_frame_info(const clcam_buffer* buffer, clcam_frame_info* info) {
+  return guarded([&] {
+    std::visit([info](const auto& frame) { to_c(frame.info, info); },
+               required(buffer, "the buffer").content);
   });
 }
 
@@ -112,7 +138,8 @@ clcam_status clcam_buffer_map(clcam_buffer* buffer, int writable, clcam_planes* 
     if (frame == nullptr)
       fail(Errc::unsupported, "only buffers from clcam_pool_create can be mapped");
     if (buffer->mapping) fail(Errc::invalid_argument, "the buffer is mapped already");
-    clcam_planes& out = cleared(planes, frame->info);
+    checked_size(planes, "the planes");
+    clcam_planes out = no_planes(frame->info);
     const auto& mapped =
         buffer->mapping.emplace(*frame, writable != 0 ? Access::write : Access::read);
     for (int p = 0; p < out.count; ++p) {
@@ -120,6 +147,7 @@ clcam_status clcam_buffer_map(clcam_buffer* buffer, int writable, clcam_planes* 
       out.plane[p].stride = mapped.stride(p);
       out.plane[p].size = frame->info.plane_bytes(p, mapped.stride(p));
     }
+    write_struct(planes, "the planes", out);
   });
 }
 
@@ -133,12 +161,13 @@ clcam_status clcam_buffer_get_dma_buf(const clcam_buffer* buffer, clcam_planes* 
     if (frame == nullptr || !std::holds_alternative<DmaBuf>(frame->planes[0].memory)) {
       fail(Errc::unsupported, "the buffer is no dma-buf");
     }
-    clcam_planes& out = cleared(planes, frame->info);
+    clcam_planes out = no_planes(frame->info);
     for (int p = 0; p < out.count; ++p) {
       out.plane[p].fd = std::get<DmaBuf>(frame->planes.at(p).memory).fd;
       out.plane[p].offset = frame->planes.at(p).offset;
       out.plane[p].stride = frame->planes.at(p).stride;
     }
+    write_struct(planes, "the planes", out);
   });
 }
 

@@ -1,5 +1,6 @@
 // The C API's devices, handlers and parameters.
 #include "boundary.hpp"
+#include "clcam/c_handles.hpp"
 
 using namespace clcam;
 using namespace clcam::c;
@@ -18,7 +19,7 @@ const auto& item(const List& list, int index, const char* what) {
 }
 
 void describe(const DeviceInfo& device, clcam_device_info* result) {
-  clcam_device_info& info = sized(result, "the device info");
+  clcam_device_info info{};
   copy_text(info.name, device.name);
   copy_text(info.platform, device.platform);
   info.max_allocation = device.max_allocation;
@@ -26,6 +27,7 @@ void describe(const DeviceInfo& device, clcam_device_info* result) {
   info.shares_host_memory = device.shares_host_memory ? 1 : 0;
   info.imports_dma_buf = device.dma_buf != DmaBufPath::map_and_copy ? 1 : 0;
   info.compute_units = static_cast<int>(device.compute_units);
+  write_struct(result, "the device info", info);
 }
 
 }  // namespace
@@ -53,6 +55,19 @@ clcam_status clcam_device_get_info(const clcam_device* device, clcam_device_info
   return guarded([&] { describe(required(device, "the device").device->info(), info); });
 }
 
+_cl_command_queue* clcam_device_get_queue(const clcam_device* device) {
+  return device != nullptr ? device->device->queue() : nullptr;
+}
+
+clcam_status clcam_device_share(const clcam_device* device, clcam_device** other) {
+  return create(other, [&] { return new clcam_device(required(device, "the device")); });
+}
+
+std::shared_ptr<Device> clcam::device_of(const clcam_device& handle) { return handle.device; }
+clcam_device* clcam::new_c_handle(std::shared_ptr<Device> device) {
+  return new clcam_device{std::move(device)};
+}
+
 void clcam_device_release(clcam_device* device) { delete device; }
 
 int clcam_handler_count() { return static_cast<int>(handler_types().size()); }
@@ -61,10 +76,14 @@ clcam_status clcam_handler_describe(int index, clcam_handler_info* info) {
   return guarded([&] {
     const auto types = handler_types();
     const HandlerType& type = item(types, index, "handler");
-    clcam_handler_info& out = sized(info, "the handler info");
+    clcam_handler_info out{};
     out.name = type.name.c_str();
     out.description = type.description.c_str();
     out.parameter_count = type.parameters.size();
+    out.fewest_inputs = type.abilities.fewest_inputs;
+    out.most_inputs = type.abilities.most_inputs;
+    out.makes_data = type.abilities.makes_data ? 1 : 0;
+    write_struct(info, "the handler info", out);
   });
 }
 
@@ -72,7 +91,7 @@ clcam_status clcam_parameter_describe(const char* handler, int index, clcam_para
   return guarded([&] {
     const HandlerType& type = handler_type(required_text(handler, "the handler's name"));
     const Parameter& parameter = item(type.parameters, index, "parameter");
-    clcam_parameter_info& out = sized(info, "the parameter info");
+    clcam_parameter_info out{};
     out.name = parameter.name.c_str();
     out.description = parameter.description.c_str();
     out.kind = static_cast<clcam_parameter_kind>(parameter.kind);
@@ -80,6 +99,9 @@ clcam_status clcam_parameter_describe(const char* handler, int index, clcam_para
     out.minimum = parameter.minimum;
     out.maximum = parameter.maximum;
     out.initial = out.kind == CLCAM_TEXT ? 0 : std::get<double>(parameter.initial);
+    out.is_per_input = parameter.is_per_input ? 1 : 0;
+    out.takes_numbers = parameter.takes_numbers ? 1 : 0;
+    write_struct(info, "the parameter info", out);
   });
 }
 

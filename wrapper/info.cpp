@@ -28,7 +28,8 @@ void list_devices() {
   if (devices.empty()) Device::open();
   constexpr std::array kinds{"GPU", "CPU", "other"};
   constexpr std::array imports{"mapped and copied once", "imported (cl_khr_external_memory)",
-                               "imported (cl_arm_import_memory)"};
+                               "imported (cl_arm_import_memory)",
+                               "imported (cl_qcom_dmabuf_host_ptr)"};
   constexpr std::array host_paths{"uploaded and downloaded", "used in place",
                                   "used in place, in whole cache lines",
                                   "imported (cl_arm_import_memory_host)"};

@@ -22,10 +22,10 @@ namespace {
 class Builder {
  public:
   // NOLINTBEGIN(misc-no-recursion): no deeper than count() allows.
-  Node from(yaml_document_t& document, int index, int depth) {
+  DocumentNode from(yaml_document_t& document, int index, int depth) {
     count(depth);
     const yaml_node_t& given = *yaml_document_get_node(&document, index);
-    Node node;
+    DocumentNode node;
     if (given.type == YAML_SCALAR_NODE) {
       node.text.assign(given.data.scalar.value, given.data.scalar.value + given.data.scalar.length);
       nodes_ += node.text.size() / bytes_per_node;
@@ -43,11 +43,11 @@ class Builder {
     return node;
   }
 
-  Node from(const nlohmann::ordered_json& given, int depth) {
+  DocumentNode from(const nlohmann::ordered_json& given, int depth) {
     count(depth);
     if (given.is_primitive())
       return {{}, given.is_string() ? given.get<std::string>() : given.dump(), {}};
-    Node node;
+    DocumentNode node;
     for (const auto& item : given.items()) {
       node.children.push_back(from(item.value(), depth + 1));
       if (given.is_object()) node.children.back().key = item.key();
@@ -55,10 +55,11 @@ class Builder {
     return node;
   }
 
-  Node from(const pugi::xml_node& given, int depth) {
+  DocumentNode from(const pugi::xml_node& given, int depth) {
     count(depth);
     // OpenCV calls the items of a list "_".
-    Node node{given.name() == std::string_view("_") ? "" : given.name(), given.text().get(), {}};
+    DocumentNode node{
+        given.name() == std::string_view("_") ? "" : given.name(), given.text().get(), {}};
     for (const pugi::xml_node& child : given.children()) {
       if (child.type() == pugi::node_element) node.children.push_back(from(child, depth + 1));
     }
@@ -67,7 +68,7 @@ class Builder {
   // NOLINTEND(misc-no-recursion)
 
  private:
-  static constexpr std::size_t bytes_per_node = sizeof(Node);
+  static constexpr std::size_t bytes_per_node = sizeof(DocumentNode);
 
   void count(int depth) {
     if (depth > 64 || ++nodes_ > 2'000'000) {
@@ -78,7 +79,7 @@ class Builder {
   std::size_t nodes_ = 0;
 };
 
-Node parse_yaml(std::string contents) {
+DocumentNode parse_yaml(std::string contents) {
   // OpenCV begins its files with "%YAML:1.0", which is no valid directive. It becomes a comment.
   if (const auto at = contents.find("%YAML"); at != std::string::npos) contents[at] = '#';
   yaml_parser_t parser;
@@ -101,17 +102,17 @@ Node parse_yaml(std::string contents) {
   }
   const std::shared_ptr<yaml_document_t> document_owner(&document, yaml_document_delete);
   return yaml_document_get_root_node(&document) != nullptr ? Builder().from(document, 1, 0)
-                                                           : Node();
+                                                           : DocumentNode();
 }
 
-Node parse_json(const std::string& contents) try {
+DocumentNode parse_json(const std::string& contents) try {
   constexpr bool allows_comments = true;  // OpenCV writes them.
   return Builder().from(nlohmann::ordered_json::parse(contents, nullptr, true, allows_comments), 0);
 } catch (const nlohmann::json::exception& error) {
   fail(Errc::invalid_argument, "it is not valid JSON: ", error.what());
 }
 
-Node parse_xml(const std::string& contents) {
+DocumentNode parse_xml(const std::string& contents) {
   pugi::xml_document document;
   if (const auto result = document.load_buffer(contents.data(), contents.size()); !result) {
     fail(Errc::invalid_argument, "it is not valid XML: byte ", result.offset, ": ",
@@ -122,7 +123,7 @@ Node parse_xml(const std::string& contents) {
 
 }  // namespace
 
-Node read_document(const std::string& path) {
+DocumentNode read_document(const std::string& path) {
   constexpr std::size_t most_bytes = 16 << 20;
   const std::string contents = read_file(path, most_bytes);
   const std::string name = lower_case(path);
@@ -139,7 +140,7 @@ Node read_document(const std::string& path) {
 
 #else
 
-Node read_document(const std::string& path) {
+DocumentNode read_document(const std::string& path) {
   fail(Errc::unsupported, "cannot read ", path, ": clcam was built without -Dparsers");
 }
 

@@ -6,14 +6,14 @@
 
 namespace clcam {
 
-struct Node {
+struct DocumentNode {
   std::string key;   ///< Empty for an item of a list.
   std::string text;  ///< Of a scalar, as it is written.
-  std::vector<Node> children;
+  std::vector<DocumentNode> children;
 };
 
 /// A name that ends in .xml or .json, in any letter case, says which it is. Any other is YAML, of
 /// which the first document is read. Throws with the place of a syntax error.
-Node read_document(const std::string& path);
+DocumentNode read_document(const std::string& path);
 
 }  // namespace clcam

@@ -110,9 +110,10 @@ std::vector<std::vector<double>> parse_rows(std::string_view text) {
   return rows;
 }
 
-std::vector<double> parse_list(std::string_view text, std::initializer_list<std::size_t> lengths) {
+std::vector<double> as_list(const std::vector<std::vector<double>>& rows,
+                            std::initializer_list<std::size_t> lengths) {
   std::vector<double> list;
-  for (const auto& row : parse_rows(text)) list.insert(list.end(), row.begin(), row.end());
+  for (const auto& row : rows) list.insert(list.end(), row.begin(), row.end());
   if (list.empty() || std::ranges::count(lengths, list.size()) > 0) return list;
   std::string expected;
   for (const auto length : lengths) expected += clcam::text(expected.empty() ? "" : " or ", length);

@@ -25,8 +25,9 @@ std::optional<double> to_number(std::string_view text);
 /// so does a line end unless each row has brackets. NumPy's and OpenCV's printouts read as they
 /// are.
 std::vector<std::vector<double>> parse_rows(std::string_view text);
-/// The same numbers as one list, which must be empty or have one of the `lengths`.
-std::vector<double> parse_list(std::string_view text, std::initializer_list<std::size_t> lengths);
+/// Rows as one list, which must be empty or have one of the `lengths`.
+std::vector<double> as_list(const std::vector<std::vector<double>>& rows,
+                            std::initializer_list<std::size_t> lengths);
 
 /// An environment variable's value, or "".
 std::string environment(const char* variable);

@@ -19,6 +19,7 @@ typedef struct {
 } Margins;
 
 INLINE Margins load_margins(Frame frame, int c, int x, int y) {
+  frame = as_input(frame);
   Pair before = {0, 0}, after = {0, 0};
   UNROLLED(k, REACH_PAIRS) {
     LANE(float, after.even, k) = load_one(frame, c, x + BLOCK + 2 * k, y);

@@ -37,6 +37,25 @@ INLINE Colour no_colour(void) {
   return colour;
 }
 
+// A compiler optimises each function for every format before it inlines it and learns which one is
+// meant, and that takes most of its time. So the large functions begin by saying what they can
+// know: pixels are stored only in the output, and loaded only from inputs. The host defines
+// MIXED_FORMATS if those differ.
+
+INLINE Frame as_input(Frame frame) {
+#ifndef MIXED_FORMATS
+  frame.format = IN_FORMAT;
+#endif
+  return frame;
+}
+
+INLINE Format as_output(Format format) {
+#ifdef OUT_FORMAT
+  format = OUT_FORMAT;
+#endif
+  return format;
+}
+
 /// LANES integers of one to four bytes each.
 INLINE uintv load_integers(global const uchar* p, int size, Fit fit) {
   if (CLANG_VECTORS || fit == ALIGNED) {
@@ -101,6 +120,7 @@ INLINE bool pairs_up(int unit) { return unit != 3 && unit != 16; }
 
 /// Samples x, x + spacing, ... one by one.
 INLINE floatv load_spaced(Frame frame, int c, int x, int spacing, int y) {
+  frame = as_input(frame);
   uintv bits = 0;
   EACH_LANE(i) LANE(uint, bits, i) = nearest_bits(frame, c, x + i * spacing, y);
   return decode(frame.format, bits);
@@ -108,6 +128,7 @@ INLINE floatv load_spaced(Frame frame, int c, int x, int spacing, int y) {
 
 /// LANES samples of component c, in that component's own coordinates.
 INLINE floatv load(Frame frame, int c, int x, int y, Fit fit) {
+  frame = as_input(frame);
   if (fit == AT_EDGE) return load_spaced(frame, c, x, 1, y);
   const int unit = unit_bytes(frame.format, c);
   return decode(frame.format,
@@ -131,6 +152,7 @@ INLINE Pixels join_halves(Colour low, Colour high) {
 
 /// BLOCK samples of component c.
 INLINE Pair load_pair(Frame frame, int c, int x, int y, Fit fit) {
+  frame = as_input(frame);
   if (fit == AT_EDGE)
     return (Pair){load_spaced(frame, c, x, 2, y), load_spaced(frame, c, x + 1, 2, y)};
   const Format f = frame.format;
@@ -171,6 +193,7 @@ INLINE floatv dither(intv x, int y) {
 
 /// What to store for component c, at columns x of row y.
 INLINE floatv value_to_store(Format f, int c, floatv v, intv x, int y) {
+  f = as_output(f);
   if (!has(f, c)) return decode(f, (uint)f.top);
 #ifdef DITHER
   if (c != ALPHA && !is_float(f)) v += dither(x, y);
@@ -180,6 +203,7 @@ INLINE floatv value_to_store(Format f, int c, floatv v, intv x, int y) {
 
 /// Encodes up to eight samples that follow each other in memory, as up to four words.
 INLINE void encode_words(Format f, const floatv* samples, int count, uintv* words) {
+  f = as_output(f);
   const int per_word = 4 / sample_bytes(f);
   UNROLLED(w, 4) {
     words[w] = 0;
@@ -196,6 +220,7 @@ INLINE void encode_words(Format f, const floatv* samples, int count, uintv* word
 
 /// The slow way to store a component of a block, sample by sample and only within the row.
 INLINE void store_at_edge(Frame frame, int c, global uchar* line, intv column, Pair values) {
+  frame.format = as_output(frame.format);
   const Format f = frame.format;
   const uintv even = encode(f, values.even), odd = encode(f, values.odd);
   EACH_LANE(i) {
@@ -211,6 +236,7 @@ INLINE void store_at_edge(Frame frame, int c, global uchar* line, intv column, P
 /// Stores a block's components in one plane. x counts pixels and y the plane's rows. Halved chroma
 /// is taken from the even pixels.
 INLINE void store_plane(Frame frame, int plane, int x, int y, Pixels pixels, Fit fit) {
+  frame.format = as_output(frame.format);
   const Format f = frame.format;
   global uchar* line = plane_row(frame, plane, y);
   // The samples of a pair of pixels, in the order of memory. Odd pixels that do not pair up begin
@@ -249,6 +275,7 @@ INLINE void store_plane(Frame frame, int plane, int x, int y, Pixels pixels, Fit
 
 /// Stores a block of row y, if there is such a row. Chroma with half the rows goes with even rows.
 INLINE void store_pixels(Frame frame, int x, int y, bool even_row, Pixels pixels, Fit fit) {
+  frame.format = as_output(frame.format);
   if (y >= frame.height) return;
   store_plane(frame, 0, x, y, pixels, fit);
   const int alpha_plane = plane_of(frame.format, ALPHA);

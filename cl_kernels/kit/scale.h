@@ -72,6 +72,7 @@ INLINE floatv alpha_of_chroma(Frame in, int x, int y, Fit fit) {
 
 /// Adds a vector of row y, times `weight`, to the pass's components in `sum`.
 INLINE void add_samples(int p, Frame in, int x, int y, Fit fit, float weight, Colour* sum) {
+  in = as_input(in);
   floatv colour_weight = weight;
   if (needs_component(p, ALPHA)) {
     const floatv alpha = p % 2 == 0 ? load(in, ALPHA, x, y, fit) : alpha_of_chroma(in, x, y, fit);

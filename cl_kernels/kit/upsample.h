@@ -35,6 +35,7 @@ INLINE Pair upsample_chroma(Frame in, int c, int x, ChromaRows r, Fit fit) {
 
 /// A block of row y, or of the last row if y is past it. Absent components are 0.
 INLINE Pixels load_pixels(Frame in, int x, int y, Fit fit) {
+  in = as_input(in);
   const int luma_y = MIN(y, in.height - 1);
   Pixels pixels;
   UNROLLED(c, 4) {

@@ -43,6 +43,7 @@ INLINE intv address(intv i, int count) {
 }
 
 INLINE floatv fetch_anywhere(Frame in, int c, bool halved, intv x, intv y, float4 border) {
+  in = as_input(in);
   const intv within_x = address(x, columns(in, halved)), within_y = address(y, rows(in, halved));
   const intv column = within_x << shift_of(c, halved).x, line = within_y << shift_of(c, halved).y;
   uintv bits = 0;
@@ -69,6 +70,7 @@ INLINE void filter_anywhere(Frame in, bool halved, Taps across, Taps down, float
 }
 
 INLINE floatv fetch_inside(Frame in, int c, bool halved, Taps across, Taps down, int i, int j) {
+  in = as_input(in);
   const int2 shift = shift_of(c, halved);
   const int unit = unit_bytes(in.format, c) << shift.x;
   const int pitch = stride(in, plane_of(in.format, c)) << shift.y;
@@ -97,6 +99,7 @@ INLINE void filter_inside(Frame in, bool halved, Taps across, Taps down, Colour*
 /// The fastest way, where the taps of all lanes lie in a few rows of 2 * LANES pixels, as they do
 /// unless the view is turned or shrunk much. Returns false, having done nothing, if they do not.
 INLINE bool filter_nearby(Frame in, bool halved, Taps across, Taps down, Colour* colour) {
+  in = as_input(in);
   const int left = MIN(across.first.s0, across.first[LANES - 1]);
   const int top = MIN(down.first.s0, down.first[LANES - 1]),
             last = MAX(down.first.s0, down.first[LANES - 1]);

@@ -32,15 +32,16 @@ cl_uint bytes_of(const FrameInfo& info) {
 
 cl::Buffer filled(cl_uint bytes, cl_mem_flags flags = 0) {
   cl::Buffer buffer(runtime().context, flags, bytes);
-  runtime().compute.enqueueFillBuffer(buffer, cl_uchar{1}, 0, bytes);
+  runtime().common.kernels.enqueueFillBuffer(buffer, cl_uchar{1}, 0, bytes);
   return buffer;
 }
 
 std::shared_ptr<void> pinned(cl_uint bytes) {
   const cl::Buffer buffer = filled(bytes, CL_MEM_ALLOC_HOST_PTR);
-  return {runtime().compute.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes),
+  return {runtime().common.kernels.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                                    bytes),
           [kept = std::make_shared<cl::Buffer>(buffer)](void* data) {
-            runtime().compute.enqueueUnmapMemObject(*kept, data);
+            runtime().common.kernels.enqueueUnmapMemObject(*kept, data);
           }};
 }
 
@@ -58,8 +59,8 @@ Work copy_limit(const Row& row, int count) {
           copy = cl::KernelFunctor<cl::Buffer, cl_uint, cl::Buffer, cl_uint>(program,
                                                                              "copy")]() mutable {
     for (int i = 0; i < count; ++i)
-      copy({runtime().compute, groups * group, group}, in, reads, out, writes);
-    runtime().compute.finish();
+      copy({runtime().common.kernels, groups * group, group}, in, reads, out, writes);
+    runtime().common.kernels.finish();
   };
 }
 
@@ -67,8 +68,8 @@ Work bus_limit(const Row& row) {
   const cl_uint up = bytes_of(row.in);
   const cl_uint down = bytes_of(row.steps.back().out);
   return [=, host = pinned(std::max(up, down)), buffer = filled(std::max(up, down))] {
-    runtime().compute.enqueueWriteBuffer(buffer, CL_FALSE, 0, up, host.get());
-    runtime().compute.enqueueReadBuffer(buffer, CL_TRUE, 0, down, host.get());
+    runtime().common.kernels.enqueueWriteBuffer(buffer, CL_FALSE, 0, up, host.get());
+    runtime().common.kernels.enqueueReadBuffer(buffer, CL_TRUE, 0, down, host.get());
   };
 }
 

@@ -21,22 +21,26 @@ Byte* for_each_row(const Frame& frame, Access access, Byte* packed, const Copy& 
   return packed;
 }
 
-void run(const Tuning& tuning, const Params& params, const FrameInfo& info, int frames,
+void run(const Tuning& tuning, const DenoiseParams& params, const FrameInfo& info, int frames,
          const std::uint8_t* in, std::uint8_t* out) {
   // These last to the end of the process, when the driver may have gone already.
   static const auto& device = *new auto(Device::open());
   static auto& denoisers = *new std::map<std::pair<const Format*, Quality>, Denoiser>;
   Denoiser& denoiser = denoisers[{info.format, params.quality}];
   denoiser.reset();
-  denoiser.plan({device, info, info}, params, tuning);
+  Queue& queue = device->runtime().common;
+  while (denoiser.plan({queue, info, info}, params, tuning), queue.awaits_programs()) {
+    for (const PendingProgram& program : queue.take_awaited()) program.get();
+  }
   Pool pool(device);
   const Frame source = pool.acquire(info);
   const Frame target = pool.acquire(info);
   for (int i = 0; i < frames; ++i) {
     in = for_each_row(source, Access::write, in, std::memcpy);
-    Batch batch(device->runtime(), std::make_shared<Statistics>(), false);
+    Batch batch(queue, std::make_shared<Statistics>(), false);
     denoiser.clean(batch, source);
     denoiser.write(batch, source, target, denoiser);
+    queue.flush();
     out = for_each_row(target, Access::read, out,
                        [](const void* row, void* to, std::size_t n) { std::memcpy(to, row, n); });
   }
@@ -50,8 +54,12 @@ extern "C" CLCAM_EXPORT bool denoise_trial(const Tuning* tuning, Quality quality
                                            double temporal, const char* format, int width,
                                            int height, int frames, const std::uint8_t* in,
                                            std::uint8_t* out) try {
-  run(*tuning, {.noise = noise, .temporal = temporal, .quality = quality},
-      FrameInfo{&format_named(format), width, height}.with_defaults(), frames, in, out);
+  DenoiseParams params;
+  params.noise = noise;
+  params.temporal = temporal;
+  params.quality = quality;
+  run(*tuning, params, FrameInfo{&format_named(format), width, height}.with_defaults(), frames, in,
+      out);
   return true;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -33,9 +33,10 @@ extern "C" {
   { .struct_size = sizeof(type) }
 #endif
 
-/* cl_command_queue and cl_mem, without the OpenCL headers. */
+/* cl_command_queue and cl_mem, without the OpenCL headers, and Android's buffer. */
 struct _cl_command_queue;
 struct _cl_mem;
+struct AHardwareBuffer;
 
 typedef struct clcam_device clcam_device;
 typedef struct clcam_buffer clcam_buffer;
@@ -108,6 +109,10 @@ CLCAM_API clcam_status clcam_device_open(const char* selector, clcam_device** de
 /* Works in the context of the caller's in-order queue, which it retains, and runs kernels on it. */
 CLCAM_API clcam_status clcam_device_adopt(struct _cl_command_queue* queue, clcam_device** device);
 CLCAM_API clcam_status clcam_device_get_info(const clcam_device* device, clcam_device_info* info);
+/* The adopted queue, or else one in the device's context for the caller's own use. Not retained. */
+CLCAM_API struct _cl_command_queue* clcam_device_get_queue(const clcam_device* device);
+/* A second handle for the same device. */
+CLCAM_API clcam_status clcam_device_share(const clcam_device* device, clcam_device** other);
 CLCAM_API void clcam_device_release(clcam_device* device);
 
 /* ---- Handlers and their parameters. The strings here are static. ---- */
@@ -117,6 +122,8 @@ typedef struct clcam_handler_info {
   const char* name;
   const char* description;
   size_t parameter_count;
+  int fewest_inputs, most_inputs;
+  int makes_data; /* If so, its output is an array of numbers and no picture. */
 } clcam_handler_info;
 
 typedef enum clcam_parameter_kind {
@@ -135,6 +142,8 @@ typedef struct clcam_parameter_info {
   clcam_parameter_kind kind;
   int read_only;
   double minimum, maximum, initial; /* A choice counts from 0. Text is empty at first. */
+  int is_per_input;                 /* Each input has a value of its own, named like "weight[2]". */
+  int takes_numbers;                /* It is text that may also be given as an array. */
 } clcam_parameter_info;
 
 CLCAM_API int clcam_handler_count(void);
@@ -154,7 +163,8 @@ typedef enum clcam_chroma_site {
   CLCAM_SITE_TOP
 } clcam_chroma_site;
 
-/* Zero in any member but the first three means unknown or the default. */
+/* Zero in any member but the first three means unknown or the default. Data has a format such as
+ * "float32", and is an array of width by height by outer[0] by outer[1], the first fastest. */
 typedef struct clcam_frame_info {
   size_t struct_size;
   const char* format; /* Such as "NV12", from docs/formats.md. */
@@ -164,6 +174,7 @@ typedef struct clcam_frame_info {
   int interlaced;
   double pixel_aspect;
   double peak_nits;
+  int outer[2];
 } clcam_frame_info;
 
 /* One of `data`, `fd` and `mem` counts, as the function that takes it says. */
@@ -196,6 +207,21 @@ CLCAM_API clcam_status clcam_buffer_wrap_dma_buf(const clcam_frame_info* info,
  */
 CLCAM_API clcam_status clcam_buffer_wrap_cl_mem(const clcam_frame_info* info,
                                                 const clcam_planes* planes, clcam_buffer** buffer);
+/* The same for planes that follow each other in one piece of memory, as V4L2 lays them out.
+ * `stride` is that of the first plane, and the others are in proportion. 0 means that rows have no
+ * padding. */
+CLCAM_API clcam_status clcam_buffer_wrap_contiguous(const clcam_frame_info* info, void* data,
+                                                    size_t size, size_t stride,
+                                                    clcam_buffer** buffer);
+CLCAM_API clcam_status clcam_buffer_wrap_contiguous_dma_buf(const clcam_frame_info* info, int fd,
+                                                            size_t stride, clcam_buffer** buffer);
+/* It acquires a reference, and finds the format and the planes by itself. The buffer's usage must
+ * allow the CPU to read or write it, which also makes its layout linear. */
+CLCAM_API clcam_status clcam_buffer_wrap_hardware_buffer(struct AHardwareBuffer* hardware,
+                                                         clcam_buffer** buffer);
+/* The format's name is static. */
+CLCAM_API clcam_status clcam_buffer_get_frame_info(const clcam_buffer* buffer,
+                                                   clcam_frame_info* info);
 
 /* Frames in the device's memory, which are the fastest to use. */
 CLCAM_API clcam_status clcam_pool_create(clcam_device* device, const clcam_frame_info* info,
@@ -215,24 +241,44 @@ CLCAM_API void clcam_buffer_unmap(clcam_buffer* buffer);
 CLCAM_API clcam_status clcam_buffer_get_dma_buf(const clcam_buffer* buffer, clcam_planes* planes);
 CLCAM_API void clcam_buffer_release(clcam_buffer* buffer);
 
-/* ---- Chains: a tree of handlers with one input ---- */
+/* ---- Chains: handlers that read inputs and each other ---- */
 
-/* The step number of the input. Handlers count from 1. */
+/* The step number of the first input. Other steps count from 1. */
 #define CLCAM_INPUT 0
 
 CLCAM_API clcam_status clcam_chain_create(clcam_device* device, const clcam_frame_info* input,
                                           clcam_chain** chain);
+typedef enum clcam_priority {
+  CLCAM_PRIORITY_LOW,
+  CLCAM_PRIORITY_NORMAL,
+  CLCAM_PRIORITY_HIGH
+} clcam_priority;
+/* While the device has a chain of higher priority, this one gives way to it between kernels. */
+CLCAM_API clcam_status clcam_chain_create_with_priority(clcam_device* device,
+                                                        const clcam_frame_info* input,
+                                                        clcam_priority priority,
+                                                        clcam_chain** chain);
 /* Adds a handler that reads the step `parent`. Whatever `output` leaves at zero, or all of it if it
  * is NULL, is as the handler proposes. Only before the chain is prepared or has had a request. */
 CLCAM_API clcam_status clcam_chain_add(clcam_chain* chain, int parent, const char* handler,
                                        const clcam_frame_info* output, int* step);
+/* The same for a handler with several inputs, and for a further input of the chain. */
+CLCAM_API clcam_status clcam_chain_add_joining(clcam_chain* chain, const int* parents, size_t count,
+                                               const char* handler, const clcam_frame_info* output,
+                                               int* step);
+CLCAM_API clcam_status clcam_chain_add_input(clcam_chain* chain, const clcam_frame_info* input,
+                                             int* step);
 
 /* These apply from the next request submitted. Any parameter can be set from text. */
 CLCAM_API clcam_status clcam_chain_set_number(clcam_chain* chain, int step, const char* name,
                                               double value);
 CLCAM_API clcam_status clcam_chain_set_text(clcam_chain* chain, int step, const char* name,
                                             const char* value);
-/* What the latest request to start has used. A read-only result may wait for that request. */
+/* For a list, which has one row, or a matrix, row by row. With no numbers it is as "". */
+CLCAM_API clcam_status clcam_chain_set_numbers(clcam_chain* chain, int step, const char* name,
+                                               const double* values, size_t rows, size_t columns);
+/* The value as last set. A read-only result is that of the latest request to start, and may wait
+ * for it: clcam_request_get_number() gives a request's own. */
 CLCAM_API clcam_status clcam_chain_get_number(const clcam_chain* chain, int step, const char* name,
                                               double* value);
 /* The text stays valid until this thread's next call of this function or the next one. */
@@ -246,11 +292,16 @@ CLCAM_API clcam_status clcam_chain_get_frame_info(const clcam_chain* chain, int 
 
 /* Checks the steps, compiles and allocates, so that the first request need not. */
 CLCAM_API clcam_status clcam_chain_prepare(clcam_chain* chain);
-/* Cancels the outputs that have not started, waits for the others, and lets go of dma-bufs. */
+/* The same for a request's parameters, outputs and crops, so that one like it compiles and
+ * allocates nothing. It is not submitted. Other threads' requests go on meanwhile. */
+CLCAM_API clcam_status clcam_chain_prepare_request(clcam_chain* chain,
+                                                   const clcam_request* request);
+/* Cancels the outputs that have not started, waits for the others, and lets go of dma-bufs. It
+ * fails in one of the chain's callbacks. */
 CLCAM_API clcam_status clcam_chain_flush(clcam_chain* chain);
 /* From the next request on, earlier frames are forgotten. */
 CLCAM_API clcam_status clcam_chain_reset(clcam_chain* chain);
-/* Flushes first. */
+/* Flushes first. In one of the chain's callbacks it cannot wait, and the others come later. */
 CLCAM_API void clcam_chain_release(clcam_chain* chain);
 
 typedef struct clcam_statistics {
@@ -268,21 +319,61 @@ CLCAM_API clcam_status clcam_chain_get_statistics(const clcam_chain* chain, int 
                                                   clcam_statistics* statistics);
 CLCAM_API clcam_status clcam_chain_set_profiling(clcam_chain* chain, int enabled);
 
-/* ---- Requests: one input frame, and any of the chain's outputs ---- */
+/* ---- Requests: a frame for the inputs, and any of the chain's outputs ---- */
 
 typedef struct clcam_rect {
   int x, y, width, height;
 } clcam_rect;
 
-/* A fence is a descriptor that polls readable once the buffer may be touched, or -1. Until it is
- * submitted, a request belongs to one thread. */
+typedef struct clcam_area {
+  double x, y, width, height;
+} clcam_area;
+
+/* A fence is a descriptor that polls readable once the buffer may be touched, or -1. If an input's
+ * fence says that its work failed, so do the outputs. Until it is submitted, a request belongs to
+ * one thread. */
 CLCAM_API clcam_status clcam_request_create(const clcam_buffer* input, int acquire_fence,
                                             clcam_request** request);
+/* A request with no input, whose outputs may be NULL. It is only for clcam_chain_prepare_request().
+ */
+CLCAM_API clcam_status clcam_request_create_template(clcam_request** request);
+/* For a step from clcam_chain_add_input(). */
+CLCAM_API clcam_status clcam_request_add_input(clcam_request* request, int step,
+                                               const clcam_buffer* input, int acquire_fence);
 /* One output for each step at most. `crop`, unless NULL, is the part to deliver: of the
  * step's input if it is convertscale, and otherwise of its result. */
 CLCAM_API clcam_status clcam_request_add_output(clcam_request* request, int step,
                                                 const clcam_buffer* output, int acquire_fence,
                                                 const clcam_rect* crop);
+/* Gives an output a crop in fractions of a pixel, as a smooth zoom needs. */
+CLCAM_API clcam_status clcam_request_set_crop(clcam_request* request, int step,
+                                              const clcam_area* crop);
+
+/* Parameters for this request alone. They are checked when it is submitted. */
+CLCAM_API clcam_status clcam_request_set_number(clcam_request* request, int step, const char* name,
+                                                double value);
+CLCAM_API clcam_status clcam_request_set_text(clcam_request* request, int step, const char* name,
+                                              const char* value);
+CLCAM_API clcam_status clcam_request_set_numbers(clcam_request* request, int step, const char* name,
+                                                 const double* values, size_t rows, size_t columns);
+
+/* clcam only carries these two. The getters give 0 and NULL for a null request. */
+CLCAM_API clcam_status clcam_request_set_timestamp(clcam_request* request, int64_t nanoseconds);
+CLCAM_API int64_t clcam_request_get_timestamp(const clcam_request* request);
+CLCAM_API clcam_status clcam_request_set_user_data(clcam_request* request, void* user_data);
+CLCAM_API void* clcam_request_get_user_data(const clcam_request* request);
+
+/* Is called once for each buffer of a submitted request, when the chain has done with it, on a
+ * thread of the chain's. That is before a wait for the buffer ends.
+ * clcam_last_error() names a failure. `request` is valid during the call,
+ * even if you have released it. A callback may submit, read results and release anything, but must
+ * not wait. */
+typedef void (*clcam_request_callback)(const clcam_request* request, int step, clcam_status status);
+CLCAM_API clcam_status clcam_request_set_callback(clcam_request* request,
+                                                  clcam_request_callback callback);
+/* Makes clcam_request_take_release_fence() possible for the step's buffer. */
+CLCAM_API clcam_status clcam_request_want_release_fence(clcam_request* request, int step);
+
 /* Returns without waiting. Requests run in order, and up to 64 may be waiting to start. */
 CLCAM_API clcam_status clcam_chain_submit(clcam_chain* chain, clcam_request* request);
 /* A descriptor that polls readable once the step's buffer is finished with, well or badly, or -1 if
@@ -291,6 +382,24 @@ CLCAM_API clcam_status clcam_chain_submit(clcam_chain* chain, clcam_request* req
 CLCAM_API int clcam_request_get_fd(const clcam_request* request, int step);
 /* The status of the step's buffer, or CLCAM_PENDING after `timeout_ms`. -1 waits without limit. */
 CLCAM_API clcam_status clcam_request_wait(const clcam_request* request, int step, int timeout_ms);
+/* Waits until the work on the step's buffer is enqueued, and gives a sync_file, for the caller to
+ * close, that signals when the device has done with it. Where there can be none, it waits for that
+ * instead, gives -1 and returns the buffer's status. Once for each buffer. */
+CLCAM_API clcam_status clcam_request_take_release_fence(const clcam_request* request, int step,
+                                                        int* fence);
+
+/* A read-only parameter as this request found it, at any step that it ran. These wait for this
+ * request, and for no later one. */
+CLCAM_API clcam_status clcam_request_get_number(const clcam_request* request, int step,
+                                                const char* name, double* value);
+/* Writes up to `room` numbers, and gives the count of all. */
+CLCAM_API clcam_status clcam_request_get_numbers(const clcam_request* request, int step,
+                                                 const char* name, double* values, size_t room,
+                                                 size_t* count);
+/* What the step worked around for this request, a line each, or "". The text stays valid like that
+ * of clcam_chain_get_text(). */
+CLCAM_API clcam_status clcam_request_get_warnings(const clcam_request* request, int step,
+                                                  const char** lines);
 /* Neither waits nor cancels. */
 CLCAM_API void clcam_request_release(clcam_request* request);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/process.hpp"
+
 namespace clcam {
 namespace {
 
@@ -15,7 +17,7 @@ Copiers::~Copiers() {
     const std::lock_guard lock(mutex_);
     closing_ = true;
   }
-  job_added_.notify_all();
+  copy_added_.notify_all();
   for (std::thread& thread : threads_) thread.join();
 }
 
@@ -23,37 +25,38 @@ void Copiers::run(std::size_t count, const std::function<void(std::size_t)>& tas
   if (count == 0) return;
   if (count == 1) return task(0);
   static const unsigned wanted = std::min(std::thread::hardware_concurrency() / 2, most_threads);
-  Job job{task, count};
+  Copy copy{task, count};
   std::unique_lock lock(mutex_);
-  while (threads_.size() < wanted) threads_.emplace_back([this] { serve(); });
-  jobs_.push_back(&job);
-  job_added_.notify_all();
-  while (job.started < count) advance(job, lock);
-  job_ended_.wait(lock, [&job] { return job.ended == job.count; });
-  if (job.error) std::rethrow_exception(job.error);
+  while (threads_.size() < wanted)
+    threads_.push_back(start_thread("clcam-copy", [this] { serve(); }));
+  copies_.push_back(&copy);
+  copy_added_.notify_all();
+  while (copy.started < count) advance(copy, lock);
+  copy_ended_.wait(lock, [&copy] { return copy.ended == copy.count; });
+  if (copy.error) std::rethrow_exception(copy.error);
 }
 
-void Copiers::advance(Job& job, std::unique_lock<std::mutex>& lock) {
-  const std::size_t number = job.started++;
-  if (job.started == job.count) std::erase(jobs_, &job);
+void Copiers::advance(Copy& copy, std::unique_lock<std::mutex>& lock) {
+  const std::size_t number = copy.started++;
+  if (copy.started == copy.count) std::erase(copies_, &copy);
   lock.unlock();
   std::exception_ptr error;
   try {
-    job.task(number);
+    copy.task(number);
   } catch (...) {
     error = std::current_exception();
   }
   lock.lock();
-  if (!job.error) job.error = error;
-  if (++job.ended == job.count) job_ended_.notify_all();
+  if (!copy.error) copy.error = error;
+  if (++copy.ended == copy.count) copy_ended_.notify_all();
 }
 
 void Copiers::serve() {
   std::unique_lock lock(mutex_);
   for (;;) {
-    job_added_.wait(lock, [this] { return closing_ || !jobs_.empty(); });
+    copy_added_.wait(lock, [this] { return closing_ || !copies_.empty(); });
     if (closing_) return;
-    advance(*jobs_.front(), lock);
+    advance(*copies_.front(), lock);
   }
 }
 

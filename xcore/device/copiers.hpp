@@ -20,7 +20,7 @@ class Copiers {
   void run(std::size_t count, const std::function<void(std::size_t)>& task);
 
  private:
-  struct Job {
+  struct Copy {
     const std::function<void(std::size_t)>& task;
     std::size_t count;
     std::size_t started = 0;
@@ -28,14 +28,14 @@ class Copiers {
     std::exception_ptr error{};
   };
 
-  /// Runs the job's next task, with the lock released meanwhile.
-  void advance(Job& job, std::unique_lock<std::mutex>& lock);
+  /// Runs the copy's next task, with the lock released meanwhile.
+  void advance(Copy& copy, std::unique_lock<std::mutex>& lock);
   void serve();
 
   std::mutex mutex_;
-  std::condition_variable job_added_;
-  std::condition_variable job_ended_;
-  std::deque<Job*> jobs_;  ///< Those with tasks that have not started.
+  std::condition_variable copy_added_;
+  std::condition_variable copy_ended_;
+  std::deque<Copy*> copies_;  ///< Those with tasks that have not started.
   bool closing_ = false;
   std::vector<std::thread> threads_;
 };

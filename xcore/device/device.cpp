@@ -4,6 +4,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "device/process.hpp"
 #include "device/runtime.hpp"
 #include "logging.hpp"
 #include "text.hpp"
@@ -35,6 +36,9 @@ bool is_usable(const cl::Device& device) {
 
 /// `trouble` receives what the last driver that failed said.
 std::vector<Candidate> find_candidates(std::string& trouble) {
+  refuse_forked_child();
+  watch_for_fork();
+  const SignalsBlocked drivers_start_threads;
   // Drivers set themselves up in the first query, and not all of them do so thread-safely.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
@@ -78,6 +82,12 @@ std::vector<Candidate> selected(std::vector<Candidate> all, const std::string& s
   return all;
 }
 
+std::shared_ptr<Device> new_device(const cl::CommandQueue& queue, bool is_adopted) {
+  auto device = std::make_shared<Device>(std::make_unique<Runtime>(queue, is_adopted));
+  device->runtime().owner = device;
+  return device;
+}
+
 }  // namespace
 
 std::vector<DeviceInfo> Device::list() {
@@ -100,10 +110,11 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
   }
   for (const auto& candidate : matching) {
     try {
+      const SignalsBlocked drivers_start_threads;
       // On some drivers a queue does not keep its context usable.
       const cl::Context context(candidate.device);
       const cl::CommandQueue queue(context, candidate.device);
-      return std::make_shared<Device>(std::make_unique<Runtime>(queue));
+      return new_device(queue, false);
     } catch (const cl::Error& error) {
       trouble = to_error(error).what();
       Log{LogLevel::warning}("cannot open ", candidate.info.name, ": ", trouble);
@@ -116,11 +127,13 @@ std::shared_ptr<Device> Device::open(std::string_view selector) {
 
 std::shared_ptr<Device> Device::adopt(_cl_command_queue* queue) try {
   if (queue == nullptr) fail(Errc::invalid_argument, "the queue is null");
+  refuse_forked_child();
+  watch_for_fork();
   const cl::CommandQueue shared(queue, true);
   if ((shared.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
     fail(Errc::unsupported, "the queue is out of order; clcam needs an in-order queue");
   }
-  return std::make_shared<Device>(std::make_unique<Runtime>(shared));
+  return new_device(shared, true);
 } catch (const cl::Error& error) {
   throw to_error(error);
 }
@@ -129,9 +142,13 @@ Device::Device(std::unique_ptr<Runtime> runtime) : runtime_(std::move(runtime)) 
   Log{LogLevel::info}("opened ", info().name, " (", info().platform, ", ", info().version,
                       "), tuned as ", info().family);
 }
-Device::~Device() = default;
+
+Device::~Device() {
+  if (is_forked_child()) std::ignore = runtime_.release();
+}
 
 const DeviceInfo& Device::info() const { return runtime_->info; }
+_cl_command_queue* Device::queue() const { return runtime_->common.kernels(); }
 std::uint64_t Device::compiles() const { return runtime_->programs.compiles(); }
 std::uint64_t Device::allocations() const { return runtime_->allocations; }
 

@@ -8,28 +8,26 @@
 
 namespace clcam {
 
-/// Device memory that only one handler uses.
+/// Device memory that only one operation uses, and the host never maps.
 // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
 class DeviceBuffer {
  public:
   /// Exactly this size. Returns whether the buffer is a new one.
-  bool resize(Runtime& runtime, std::size_t bytes);
+  bool resize(Queue& queue, std::size_t bytes);
   /// At least this size.
-  void reserve(Runtime& runtime, std::size_t bytes);
+  void reserve(Queue& queue, std::size_t bytes);
 
   /// Fills it with zeros, after the kernels enqueued so far.
-  void clear(Runtime& runtime) const {
-    runtime.compute.enqueueFillBuffer(buffer_, cl_uint{0}, 0, size_);
-  }
+  void clear(Queue& queue) const { queue.kernels.enqueueFillBuffer(buffer_, cl_uint{0}, 0, size_); }
 
   /// Sets the first bytes, after the kernels enqueued so far. Does not wait.
   template <class T>
-  void upload(Runtime& runtime, std::vector<T> values) {
+  void upload(Queue& queue, std::vector<T> values) {
     const auto kept = std::make_shared<const std::vector<T>>(std::move(values));
-    upload(runtime, std::as_bytes(std::span(*kept)), kept);
+    upload(queue, std::as_bytes(std::span(*kept)), kept);
   }
   /// The same for bytes that `owner` keeps alive, at an offset within what is reserved.
-  void upload(Runtime& runtime, std::span<const std::byte> bytes,
+  void upload(Queue& queue, std::span<const std::byte> bytes,
               const std::shared_ptr<const void>& owner, std::size_t offset = 0);
 
   [[nodiscard]] const cl::Buffer& buffer() const { return buffer_; }
@@ -43,9 +41,9 @@ class DeviceBuffer {
 class TileMemory {
  public:
   /// The most floats that a tile may use and still be in local memory.
-  static int local_floats(const Runtime& runtime);
+  static int local_floats(const Queue& queue);
 
-  void plan(Runtime& runtime, int floats, int tiles, Defines& defines);
+  void plan(Queue& queue, int floats, int tiles, Defines& defines);
   [[nodiscard]] int groups() const { return groups_; }
   /// For a launch with fewer tiles than were planned.
   [[nodiscard]] int groups(int tiles) const { return std::min(tiles, groups_); }

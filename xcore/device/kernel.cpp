@@ -29,6 +29,10 @@ Defines& Defines::add(std::string_view name, const Format& format) {
         nibbles(&Component::step)}) {
     fields += std::to_string(field) + ',';
   }
+  if (name != "OUT_FORMAT") {
+    if (input_format_ != nullptr && input_format_ != &format) add("MIXED_FORMATS", 1);
+    input_format_ = &format;
+  }
   return add(name, "((Format){" + fields + "})");
 }
 
@@ -37,33 +41,37 @@ std::size_t largest_group(const Runtime& runtime, const cl::Kernel& kernel) {
                   runtime.info.max_work_group);
 }
 
-void Kernel::build(Runtime& runtime, std::string_view file, const char* name,
-                   const Defines& defines) {
+void Kernel::build(Queue& queue, std::string_view file, const char* name, const Defines& defines) {
   std::string key = defines.str() + name;
-  if (key == key_) return;
-  key_.clear();
-  kernel_ = cl::Kernel(runtime.programs.get(file, defines.str()), name);
+  if (const auto known = std::ranges::find(variants_, key, &Variant::key); known != variants_.end())
+    return void(std::rotate(known, known + 1, variants_.end()));
+  Runtime& runtime = queue.runtime;
+  const PendingProgram pending = runtime.programs.request(file, defines.str());
+  if (!queue.has_or_awaits(pending)) return;
   tuning_ = &runtime.tuning;
-  max_group_ = largest_group(runtime, kernel_);
   max_items_ = runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
-  key_ = std::move(key);
+  const cl::Kernel kernel(pending.get().program, name);
+  variants_.push_back({std::move(key), kernel, largest_group(runtime, kernel)});
+  constexpr std::size_t most_variants = 32;
+  if (variants_.size() > most_variants) variants_.erase(variants_.begin());
 }
 
 Grid Kernel::blocks(Size size, Size block) const {
   const std::size_t across = divide_up(size.width, block.width);
   const std::size_t down = divide_up(size.height, block.height);
   if (tuning_->serial) return {{1, down}, {1, 1}};
+  const std::size_t largest = variants_.back().largest_group;
   const auto width =
-      std::min({static_cast<std::size_t>(tuning_->group.width), max_group_, max_items_.at(0)});
+      std::min({static_cast<std::size_t>(tuning_->group.width), largest, max_items_.at(0)});
   const auto height = std::min(
-      {static_cast<std::size_t>(tuning_->group.height), max_group_ / width, max_items_.at(1)});
+      {static_cast<std::size_t>(tuning_->group.height), largest / width, max_items_.at(1)});
   return {{round_up(across, width), round_up(down, height)}, {width, height}};
 }
 
 Grid Kernel::groups(int count, int items) const {
-  const auto size = tuning_->serial
-                        ? 1
-                        : std::min({static_cast<std::size_t>(items), max_group_, max_items_.at(0)});
+  const std::size_t largest = variants_.back().largest_group;
+  const auto size =
+      tuning_->serial ? 1 : std::min({static_cast<std::size_t>(items), largest, max_items_.at(0)});
   return {{count * size}, {size}};
 }
 

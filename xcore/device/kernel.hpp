@@ -19,13 +19,15 @@ class Defines {
   requires std::is_enum_v<Enum> Defines& add(std::string_view name, Enum value) {
     return add(name, static_cast<int>(value));
   }
-  /// As a `Format` of cl_kernels/kit/frame.h.
+  /// As a `Format` of cl_kernels/kit/frame.h. Any but OUT_FORMAT is that of an input: see
+  /// as_input() in pixel.h.
   Defines& add(std::string_view name, const Format& format);
 
   [[nodiscard]] const std::string& str() const { return text_; }
 
  private:
   std::string text_;
+  const Format* input_format_ = nullptr;
 };
 
 struct Grid {
@@ -33,24 +35,30 @@ struct Grid {
   cl::NDRange local;
 };
 
-/// One handler's instance of a kernel.
+/// One operation's instance of a kernel.
 class Kernel {
  public:
-  /// Takes `name` from a file of cl_kernels/. Does nothing if it is that kernel already.
-  void build(Runtime& runtime, std::string_view file, const char* name, const Defines& defines);
+  /// Becomes the kernel `name` of a file of cl_kernels/. That is free if it has been that kernel
+  /// before. If the program has yet to be built, the queue awaits it, and the graph plans again.
+  void build(Queue& queue, std::string_view file, const char* name, const Defines& defines);
 
   /// Work-items for a kernel that covers `size` in blocks (see FOR_EACH_BLOCK).
   [[nodiscard]] Grid blocks(Size size, Size block) const;
   /// Work-groups of up to `items` for a kernel that shares tiles (see tile.h).
   [[nodiscard]] Grid groups(int count, int items = 256) const;
 
-  [[nodiscard]] cl::Kernel& handle() { return kernel_; }
+  [[nodiscard]] cl::Kernel& handle() { return variants_.back().kernel; }
 
  private:
-  cl::Kernel kernel_;
-  std::string key_;
+  // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
+  struct Variant {
+    std::string key;
+    cl::Kernel kernel;
+    std::size_t largest_group;
+  };
+
+  std::vector<Variant> variants_;  ///< The present one is last.
   const DeviceTuning* tuning_ = nullptr;
-  std::size_t max_group_ = 1;
   std::vector<std::size_t> max_items_;
 };
 

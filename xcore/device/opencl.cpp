@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "text.hpp"
+
 namespace clcam {
 namespace {
 
@@ -40,6 +42,11 @@ std::string name_of(cl_int code) {
 }
 
 }  // namespace
+
+bool has_extension(const cl::Device& device, std::string_view name) {
+  const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+  return std::ranges::count(split(extensions, blanks), name) > 0;
+}
 
 Events existing(std::initializer_list<cl::Event> events) {
   Events result;

@@ -7,6 +7,7 @@
 #include <CL/opencl.hpp>
 
 #include <exception>
+#include <string_view>
 #include <vector>
 
 #include "clcam/error.hpp"
@@ -27,6 +28,8 @@ inline cl_float4 floats(double x, double y, double z, double w) {
   return {
       {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z), static_cast<float>(w)}};
 }
+
+bool has_extension(const cl::Device& device, std::string_view name);
 
 /// The events that are set.
 Events existing(std::initializer_list<cl::Event> events);

@@ -1,8 +1,8 @@
 // Building OpenCL programs, once each.
 #pragma once
 
-#include <atomic>
 #include <functional>
+#include <future>
 #include <map>
 #include <mutex>
 #include <span>
@@ -10,7 +10,6 @@
 #include <string_view>
 
 #include "clcam/device.hpp"
-#include "device/disk_cache.hpp"
 #include "device/includes.hpp"
 #include "device/opencl.hpp"
 
@@ -28,48 +27,52 @@ SourceFile embedded_file(std::string_view name);
 /// What sets a device's entries in the disk cache apart.
 std::string identity_of(const DeviceInfo& info);
 
-/// A device's programs. Thread-safe.
+struct BuiltProgram {
+  cl::Program program;
+  std::string notes;  ///< See Programs::Annotate.
+};
+
+/// A program that is being built in the background, or has been.
+using PendingProgram = std::shared_future<BuiltProgram>;
+bool is_ready(const PendingProgram& pending);
+bool has_failed(const PendingProgram& pending);
+
+/// A device's programs. They come from memory, the disk cache or the compiler, and asking for one
+/// never waits. Thread-safe.
 class Programs {
  public:
   Programs(cl::Context context, cl::Device device, const DeviceInfo& info);
 
-  /// A file of cl_kernels/ after `defines`, from memory, the disk cache or the compiler.
-  cl::Program get(std::string_view file, const std::string& defines);
+  /// A file of cl_kernels/ after `defines`. One that has failed is tried again.
+  PendingProgram request(std::string_view file, const std::string& defines);
 
   struct Source {
     std::string name;  ///< For the log and for dumps.
     std::string code;
     std::string options;
   };
-  struct Built {
-    cl::Program program;
-    std::string notes;
-  };
   /// Says what a driver tells only of a program that it has built from source.
   using Annotate = std::function<std::string(const cl::Program&)>;
+  /// Any source. Its notes are cached on disk with it, but neither is kept in memory.
+  PendingProgram request(Source source, Annotate annotate);
 
-  /// Any source, from the disk cache or the compiler. The notes are cached with the program.
-  Built build(const Source& source, const Annotate& annotate = {});
-
-  [[nodiscard]] bool is_portable() const { return portable_; }
-  [[nodiscard]] std::uint64_t compiles() const { return compiles_; }
+  [[nodiscard]] bool is_portable() const;
+  [[nodiscard]] std::uint64_t compiles() const;
 
  private:
-  std::optional<Built> load(const std::string& key, const std::string& options, bool with_notes);
-  void store(const std::string& key, const Built& built);
-  cl::Program compile(const Source& source);
-  cl::Program build_own(std::string_view file, const std::string& defines);
+  class Builder;
+  struct Entry {
+    PendingProgram program;
+    std::uint64_t last_use = 0;
+  };
 
-  cl::Context context_;
-  cl::Device device_;
-  std::string identity_;
-  std::string device_defines_;
-  DiskCache disk_;
-  std::atomic<std::uint64_t> compiles_ = 0;
-  /// Set once the compiler has refused what cl_kernels/arch/ has for its instruction set.
-  std::atomic<bool> portable_;
-  std::mutex mutex_;  ///< Guards `built_`, and is not held while compiling.
-  std::map<std::string, cl::Program> built_;
+  /// Runs `build` on a compile thread, unless the device has been closed by then.
+  PendingProgram start(const std::string& key, std::function<BuiltProgram(Builder&)> build);
+
+  std::shared_ptr<Builder> builder_;
+  std::mutex mutex_;  ///< Guards what follows.
+  std::map<std::string, Entry> known_;
+  std::uint64_t uses_ = 0;
 };
 
 }  // namespace clcam

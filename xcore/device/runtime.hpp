@@ -2,23 +2,22 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "clcam/device.hpp"
 #include "device/copiers.hpp"
+#include "device/imports.hpp"
 #include "device/opencl.hpp"
 #include "device/programs.hpp"
+#include "device/queue.hpp"
 #include "device/tuning.hpp"
-#include "device/waiter.hpp"
 
 namespace clcam {
 
-/// Every kernel runs on the one in-order `compute` queue, so kernels need no events between them.
-/// Transfers have a queue for each direction, and overlap with kernels and with each other.
+/// What all users of a device share. Thread-safe.
 class Runtime {
  public:
-  explicit Runtime(const cl::CommandQueue& queue);
-  ~Runtime();
+  /// If `queue` is adopted from the application, every kernel runs on it.
+  Runtime(const cl::CommandQueue& queue, bool is_adopted);
 
   /// Fixed point is faster than floats only with the instruction set's own primitives.
   [[nodiscard]] bool has_fixed_point() const {
@@ -29,21 +28,22 @@ class Runtime {
   void check_size(std::size_t bytes) const;
   cl::Buffer allocate(std::size_t bytes, cl_mem_flags flags = 0);
 
+  /// A queue for one graph. It keeps the device alive.
+  std::shared_ptr<Queue> new_queue(Priority priority);
+
+  std::weak_ptr<Device> owner;
+  const bool is_adopted;
   cl::Context context;
   cl::Device device;
   const DeviceTuning& tuning;
   DeviceInfo info;
-  cl::CommandQueue compute;
-  cl::CommandQueue to_device;
-  cl::CommandQueue to_host;
-  /// Takes kernels aside while they are profiled, which slows each launch.
-  cl::CommandQueue timed;
-  /// Held from a launch until its frames know of it, so that their last use is the latest.
-  std::mutex launching;
+  Imports imports;
   Programs programs;
   std::atomic<std::uint64_t> allocations = 0;
   Copiers copiers;
-  Waiter waiter;
+  Precedence precedence;
+  /// For what belongs to no graph: new storage, and the application's own use of the device.
+  Queue common;
 };
 
 /// Asks the driver about a device.

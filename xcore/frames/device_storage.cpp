@@ -1,16 +1,31 @@
 #include "frames/device_storage.hpp"
 
+#include <algorithm>
 #include <cstring>
 
+#include "device/process.hpp"
 #include "logging.hpp"
 
 namespace clcam {
 namespace {
 
+cl_int status_of(const cl::Event& event) {
+  return event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+}
+
 /// Each event that a kernel waits for slows its launch, even one that has long been complete.
 void forget_if_complete(cl::Event& event) {
-  if (event() != nullptr && event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() == CL_COMPLETE)
-    event = cl::Event();
+  if (event() != nullptr && status_of(event) == CL_COMPLETE) event = cl::Event();
+}
+
+/// Also forgets a command that has failed, so that it does not fail the next owner's.
+void forget_if_ended(cl::Event& event) {
+  if (event() != nullptr && status_of(event) <= CL_COMPLETE) event = cl::Event();
+}
+
+Events joined(Events events, const cl::Event& more) {
+  if (more() != nullptr) events.push_back(more);
+  return events;
 }
 
 /// A device buffer and a pinned host copy, each made when first needed.
@@ -20,17 +35,18 @@ class MirroredStorage final : public DeviceStorage {
       : DeviceStorage(std::move(device), size) {}
 
   ~MirroredStorage() override {
-    if (host_ == nullptr) return;
+    if (host_ == nullptr || is_forked_child()) return;
     try {
-      const Events transfers = existing({upload_, download_, outside_transfer_});
-      runtime().to_host.enqueueUnmapMemObject(pinned_, host_, &transfers);
-      runtime().to_host.flush();
+      const Events transfers = existing({upload_, download_, callers_transfer_});
+      downloads_.enqueueUnmapMemObject(pinned_, host_, &transfers);
+      downloads_.flush();
     } catch (const cl::Error&) {
       // The driver frees the buffer with its context.
     }
   }
 
   std::uint8_t* map(Access access) override try {
+    refuse_forked_child();
     std::unique_lock lock(mutex_);
     fetch();
     note_mapped();
@@ -38,7 +54,7 @@ class MirroredStorage final : public DeviceStorage {
     const Events pending = existing({download_, written_, write ? upload_ : cl::Event()});
     if (write) on_device_ = false;
     lock.unlock();
-    runtime().waiter.wait(pending);
+    wait(pending);
     if (write) ++writers_;
     return host_;
   } catch (const cl::Error& error) {
@@ -57,10 +73,9 @@ class MirroredStorage final : public DeviceStorage {
     // What stays mapped for writing may have changed at any time.
     const bool upload = on_host_ && (!on_device_ || writers_ > 0);
     if (upload) {
-      const Events readers = existing({used_});
-      runtime().to_device.enqueueWriteBuffer(buffer_, CL_FALSE, 0, size(), host_, &readers,
-                                             &upload_);
-      runtime().to_device.flush();
+      const Events readers = uses();
+      uploads_.enqueueWriteBuffer(buffer_, CL_FALSE, 0, size(), host_, &readers, &upload_);
+      uploads_.flush();
     }
     on_device_ = true;
     if (!upload) forget_if_complete(upload_);
@@ -78,14 +93,20 @@ class MirroredStorage final : public DeviceStorage {
   std::uint8_t* pinned_memory() override {
     std::unique_lock lock(mutex_);
     pin();
-    const Events pending = existing({upload_, download_, outside_transfer_});
+    const Events pending = existing({upload_, download_, callers_transfer_});
     lock.unlock();
-    runtime().waiter.wait(pending);
+    wait(pending);
     return host_;
+  }
+
+  void note_transfer(const cl::Event& last) override {
+    const std::lock_guard lock(mutex_);
+    callers_transfer_ = last;
   }
 
   void discard() override {
     DeviceStorage::discard();
+    forget_if_ended(callers_transfer_);
     on_host_ = on_device_ = false;
     forget_if_ended(upload_);
     forget_if_ended(download_);
@@ -97,8 +118,8 @@ class MirroredStorage final : public DeviceStorage {
     // Transfers run several times faster from a mapped buffer of this kind than from the heap.
     pinned_ = runtime().allocate(size(), CL_MEM_ALLOC_HOST_PTR);
     // The other queue may be full of downloads that wait for kernels.
-    host_ = static_cast<std::uint8_t*>(runtime().to_device.enqueueMapBuffer(
-        pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size()));
+    host_ = static_cast<std::uint8_t*>(
+        uploads_.enqueueMapBuffer(pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size()));
     std::memset(host_, 0, size());
   }
 
@@ -106,9 +127,8 @@ class MirroredStorage final : public DeviceStorage {
     pin();
     if (on_device_ && !on_host_) {
       const Events writers = existing({written_});
-      runtime().to_host.enqueueReadBuffer(buffer_, CL_FALSE, 0, size(), host_, &writers,
-                                          &download_);
-      runtime().to_host.flush();
+      downloads_.enqueueReadBuffer(buffer_, CL_FALSE, 0, size(), host_, &writers, &download_);
+      downloads_.flush();
       if (writer_) ++writer_->downloads;
       Log{LogLevel::frame}("downloading a result of ", size(), " bytes");
     }
@@ -123,6 +143,7 @@ class MirroredStorage final : public DeviceStorage {
   bool on_device_ = false;
   cl::Event upload_;
   cl::Event download_;
+  cl::Event callers_transfer_;
 };
 
 /// One buffer that the host maps. A read mapping stays in place while kernels read.
@@ -134,12 +155,14 @@ class SharedStorage final : public DeviceStorage {
   }
 
   ~SharedStorage() override {
+    if (is_forked_child()) return;
     // A mapped buffer is never freed, which is worth a second try.
     try_to_release_mapping();
     try_to_release_mapping();
   }
 
   std::uint8_t* map(Access access) override try {
+    refuse_forked_child();
     std::unique_lock lock(mutex_);
     if (access == Access::write && !writable_) release_mapping();
     start_mapping(access);
@@ -149,7 +172,7 @@ class SharedStorage final : public DeviceStorage {
     std::uint8_t* data = host_;
     lock.unlock();
     try {
-      runtime().waiter.wait(pending);
+      wait(pending);
     } catch (const Error&) {
       unmap(access);
       throw;
@@ -202,20 +225,19 @@ class SharedStorage final : public DeviceStorage {
 
   Use snapshot() {
     if (snapshot_() == nullptr) snapshot_ = runtime().allocate(size());
-    const Events readers = existing({used_});
+    const Events readers = uses();
     cl::Event copied;
-    runtime().to_device.enqueueWriteBuffer(snapshot_, CL_FALSE, 0, size(), host_, &readers,
-                                           &copied);
-    runtime().to_device.flush();
+    uploads_.enqueueWriteBuffer(snapshot_, CL_FALSE, 0, size(), host_, &readers, &copied);
+    uploads_.flush();
     return {snapshot_, {copied}, true};
   }
 
   void start_mapping(Access access) {
     if (host_ != nullptr) return;
     const bool write = access == Access::write;
-    const Events before = existing({handover_, write ? used_ : written_});
+    const Events before = joined(write ? uses() : existing({written_}), handover_);
     // A source that maps its next buffer must not queue behind maps of unfinished results.
-    const auto& queue = write ? runtime().to_device : runtime().to_host;
+    const auto& queue = write ? uploads_ : downloads_;
     host_ = static_cast<std::uint8_t*>(
         queue.enqueueMapBuffer(buffer_, CL_FALSE, write ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ,
                                0, size(), &before, &handover_));
@@ -226,21 +248,19 @@ class SharedStorage final : public DeviceStorage {
   void release_mapping() {
     if (host_ == nullptr) return;
     if (users_ > 0) fail(Errc::invalid_argument, "a frame cannot be written while it is mapped");
-    const Events before = existing({handover_, writable_ ? used_ : cl::Event()});
-    const auto unmap = [&] {
-      runtime().to_device.enqueueUnmapMemObject(buffer_, host_, &before, &handover_);
-    };
+    const Events before = joined(writable_ ? uses() : Events(), handover_);
+    const auto unmap = [&] { uploads_.enqueueUnmapMemObject(buffer_, host_, &before, &handover_); };
     try {
       unmap();
     } catch (const cl::Error& error) {
       // Mesa 22 does not know a pointer until its map has run.
       if (error.err() != CL_INVALID_VALUE) throw;
-      runtime().waiter.wait(before);
+      wait(before);
       unmap();
     }
     host_ = nullptr;
     writable_ = false;
-    runtime().to_device.flush();
+    uploads_.flush();
   }
 
   void try_to_release_mapping() noexcept {
@@ -262,7 +282,10 @@ class SharedStorage final : public DeviceStorage {
 }  // namespace
 
 DeviceStorage::DeviceStorage(std::shared_ptr<Device> device, std::size_t size)
-    : device_(std::move(device)), size_(size) {}
+    : uploads_(device->runtime().common.uploads),
+      downloads_(device->runtime().common.downloads),
+      device_(std::move(device)),
+      size_(size) {}
 
 std::unique_ptr<DeviceStorage> DeviceStorage::allocate(std::shared_ptr<Device> device,
                                                        std::size_t size) {
@@ -281,54 +304,94 @@ std::unique_ptr<DeviceStorage> DeviceStorage::wrap(std::shared_ptr<Device> devic
 
 cl::Buffer DeviceStorage::new_buffer(cl_mem_flags flags) {
   cl::Buffer buffer = runtime().allocate(size_, flags);
-  runtime().compute.enqueueFillBuffer(buffer, cl_uchar{0}, 0, size_, nullptr, &written_);
-  used_ = written_;
-  runtime().compute.flush();
+  uploads_.enqueueFillBuffer(buffer, cl_uchar{0}, 0, size_, nullptr, &written_);
+  uses_ = {{written_in_ = &uploads_, written_}};
+  uploads_.flush();
   return buffer;
 }
 
-DeviceStorage::Use DeviceStorage::begin(Access access) {
+DeviceStorage::Use DeviceStorage::begin(Access access, const Queue& queue,
+                                        const cl::CommandQueue& order) {
   const std::lock_guard lock(mutex_);
+  if (uploads_() != queue.uploads()) uploads_ = queue.uploads;
+  if (access == Access::write && downloads_() != queue.downloads()) downloads_ = queue.downloads;
   Use use = prepare(access);
-  if (outside_transfer_() != nullptr) use.after.push_back(outside_transfer_);
+  std::erase_if(uses_, [&order](const Command& each) {
+    return each.order != &order && status_of(each.event) == CL_COMPLETE;
+  });
+  for (const Command& each : uses_) {
+    if (each.order == &order || (access == Access::read && each.order != written_in_)) continue;
+    use.after.push_back(access == Access::write || written_() == nullptr ? each.event : written_);
+  }
   return use;
 }
 
-void DeviceStorage::end_transfer(Access access, const cl::Event& last) {
-  end(access, last, nullptr);
-  const std::lock_guard lock(mutex_);
-  outside_transfer_ = last;
-}
-
-void DeviceStorage::end(Access access, const cl::Event& last,
+void DeviceStorage::end(Access access, const cl::CommandQueue& order, const cl::Event& command,
                         const std::shared_ptr<Statistics>& writer) {
   const std::lock_guard lock(mutex_);
-  used_ = last;
+  std::erase_if(
+      uses_, [&](const Command& each) { return access == Access::write || each.order == &order; });
+  uses_.push_back({&order, command});
   if (access == Access::read) return;
-  written_ = last;
+  written_ = command;
+  written_in_ = &order;
   writer_ = writer;
+}
+
+cl_mem DeviceStorage::map_on_device(Access access) try {
+  refuse_forked_child();
+  const Queue& queue = runtime().common;
+  const Use use = begin(access, queue, queue.kernels);
+  if (!use.after.empty()) queue.kernels.enqueueBarrierWithWaitList(&use.after);
+  const std::lock_guard lock(mutex_);
+  held_on_device_.push_back(std::make_shared<Use>(use));
+  return use.buffer();
+} catch (const cl::Error& error) {
+  throw to_error(error);
+}
+
+void DeviceStorage::unmap_on_device(Access access) noexcept {
+  const cl::CommandQueue& kernels = runtime().common.kernels;
+  try {
+    cl::Event marker;
+    kernels.enqueueMarkerWithWaitList(nullptr, &marker);
+    kernels.flush();
+    end(access, kernels, marker);
+  } catch (const std::exception&) {
+    clFinish(kernels());
+  }
+  // Letting go of a use may take the lock.
+  std::shared_ptr<void> oldest;
+  const std::lock_guard lock(mutex_);
+  if (held_on_device_.empty()) return;
+  oldest = std::move(held_on_device_.front());
+  held_on_device_.erase(held_on_device_.begin());
 }
 
 void DeviceStorage::discard() {
   writer_.reset();
   forget_if_ended(written_);
-  forget_if_ended(used_);
-  forget_if_ended(outside_transfer_);
+  std::erase_if(uses_, [](const Command& each) { return status_of(each.event) <= CL_COMPLETE; });
 }
 
-cl::Event DeviceStorage::last_use() {
+Events DeviceStorage::uses() const {
+  Events events;
+  events.reserve(uses_.size() + 1);
+  for (const Command& each : uses_) events.push_back(each.event);
+  return events;
+}
+
+Events DeviceStorage::last_uses(const cl::CommandQueue* order) {
   const std::lock_guard lock(mutex_);
-  return used_;
+  if (order != nullptr) {
+    const auto own = std::ranges::find(uses_, order, &Command::order);
+    return own != uses_.end() ? Events{own->event} : Events();
+  }
+  return uses();
 }
 
 void DeviceStorage::note_mapped() const {
   if (writer_) writer_->last_mapped = writer_->frames.load();
-}
-
-void DeviceStorage::forget_if_ended(cl::Event& event) {
-  if (event() != nullptr && event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE) {
-    event = cl::Event();
-  }
 }
 
 }  // namespace clcam

@@ -12,7 +12,8 @@
 
 namespace clcam {
 
-/// Every Storage is a DeviceStorage. Commands that use one stand between begin() and end().
+/// Every Storage is one of these. It orders the commands that use it, across queues: a read comes
+/// after the last write, and a write after every earlier use.
 class DeviceStorage : public Storage {
  public:
   /// New storage: one buffer where the device shares the host's memory, otherwise one on each side.
@@ -25,17 +26,21 @@ class DeviceStorage : public Storage {
   [[nodiscard]] std::size_t size() const override { return size_; }
   [[nodiscard]] const std::shared_ptr<Device>& device() const override { return device_; }
 
+  _cl_mem* map_on_device(Access access) override;
+  void unmap_on_device(Access access) noexcept override;
+
   struct Use {
     cl::Buffer buffer;
-    Events after;  ///< The transfers that the first command must wait for.
+    Events after;  ///< What the command must wait for, besides the earlier ones of its own queue.
     bool uploaded = false;
     std::shared_ptr<void> hold{};  ///< Keeps `buffer` valid. Let go of it after end().
   };
-  Use begin(Access access);
-  /// `last` is the last command of the use. A download of what it wrote counts for `writer`.
-  void end(Access access, const cl::Event& last, const std::shared_ptr<Statistics>& writer);
-  /// Ends a use by a transfer on another queue, which later kernels must wait for.
-  void end_transfer(Access access, const cl::Event& last);
+  /// A command that uses the storage is enqueued between these two. `order` stands for the in-order
+  /// queue that it goes to, which is one of `queue`'s. A download of what it wrote counts for
+  /// `writer`.
+  Use begin(Access access, const Queue& queue, const cl::CommandQueue& order);
+  void end(Access access, const cl::CommandQueue& order, const cl::Event& command,
+           const std::shared_ptr<Statistics>& writer = nullptr);
 
   /// Starts bringing the contents to the host, ahead of a map.
   virtual void prefetch() = 0;
@@ -44,10 +49,12 @@ class DeviceStorage : public Storage {
   /// The pinned memory beside a discrete GPU's buffer, for the caller's own transfers, once no
   /// earlier one uses it. Null on other devices.
   virtual std::uint8_t* pinned_memory() { return nullptr; }
+  /// Notes the last of those transfers.
+  virtual void note_transfer(const cl::Event& /*last*/) {}
   /// Declares the contents unwanted, so that nothing is transferred for the next owner.
   virtual void discard();
-  /// The last command that used it, if any.
-  [[nodiscard]] cl::Event last_use();
+  /// The last command that used it in each in-order queue, or in only one.
+  [[nodiscard]] Events last_uses(const cl::CommandQueue* order = nullptr);
 
   /// It stands for the caller's memory, so nobody will map it.
   bool lent = false;
@@ -63,18 +70,27 @@ class DeviceStorage : public Storage {
   cl::Buffer new_buffer(cl_mem_flags flags);
   /// Tells the writer that the host reads its results.
   void note_mapped() const;
-  /// Drops an event that has ended, so that a failed command does not fail the next owner's.
-  static void forget_if_ended(cl::Event& event);
+  [[nodiscard]] Events uses() const;
+  void wait(const Events& events) const { wait_for(device_->info(), events); }
 
   std::mutex mutex_;  ///< Guards all state, and is not held while waiting.
   cl::Event written_;
-  cl::Event used_;
-  cl::Event outside_transfer_;
   std::shared_ptr<Statistics> writer_;
+  /// Transfers go to the queues of the graph that last used or wrote it, and so hold up no other.
+  cl::CommandQueue uploads_;
+  cl::CommandQueue downloads_;
 
  private:
+  struct Command {
+    const cl::CommandQueue* order;  ///< Only ever compared.
+    cl::Event event;
+  };
+
   std::shared_ptr<Device> device_;
   std::size_t size_;
+  std::vector<Command> uses_;  ///< Since the last write and with it, the last one in each queue.
+  const cl::CommandQueue* written_in_ = nullptr;
+  std::vector<std::shared_ptr<void>> held_on_device_;
 };
 
 }  // namespace clcam

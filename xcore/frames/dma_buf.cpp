@@ -9,8 +9,6 @@
 
 #include <algorithm>
 
-#include "device/external_memory.hpp"
-
 namespace clcam {
 
 std::optional<DmaBufIdentity> dma_buf_identity(int fd) {
@@ -32,11 +30,16 @@ KnownDmaBuf::KnownDmaBuf(const Runtime& runtime, int fd)
     : fd_(UniqueFd::duplicate(fd)),
       size_(dma_buf_size(fd)),
       writable_((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
-  if (runtime.info.dma_buf == DmaBufPath::khr_external_memory) {
-    imported_ = khr::import(runtime.context, fd, size_, writable_);
-  } else if (runtime.info.dma_buf == DmaBufPath::arm_import_memory) {
-    imported_ = arm::import(runtime.context, runtime.device, fd_.get(), size_, writable_);
-  }
+  if (runtime.info.dma_buf == DmaBufPath::qcom_dmabuf_host_ptr) map();
+  imported_ = runtime.imports.dma_buf(runtime.context, fd_.get(), size_, mapping_.get(), writable_);
+}
+
+void KnownDmaBuf::map() {
+  if (mapping_) return;
+  void* data =
+      mmap(nullptr, size_, PROT_READ | (writable_ ? PROT_WRITE : 0), MAP_SHARED, fd_.get(), 0);
+  if (data == MAP_FAILED) fail_with_errno("cannot map the dma-buf");
+  mapping_.reset(data, [size = size_](void* start) { munmap(start, size); });
 }
 
 void KnownDmaBuf::await(Access access) const {
@@ -58,12 +61,7 @@ bool KnownDmaBuf::sync(std::uint64_t flags) const {
 
 std::shared_ptr<std::uint8_t> KnownDmaBuf::access(const std::shared_ptr<KnownDmaBuf>& buffer,
                                                   Access access) {
-  if (!buffer->mapping_) {
-    void* data = mmap(nullptr, buffer->size_, PROT_READ | (buffer->writable_ ? PROT_WRITE : 0),
-                      MAP_SHARED, buffer->fd_.get(), 0);
-    if (data == MAP_FAILED) fail_with_errno("cannot map the dma-buf");
-    buffer->mapping_.reset(data, [size = buffer->size_](void* start) { munmap(start, size); });
-  }
+  buffer->map();
   const std::uint64_t direction = access == Access::read ? DMA_BUF_SYNC_READ : DMA_BUF_SYNC_WRITE;
   if (!buffer->sync(DMA_BUF_SYNC_START | direction)) fail_with_errno("DMA_BUF_IOCTL_SYNC failed");
   return {static_cast<std::uint8_t*>(buffer->mapping_.get()),

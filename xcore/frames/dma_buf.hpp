@@ -39,13 +39,14 @@ class KnownDmaBuf {
                                               Access access);
 
  private:
+  void map();
   [[nodiscard]] bool sync(std::uint64_t flags) const;
 
   UniqueFd fd_;
   std::size_t size_;
   bool writable_;
-  cl::Buffer imported_;
   std::shared_ptr<void> mapping_;
+  cl::Buffer imported_;
 };
 
 /// Remembers each buffer for as long as its owner seems to have it, since an entry keeps it alive.

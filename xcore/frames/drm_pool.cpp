@@ -9,6 +9,8 @@
 
 #include "arithmetic.hpp"
 #include "clcam/unique_fd.hpp"
+#include "frames/planes.hpp"
+#include "frames/spares.hpp"
 
 namespace clcam {
 namespace {
@@ -87,36 +89,24 @@ struct DrmPool::State {
   FrameInfo info;
   UniqueFd card;
   std::mutex mutex{};
-  std::vector<std::unique_ptr<Owned>> spares{};
+  Spares<Owned> spares{};
 
   [[nodiscard]] std::unique_ptr<Owned> create() const {
     const int planes = info.format->planes();
     // Displays and encoders expect the planes' pitches to be in proportion to their rows' bytes.
-    FrameInfo round = info;
-    round.width = 192;  // Whole groups of samples in every format.
-    const auto in_proportion = [&round](std::size_t amount, int p) {
-      return divide_up<std::size_t>(amount * round.row_bytes(p), round.row_bytes(0));
-    };
     std::size_t rows = 0;
-    for (int p = 0; p < planes; ++p) rows += in_proportion(info.rows(p), p);
+    for (int p = 0; p < planes; ++p) rows += in_proportion(info, p, info.rows(p));
     DumbBuffer dumb = create_dumb(card.get(), round_up<std::size_t>(info.row_bytes(0), 128), rows);
 
-    auto buffer = std::make_unique<Owned>(Owned{{{info}, dumb.size}, std::move(dumb.fd)});
-    std::size_t offset = 0;
-    for (int p = 0; p < planes; ++p) {
-      const std::size_t stride = in_proportion(dumb.pitch, p);
-      buffer->frame.planes.at(p) = {DmaBuf{buffer->fd.get()}, offset, stride};
-      offset += stride * info.rows(p);
-    }
+    const ExternalFrame frame = contiguous_frame(info, DmaBuf{dumb.fd.get()}, dumb.pitch);
+    auto buffer = std::make_unique<Owned>(Owned{{frame, dumb.size}, std::move(dumb.fd)});
     return buffer;
   }
 
   std::unique_ptr<Owned> take() {
     const std::lock_guard lock(mutex);
-    if (spares.empty()) return create();
-    auto buffer = std::move(spares.back());
-    spares.pop_back();
-    return buffer;
+    auto buffer = spares.take();
+    return buffer ? std::move(buffer) : create();
   }
 };
 
@@ -130,7 +120,7 @@ std::shared_ptr<const DrmPool::Buffer> DrmPool::acquire() {
             std::unique_ptr<State::Owned> owned(returned);
             if (const auto state = home.lock()) {
               const std::lock_guard lock(state->mutex);
-              state->spares.push_back(std::move(owned));
+              state->spares.put(std::move(owned));
             }
           }};
 }

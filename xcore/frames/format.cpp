@@ -168,6 +168,16 @@ std::vector<Format> all_formats() {
   return table;
 }
 
+std::span<const Format> data_formats() {
+  const auto of = [](const char* name, Sample sample, int depth) {
+    return Format{.name = name, .model = Model::data, .sample = sample, .depth = depth};
+  };
+  static const std::array table{of("uint8", Sample::u8, 8),     of("int8", Sample::i8, 8),
+                                of("uint16", Sample::u16, 16),  of("uint32", Sample::u32, 32),
+                                of("float16", Sample::f16, 16), of("float32", Sample::f32, 32)};
+  return table;
+}
+
 /// Our name for one of V4L2's codes, whose letter case matters. Any other name stays as it is.
 std::string_view from_v4l2(std::string_view name) {
   // clang-format off
@@ -222,14 +232,15 @@ std::span<const Format> formats() {
 }
 
 const Format& format_named(std::string_view name) {
-  const auto all = formats();
-  auto found = std::ranges::find(all, name, &Format::name);
-  if (found == all.end()) {
-    found = std::ranges::find(all, lower_case(from_v4l2(trimmed(name))),
-                              [](const Format& format) { return lower_case(format.name); });
+  for (const auto all : {formats(), data_formats()}) {
+    auto found = std::ranges::find(all, name, &Format::name);
+    if (found == all.end()) {
+      found = std::ranges::find(all, lower_case(from_v4l2(trimmed(name))),
+                                [](const Format& format) { return lower_case(format.name); });
+    }
+    if (found != all.end()) return *found;
   }
-  if (found == all.end()) fail(Errc::unknown_name, "no format is called \"", name, '"');
-  return *found;
+  fail(Errc::unknown_name, "no format is called \"", name, '"');
 }
 
 const Format& format_of_drm(std::uint32_t fourcc) {

@@ -38,7 +38,9 @@ std::size_t FrameInfo::row_bytes(int plane) const {
                             : divide_up(count, word.samples) * word.bytes;
 }
 
-int FrameInfo::rows(int plane) const { return samples(component_in(*format, plane)).height; }
+int FrameInfo::rows(int plane) const {
+  return samples(component_in(*format, plane)).height * outer[0] * outer[1];
+}
 
 std::size_t FrameInfo::plane_bytes(int plane, std::size_t stride) const {
   return (rows(plane) - 1) * stride + row_bytes(plane);
@@ -54,11 +56,19 @@ void FrameInfo::validate() const {
          " pixels a side");
   }
   if (!(pixel_aspect > 0)) fail(Errc::invalid_argument, "the pixel aspect must be positive");
+  const double all_rows = 1.0 * height * outer[0] * outer[1];
+  if (is_data() ? outer[0] < 1 || outer[1] < 1 || all_rows > INT_MAX : outer != std::array{1, 1}) {
+    fail(Errc::invalid_argument, format->name, " cannot have the outer dimensions ", outer[0], 'x',
+         outer[1]);
+  }
 }
 
-void FrameInfo::validate_area(const Rect& area) const {
-  if (area.x < 0 || area.y < 0 || area.width < 1 || area.height < 1 ||
-      area.width > width - area.x || area.height > height - area.y) {
+void FrameInfo::validate_crop(const Area& area) const {
+  // The caller's sums may be off by the rounding of a float.
+  constexpr double slack = 0.01;
+  if (is_data()) fail(Errc::invalid_argument, "data cannot be cropped");
+  if (!(area.x >= 0 && area.y >= 0 && area.width >= 1 && area.height >= 1 &&
+        area.x + area.width <= width + slack && area.y + area.height <= height + slack)) {
     fail(Errc::invalid_argument, "the crop of ", area.width, 'x', area.height, " at ", area.x, ',',
          area.y, " is empty or leaves the frame of ", width, 'x', height);
   }
@@ -83,6 +93,7 @@ void FrameInfo::validate_plane(int plane, std::size_t offset, std::size_t stride
 }
 
 FrameInfo FrameInfo::with_defaults() const {
+  if (is_data()) return {.format = format, .width = width, .height = height, .outer = outer};
   FrameInfo result = *this;
   Colorimetry& colour = result.colorimetry;
   const bool yuv = format->model == Model::yuv;
@@ -103,6 +114,7 @@ FrameInfo FrameInfo::with_defaults() const {
 }
 
 std::string FrameInfo::to_string() const {
+  if (is_data()) return text(format->name, ' ', width, 'x', height, 'x', outer[0], 'x', outer[1]);
   return text(format != nullptr ? format->name : "no format", ' ', width, 'x', height, ' ',
               colorimetry.to_string(), interlaced ? " interlaced" : "");
 }

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "clcam/pool.hpp"
+#include "device/process.hpp"
 #include "frames/device_storage.hpp"
 #include "frames/dma_buf.hpp"
+#include "frames/hardware_buffer.hpp"
 #include "frames/host_memory.hpp"
 #include "frames/loans.hpp"
 #include "frames/overlap.hpp"
+#include "frames/planes.hpp"
 #include "logging.hpp"
 
 namespace clcam {
@@ -24,6 +27,18 @@ std::size_t size_of(const DmaBuf& memory) {
          "; only the linear layout is supported, not tiled or compressed ones");
   }
   return dma_buf_size(memory.fd);
+}
+
+std::size_t size_of(const HardwareBuffer& memory) {
+  if (!memory.buffer) fail(Errc::invalid_argument, "a plane's hardware buffer is null");
+  return memory.size;
+}
+
+/// Whether there is an import, and it reaches to the end of the plane.
+bool holds_plane(const cl::Buffer& import, const ExternalFrame& frame, int p) {
+  const ExternalPlane& plane = frame.planes.at(p);
+  return import() != nullptr &&
+         plane.offset + frame.info.plane_bytes(p, plane.stride) <= import.getInfo<CL_MEM_SIZE>();
 }
 
 std::size_t size_of(cl_mem memory) {
@@ -43,7 +58,7 @@ std::unique_ptr<Loan> lend_cl_mem(LoanTerms terms) {
   std::vector<cl::Buffer> buffers;
   for (const ExternalPlane& plane : planes_of(terms.external)) {
     const cl::Buffer& buffer = buffers.emplace_back(std::get<cl_mem>(plane.memory), true);
-    if (buffer.getInfo<CL_MEM_CONTEXT>()() != terms.device->runtime().context()) {
+    if (buffer.getInfo<CL_MEM_CONTEXT>()() != terms.queue->runtime.context()) {
       fail(Errc::invalid_argument, "the cl_mem belongs to another OpenCL context");
     }
     const bool input = terms.access == Access::read;
@@ -56,6 +71,19 @@ std::unique_ptr<Loan> lend_cl_mem(LoanTerms terms) {
 }
 
 }  // namespace
+
+ExternalFrame contiguous_frame(const FrameInfo& info, const decltype(ExternalPlane::memory)& memory,
+                               std::size_t stride) {
+  info.validate();
+  ExternalFrame frame{info};
+  std::size_t offset = 0;
+  for (int p = 0; p < info.format->planes(); ++p) {
+    const std::size_t own = stride == 0 ? info.row_bytes(p) : in_proportion(info, p, stride);
+    frame.planes.at(p) = {memory, offset, own};
+    offset += own * info.rows(p);
+  }
+  return frame;
+}
 
 void validate(const ExternalFrame& external) try {
   external.info.validate();
@@ -89,12 +117,13 @@ std::shared_ptr<const void> retain(ExternalFrame& external) try {
 }
 
 struct Importer::State {
-  std::shared_ptr<Device> device;
+  std::shared_ptr<Queue> queue;
   std::shared_ptr<Statistics> statistics;
-  Pool twins;
+  Pool staging_pool;
   DmaBufCache dma_bufs{};
-  /// Kept until the next loan, so that its upload goes to another twin and overlaps the kernels.
-  Frame last_twin{};
+  HardwareBufferCache hardware_buffers{};
+  /// Kept until the next loan, so that its upload goes to another frame and overlaps the kernels.
+  Frame last_staging{};
 
   std::pair<std::string_view, std::string_view> last_path{};
 
@@ -106,7 +135,7 @@ struct Importer::State {
   }
 
   std::unique_ptr<Loan> lend_host_memory(LoanTerms terms) {
-    const WrappedPlanes wrapped = wrap_host_memory(device->runtime(), terms.external, terms.access);
+    const WrappedPlanes wrapped = wrap_host_memory(queue->runtime, terms.external, terms.access);
     if (wrapped.refusal != nullptr) {
       log_path(terms.access, "in ordinary memory is copied", wrapped.refusal);
       return copy(std::move(terms));
@@ -114,33 +143,35 @@ struct Importer::State {
     log_path(terms.access, "in ordinary memory is used in place");
     for (std::size_t p = 0; p < wrapped.offsets.size(); ++p)
       terms.external.planes.at(p).offset = wrapped.offsets[p];
-    const bool is_import = device->info().host_memory == HostMemoryPath::arm_import_memory;
+    const bool is_import = queue->info.host_memory == HostMemoryPath::arm_import_memory;
     return lend_buffers(std::move(terms), wrapped.buffers,
                         is_import ? Upkeep::none : Upkeep::write_back);
   }
 
   std::unique_ptr<Loan> copy(LoanTerms terms) {
-    last_twin = twins.acquire(terms.external.info);
-    return lend_by_copy(std::move(terms), last_twin);
+    last_staging = staging_pool.acquire(terms.external.info);
+    return lend_by_copy(std::move(terms), last_staging);
   }
 
   std::unique_ptr<Loan> lend_dma_buf(LoanTerms terms) {
     std::vector<std::shared_ptr<KnownDmaBuf>> known;
     std::vector<cl::Buffer> imports;
     for (const ExternalPlane& plane : planes_of(terms.external)) {
-      known.push_back(dma_bufs.find(device->runtime(), std::get<DmaBuf>(plane.memory)));
+      known.push_back(dma_bufs.find(queue->runtime, std::get<DmaBuf>(plane.memory)));
       known.back()->await(terms.access);
-      if (known.back()->imported()() != nullptr) imports.push_back(known.back()->imported());
+      const cl::Buffer& import = known.back()->imported();
+      if (holds_plane(import, terms.external, static_cast<int>(known.size()) - 1))
+        imports.push_back(import);
     }
     if (imports.size() == known.size()) {
       ++statistics->imports;
       terms.held.assign(known.begin(), known.end());
       log_path(terms.access, "in a dma-buf is imported");
-      const bool is_khr = device->info().dma_buf == DmaBufPath::khr_external_memory;
+      const bool is_khr = queue->info.dma_buf == DmaBufPath::khr_external_memory;
       return lend_buffers(std::move(terms), imports, is_khr ? Upkeep::hand_over : Upkeep::none);
     }
     log_path(terms.access, "in a dma-buf is mapped and copied",
-             device->info().dma_buf == DmaBufPath::map_and_copy
+             queue->info.dma_buf == DmaBufPath::map_and_copy
                  ? "the driver cannot import dma-bufs, or CLCAM_IMPORT is 0"
                  : "the driver refused to import it");
     // Even where memory is shared this copies: a dma-buf may be uncached, and then anything but
@@ -155,9 +186,30 @@ struct Importer::State {
     return copy(std::move(terms));
   }
 
+  std::unique_ptr<Loan> lend_hardware_buffer(LoanTerms terms) {
+    const auto memory = std::get<HardwareBuffer>(terms.external.planes[0].memory);
+    const auto import = hardware_buffers.find(queue->runtime, memory);
+    if (import->buffer() != nullptr && import->buffer.getInfo<CL_MEM_SIZE>() >= memory.size) {
+      ++statistics->imports;
+      terms.held.push_back(import);
+      log_path(terms.access, "in a hardware buffer is imported");
+      const std::vector buffers(terms.external.info.format->planes(), import->buffer);
+      return lend_buffers(std::move(terms), buffers, Upkeep::none);
+    }
+    log_path(terms.access, "in a hardware buffer is locked and copied",
+             "the driver does not import it");
+    const auto& bytes = terms.held.emplace_back(lock(memory, terms.access));
+    for (ExternalPlane& plane : planes_of(terms.external))
+      plane.memory = HostMemory{bytes.get(), memory.size};
+    ++statistics->mappings;
+    return copy(std::move(terms));
+  }
+
   std::unique_ptr<Loan> lend(LoanTerms terms) {
     const auto& memory = terms.external.planes[0].memory;
     if (std::holds_alternative<DmaBuf>(memory)) return lend_dma_buf(std::move(terms));
+    if (std::holds_alternative<HardwareBuffer>(memory))
+      return lend_hardware_buffer(std::move(terms));
     if (std::holds_alternative<HostMemory>(memory)) return lend_host_memory(std::move(terms));
     log_path(terms.access, "in a cl_mem is used in place");
     return lend_cl_mem(std::move(terms));
@@ -165,27 +217,39 @@ struct Importer::State {
 };
 
 Importer::Importer(const std::shared_ptr<Device>& device, std::shared_ptr<Statistics> statistics)
-    : state_(new State{device, std::move(statistics), Pool(device)}) {}
+    : state_(new State{{}, std::move(statistics), Pool(device)}) {
+  state_->queue = {device, &device->runtime().common};
+}
 
+Importer::Importer(std::shared_ptr<Queue> queue, std::shared_ptr<Statistics> statistics)
+    : Importer(queue->device(), std::move(statistics)) {
+  state_->queue = std::move(queue);
+}
+
+Importer::Importer(Importer&& other) noexcept = default;
 Importer::~Importer() = default;
 
 std::unique_ptr<Loan> Importer::borrow(const ExternalFrame& external, Access access,
                                        Completion done) try {
+  refuse_forked_child();
   validate(external);
-  LoanTerms terms{.device = state_->device,
+  LoanTerms terms{.queue = state_->queue,
                   .statistics = state_->statistics,
                   .external = external,
                   .access = access,
                   .done = std::move(done)};
   auto loan = state_->lend(std::move(terms));
   const auto& storage = loan->frame().planes[0].storage;
-  if (storage != state_->last_twin.planes[0].storage)
+  if (storage != state_->last_staging.planes[0].storage)
     DeviceStorage::of(*storage).origin = Footprint(external);
   return loan;
 } catch (const cl::Error& error) {
   throw to_error(error);
 }
 
-void Importer::forget() { state_->dma_bufs.clear(); }
+void Importer::forget() {
+  state_->dma_bufs.clear();
+  state_->hardware_buffers.clear();
+}
 
 }  // namespace clcam

@@ -12,7 +12,7 @@ namespace clcam {
 
 /// What every kind of loan is made from.
 struct LoanTerms {
-  std::shared_ptr<Device> device;
+  std::shared_ptr<Queue> queue;
   std::shared_ptr<Statistics> statistics;
   ExternalFrame external;
   Access access = Access::read;
@@ -21,8 +21,8 @@ struct LoanTerms {
   Completion done;
 };
 
-/// Host memory by way of `twin`, a pooled frame that is copied from or to it.
-std::unique_ptr<Loan> lend_by_copy(LoanTerms terms, Frame twin);
+/// Host memory by way of `staging`, a pooled frame that is copied from or to it.
+std::unique_ptr<Loan> lend_by_copy(LoanTerms terms, Frame staging);
 
 /// What a device's buffers need besides kernels.
 enum class Upkeep {

@@ -31,6 +31,8 @@ Footprint::Footprint(const ExternalFrame& frame) try {
     } else if (const auto* dma_buf = std::get_if<DmaBuf>(&plane.memory)) {
       rows.memory = dma_buf_identity(dma_buf->fd)
                         .value_or(DmaBufIdentity{~0ULL, static_cast<std::uint64_t>(dma_buf->fd)});
+    } else if (const auto* android = std::get_if<HardwareBuffer>(&plane.memory)) {
+      rows.memory = {0, reinterpret_cast<std::uintptr_t>(android->buffer.get())};
     } else {
       const cl::Buffer buffer(std::get<cl_mem>(plane.memory), true);
       const cl::Memory parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>();

@@ -41,7 +41,7 @@ Slices::Slices(Runtime& runtime, const ExternalFrame& host, const Frame& frame,
   }
 }
 
-Events Slices::upload(const cl::Buffer& buffer, const Events& after) const {
+Events Slices::upload(const Queue& queue, const cl::Buffer& buffer, const Events& after) const {
   Events transfers;
   std::mutex in_order;
   runtime_.copiers.run(slices_.size(), [&](std::size_t i) {
@@ -50,31 +50,32 @@ Events Slices::upload(const cl::Buffer& buffer, const Events& after) const {
     copy_rows(pinned, slice.stride, slice.host, slice.host_stride, slice.row_bytes, slice.rows);
     const std::lock_guard lock(in_order);
     cl::Event transfer;
-    runtime_.to_device.enqueueWriteBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(), pinned,
-                                          transfers.empty() ? &after : nullptr, &transfer);
+    queue.uploads.enqueueWriteBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(), pinned,
+                                     transfers.empty() ? &after : nullptr, &transfer);
     transfers.push_back(transfer);
-    runtime_.to_device.flush();
+    queue.uploads.flush();
   });
   return transfers;
 }
 
-Events Slices::start_download(const cl::Buffer& buffer, const Events& after) const {
+Events Slices::start_download(const Queue& queue, const cl::Buffer& buffer,
+                              const Events& after) const {
   Events transfers(slices_.size());
   for (std::size_t i = 0; i < slices_.size(); ++i) {
     const Slice& slice = slices_[i];
-    runtime_.to_host.enqueueReadBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(),
-                                       pinned_ + slice.offset, i == 0 ? &after : nullptr,
-                                       &transfers[i]);
+    queue.downloads.enqueueReadBuffer(buffer, CL_FALSE, slice.offset, slice.bytes(),
+                                      pinned_ + slice.offset, i == 0 ? &after : nullptr,
+                                      &transfers[i]);
   }
-  runtime_.to_host.flush();
+  queue.downloads.flush();
   return transfers;
 }
 
 void Slices::finish_download(const Events& transfers) const {
-  runtime_.waiter.wait({transfers.front()});
+  wait_for(runtime_.info, {transfers.front()});
   runtime_.copiers.run(slices_.size(), [&](std::size_t i) {
     const Slice& slice = slices_[i];
-    runtime_.waiter.wait({transfers[i]});
+    wait_for(runtime_.info, {transfers[i]});
     copy_rows(slice.host, slice.host_stride, pinned_ + slice.offset, slice.stride, slice.row_bytes,
               slice.rows);
   });

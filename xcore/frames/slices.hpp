@@ -17,10 +17,12 @@ class Slices {
   Slices(Runtime& runtime, const ExternalFrame& host, const Frame& frame, std::uint8_t* pinned);
 
   /// Returns once the caller's memory has been read, with the events of the transfers.
-  [[nodiscard]] Events upload(const cl::Buffer& buffer, const Events& after) const;
+  [[nodiscard]] Events upload(const Queue& queue, const cl::Buffer& buffer,
+                              const Events& after) const;
 
   /// Starts the transfers into pinned memory, and returns an event for each.
-  [[nodiscard]] Events start_download(const cl::Buffer& buffer, const Events& after) const;
+  [[nodiscard]] Events start_download(const Queue& queue, const cl::Buffer& buffer,
+                                      const Events& after) const;
   /// Copies each slice to the caller as it arrives. Row padding there is never written.
   void finish_download(const Events& transfers) const;
 

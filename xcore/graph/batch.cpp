@@ -8,26 +8,26 @@
 
 namespace clcam {
 
-Batch::Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics, bool timed)
-    : runtime_(runtime), statistics_(std::move(statistics)), timed_(timed) {}
+Batch::Batch(Queue& queue, std::shared_ptr<Statistics> statistics, bool is_profiled)
+    : queue_(queue), statistics_(std::move(statistics)), is_profiled_(is_profiled) {}
 
 Batch::~Batch() {
-  if (std::uncaught_exceptions() > 0) clFlush(runtime_.compute());
+  if (std::uncaught_exceptions() > 0) clFlush(queue_.kernels());
 }
 
-cl::Buffer Batch::use(Storage& storage, Access access) {
-  DeviceStorage& block = DeviceStorage::of(storage);
-  const auto known = std::ranges::find(uses_, &block, &Use::block);
+cl::Buffer Batch::use(Storage& given, Access access) {
+  DeviceStorage& storage = DeviceStorage::of(given);
+  const auto known = std::ranges::find(uses_, &storage, &Use::storage);
   if (known != uses_.end()) return known->buffer;
   // A frame that stays mapped is uploaded at each begin(), and once is enough for all its kernels.
-  const auto copy = std::ranges::find(uploads_, &block, &Use::block);
+  const auto copy = std::ranges::find(uploads_, &storage, &Use::storage);
   if (copy != uploads_.end() && access == Access::read) return uses_.emplace_back(*copy).buffer;
-  const DeviceStorage::Use use = block.begin(access);
-  transfers_.insert(transfers_.end(), use.after.begin(), use.after.end());
-  uses_.push_back({&block, access, use.buffer, use.hold});
+  const DeviceStorage::Use use = storage.begin(access, queue_, queue_.kernels);
+  waits_.insert(waits_.end(), use.after.begin(), use.after.end());
+  uses_.push_back({&storage, access, use.buffer, use.hold});
   if (use.uploaded) {
     if (uploads_.empty()) ++statistics_->uploads;
-    Log{LogLevel::frame}("uploading ", block.size(), " bytes");
+    Log{LogLevel::frame}("uploading ", storage.size(), " bytes");
     uploads_.push_back(uses_.back());
   }
   return use.buffer;
@@ -52,9 +52,10 @@ void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argume
 }
 
 void Batch::enqueue(const cl::Kernel& kernel, const Grid& grid) {
-  issue([&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
+  const auto command = [&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, grid.global, grid.local, after, event);
-  });
+  };
+  issue(command, statistics_);
 }
 
 void Batch::copy(const cl::Image2D& image, const Frame& frame) {
@@ -62,30 +63,26 @@ void Batch::copy(const cl::Image2D& image, const Frame& frame) {
   const Size size = frame.info.samples();
   const std::array region{static_cast<size_t>(size.width), static_cast<size_t>(size.height),
                           size_t{1}};
-  issue([&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
+  const auto command = [&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
     queue.enqueueCopyImageToBuffer(image, buffer, {}, region, frame.planes[0].offset, after, event);
-  });
+  };
+  issue(command, statistics_);
 }
 
-void Batch::issue(
-    const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command) {
-  cl::Event event;
-  const std::lock_guard lock(runtime_.launching);
-  if (timed_) {
-    // A marker and a barrier keep the command's place in the order of the compute queue.
-    runtime_.compute.enqueueMarkerWithWaitList(nullptr, &transfers_.emplace_back());
-    runtime_.compute.flush();
-    command(runtime_.timed, &transfers_, &event);
-    runtime_.timed.flush();
-    const Events done{event};
-    runtime_.compute.enqueueBarrierWithWaitList(&done);
-  } else {
-    command(runtime_.compute, &transfers_, &event);
-  }
-  for (const Use& use : uses_) use.block->end(use.access, event, statistics_);
+void Batch::copy(const DeviceBuffer& from, std::size_t offset, std::size_t bytes, Storage& to,
+                 std::size_t to_offset) {
+  const cl::Buffer target = use(to, Access::write);
+  const auto command = [&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
+    queue.enqueueCopyBuffer(from.buffer(), target, offset, to_offset, bytes, after, event);
+  };
+  issue(command, nullptr);
+}
+
+void Batch::issue(const Queue::Command& command, const std::shared_ptr<Statistics>& writer) {
+  const cl::Event& event = events_.emplace_back(queue_.issue(command, waits_, is_profiled_));
+  for (const Use& use : uses_) use.storage->end(use.access, queue_.kernels, event, writer);
   uses_.clear();
-  transfers_.clear();
-  events_.push_back(std::move(event));
+  waits_.clear();
 }
 
 }  // namespace clcam

@@ -25,7 +25,7 @@ inline FrameArgument writes(const Frame& frame) { return {frame, Access::write};
 /// Launches kernels, and keeps the storage of their frames up to date.
 class Batch {
  public:
-  Batch(Runtime& runtime, std::shared_ptr<Statistics> statistics, bool timed);
+  Batch(Queue& queue, std::shared_ptr<Statistics> statistics, bool is_profiled);
   /// The owner flushes the queue. After a failure this does, so that the commands still end.
   ~Batch();
 
@@ -43,7 +43,11 @@ class Batch {
   /// Copies an image into a frame of the same pixels whose rows have no padding.
   void copy(const cl::Image2D& image, const Frame& frame);
 
-  [[nodiscard]] Runtime& runtime() const { return runtime_; }
+  /// Copies bytes to an offset in storage. That does not count as a result to be downloaded.
+  void copy(const DeviceBuffer& from, std::size_t offset, std::size_t bytes, Storage& to,
+            std::size_t to_offset);
+
+  [[nodiscard]] Queue& queue() const { return queue_; }
   [[nodiscard]] const Events& events() const { return events_; }
 
  private:
@@ -51,8 +55,8 @@ class Batch {
   static void bind(cl::Kernel& kernel, cl_uint& index, const TileMemory& memory) {
     memory.bind(kernel, index++);
   }
-  static void bind(cl::Kernel& kernel, cl_uint& index, const DeviceBuffer& scratch) {
-    kernel.setArg(index++, scratch.buffer());
+  static void bind(cl::Kernel& kernel, cl_uint& index, const DeviceBuffer& buffer) {
+    kernel.setArg(index++, buffer.buffer());
   }
   template <class Plain>
   static void bind(cl::Kernel& kernel, cl_uint& index, const Plain& value) {
@@ -60,22 +64,20 @@ class Batch {
     kernel.setArg(index++, value);
   }
 
-  /// Issues a command, which is given its queue, what to wait for and the place for its event.
-  void issue(
-      const std::function<void(const cl::CommandQueue&, const Events*, cl::Event*)>& command);
+  void issue(const Queue::Command& command, const std::shared_ptr<Statistics>& writer);
 
   struct Use {
-    DeviceStorage* block;
+    DeviceStorage* storage;
     Access access;
     cl::Buffer buffer;
     std::shared_ptr<void> hold;
   };
 
-  Runtime& runtime_;
+  Queue& queue_;
   std::shared_ptr<Statistics> statistics_;
-  bool timed_;
+  bool is_profiled_;
   std::vector<Use> uses_;
-  Events transfers_;
+  Events waits_;
   Events events_;
   std::vector<Use> uploads_;
 };

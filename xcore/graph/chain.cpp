@@ -1,208 +1,296 @@
+// A Chain is a graph, the steps that describe it, and a thread for requests that must wait.
 #include "clcam/chain.hpp"
 
-#include <sys/eventfd.h>
-
 #include <algorithm>
-#include <condition_variable>
 #include <future>
-#include <mutex>
-#include <thread>
 
-#include "device/runtime.hpp"
-#include "frames/overlap.hpp"
-#include "graph/graph.hpp"
+#include "device/process.hpp"
+#include "graph/request_checks.hpp"
+#include "graph/request_runner.hpp"
+#include "graph/run.hpp"
 
 namespace clcam {
 namespace {
 
-/// Whether what a buffer says of its colour agrees with what the step reads or writes.
-bool has_label(const FrameInfo& buffer, const FrameInfo& step) {
-  const Colorimetry wanted = step.with_defaults().colorimetry;
-  const Colorimetry stated = buffer.colorimetry.or_else(wanted);
-  const Model model = step.format->model;
-  return model == Model::bayer || buffer.colorimetry == step.colorimetry ||
-         (stated.range == wanted.range && stated.same_light(wanted) &&
-          (model != Model::yuv || stated.matrix == wanted.matrix));
-}
+/// A step as the caller added it.
+struct Step {
+  std::unique_ptr<Handler> handler;  ///< Null for an input.
+  std::vector<int> parents;
+  FrameInfo stated;   ///< What the caller said of its frames.
+  FrameInfo fixed{};  ///< All about them, once the chain is prepared.
+};
 
-/// Throws if an output would overwrite the input or another output.
-void check_apart(const Request& request) {
-  const auto footprint = [](const Port& port) {
-    return std::visit([](const auto& buffer) { return Footprint(buffer); }, port.buffer);
-  };
-  std::vector<Footprint> earlier{footprint(request.input)};
-  for (const auto& output : request.outputs) {
-    const Footprint own = footprint(output.port);
-    for (std::size_t i = 0; i < earlier.size(); ++i) {
-      if (!own.overlaps(earlier[i])) continue;
-      fail(Errc::invalid_argument,
-           i == 0 ? "the input" : text("the output of step ", request.outputs[i - 1].step),
-           " and the output of step ", output.step, " are the same memory, in whole or in part");
-    }
-    earlier.push_back(own);
+/// What the caller has stated, and for the rest what the handler proposes.
+FrameInfo complete(const FrameInfo& stated, const FrameInfo& proposal) {
+  FrameInfo info = proposal;
+  if (stated.format != nullptr) info.format = stated.format;
+  if (stated.width != 0 || stated.height != 0) {
+    info.width = stated.width;
+    info.height = stated.height;
+    info.outer = stated.outer;
+    info.pixel_aspect = stated.pixel_aspect;
+    info.interlaced &= stated.interlaced;
   }
-}
-
-void check_port(const Port& port, const FrameInfo& wanted, const Device& device, int step) {
-  const FrameInfo& info = std::visit(
-      [](const auto& b) -> auto& { return b.info; }, port.buffer);
-  if (const auto* frame = std::get_if<Frame>(&port.buffer)) {
-    frame->validate();
-    if (frame->planes[0].storage->device().get() != &device) {
-      fail(Errc::invalid_argument, "the frame belongs to another device than the chain");
-    }
-  } else {
-    validate(std::get<ExternalFrame>(port.buffer));
-  }
-  if (info.format != wanted.format || info.size() != wanted.size()) {
-    fail(Errc::invalid_argument, "step ", step, " has ", wanted.format->name, " of ", wanted.width,
-         'x', wanted.height, ", but its buffer is ", info.format->name, " of ", info.width, 'x',
-         info.height);
-  }
-  if (!has_label(info, wanted)) {
-    fail(Errc::invalid_argument, "step ", step, " has the colorimetry ",
-         wanted.with_defaults().colorimetry.to_string(), ", but its buffer is labelled ",
-         info.colorimetry.to_string(), "; give the step that label when you add it");
-  }
-}
-
-/// The steps and crops that a request asks for.
-using Route = std::vector<std::pair<int, std::optional<Rect>>>;
-
-Route route_of(const Request& request) {
-  Route route;
-  for (const auto& output : request.outputs) route.emplace_back(output.step, output.crop);
-  return route;
+  info.colorimetry = stated.colorimetry;
+  info.chroma_site = stated.chroma_site;
+  info.validate();
+  return info.derived_from(proposal);
 }
 
 /// Whether the device can take the buffer with no wait for a fence or a copy.
-bool is_at_hand(const Port& port, const Device& device) {
+bool is_at_hand(const Port& port, const DeviceInfo& device) {
   const auto* external = std::get_if<ExternalFrame>(&port.buffer);
   return !port.fence &&
-         (external == nullptr || (device.info().host_memory == HostMemoryPath::in_place &&
+         (external == nullptr || (device.host_memory == HostMemoryPath::in_place &&
                                   std::holds_alternative<HostMemory>(external->planes[0].memory)));
 }
 
 }  // namespace
 
 struct Chain::State {
-  /// A request, or a change of settings that must wait for the requests before it.
-  using Task = std::variant<Request, std::function<void()>>;
+  State(const std::shared_ptr<Device>& device, Priority priority)
+      : device(device), graph(*device, priority), runner(graph) {}
+
+  std::shared_ptr<Device> device;
+
+  /// Serialises the callers, and guards what follows. The worker never takes it.
+  std::mutex api;
+  std::vector<Step> steps;
+  bool is_fixed = false;
+  bool is_ending = false;
+  bool resets = false;  ///< Whether the next request is to forget earlier frames.
+  std::uint64_t submitted = 0;
 
   Graph graph;
-  UniqueFd cancel{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-  /// Serialises the callers. The worker never takes it, and the steps are fixed once it has work.
-  std::mutex api{};
-  bool prepared = false;
-  bool ending = false;
-  Route planned{};  ///< That of the last request, unless a setting has changed since.
+  RequestRunner runner;
 
-  std::mutex mutex{};  ///< Guards what follows. Take it after `api`.
-  std::condition_variable changed{};
-  std::deque<Task> tasks{};  ///< The first stays in place while the worker runs it.
-  std::size_t requests = 0;
-  bool closing = false;
-  std::thread worker{};
+  std::mutex mutex;  ///< Guards what follows. Take it after `api`.
+  std::condition_variable changed;
+  std::deque<Submission> waiting;  ///< The first stays in place while the worker runs it.
+  bool is_closing = false;
+  std::thread worker;
 
-  void work() {
-    std::unique_lock lock(mutex);
-    while (changed.wait(lock, [this] { return closing || !tasks.empty(); }), !tasks.empty()) {
-      Task task = std::move(tasks.front());
-      lock.unlock();
-      auto* request = std::get_if<Request>(&task);
-      request != nullptr ? graph.run(*request, cancel.get()) : std::get<1>(task)();
-      lock.lock();
-      requests -= request != nullptr ? 1 : 0;
-      tasks.pop_front();
-      changed.notify_all();
-    }
+  Step& step(int number) {
+    if (number < 0 || number >= std::ssize(steps))
+      fail(Errc::invalid_argument, "step ", number, " is not in this chain, whose last is ",
+           steps.size() - 1);
+    return steps[number];
   }
 
-  void in_order(const std::function<void()>& change) {
-    planned.clear();
-    const std::lock_guard lock(mutex);
-    tasks.empty() ? change() : void(tasks.emplace_back(change));
+  Handler& handler(int number) {
+    if (!step(number).handler)
+      fail(Errc::invalid_argument, "step ", number, " is an input, not a handler");
+    return *step(number).handler;
+  }
+
+  int add(Step step) {
+    if (is_fixed) fail(Errc::invalid_argument, "a chain cannot grow once it is prepared");
+    steps.push_back(std::move(step));
+    return static_cast<int>(steps.size()) - 1;
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as the chain is long.
+  FrameInfo info(int number) {
+    const Step& own = step(number);
+    if (is_fixed) return own.fixed;
+    if (!own.handler) return own.stated;
+    std::vector<FrameInfo> inputs;
+    inputs.reserve(own.parents.size());
+    for (const int parent : own.parents) inputs.push_back(info(parent));
+    return complete(own.stated, own.handler->parameters().propose(inputs));
+  }
+
+  void fix_steps() {
+    if (is_fixed) return;
+    if (std::ranges::none_of(steps, [](const Step& each) { return each.handler != nullptr; }))
+      fail(Errc::invalid_argument, "the chain has no handler");
+    for (int number = 0; number < std::ssize(steps); ++number) steps[number].fixed = info(number);
+    is_fixed = true;
+  }
+
+  /// The steps with their present parameters, and what the request asks of them.
+  Job job_of(const Request& request) {
+    fix_steps();
+    Job job;
+    job.steps.reserve(steps.size());
+    for (const Step& each : steps) {
+      Job::Step& own = job.steps.emplace_back(Job::Step{each.fixed});
+      if (!each.handler) continue;
+      own.node = &each.handler->node();
+      own.params = own.node->params();
+      for (const int parent : each.parents)
+        own.edges.push_back({.from = parent, .number = static_cast<int>(own.edges.size())});
+    }
+    for (const auto& [number, name, value] : request.controls) {
+      const Change change = parse_change(handler(number).type(), name, value);
+      job.steps[number].params = change(job.steps[number].params);
+    }
+    for (const Request::Output& output : request.outputs) {
+      std::optional<Area> crop = output.fine_crop;
+      if (!crop && output.crop) crop = Area::of(*output.crop);
+      const bool crops_input = handler(output.step).type().abilities.crops;
+      if (crop)
+        info(crops_input ? steps[output.step].parents.front() : output.step).validate_crop(*crop);
+      job.outputs.push_back({output.step, crop});
+    }
+    return job;
+  }
+
+  /// The compiler works without `api`, so that requests go on.
+  void prepare(const std::function<std::vector<Job>()>& list_jobs) {
+    std::unique_lock lock(api);
+    const bool was_fixed = is_fixed;
+    try {
+      const std::vector<Job> jobs = list_jobs();
+      lock.unlock();
+      std::vector<Run> runs;
+      runs.reserve(jobs.size());
+      // Start all of their programs before waiting for any.
+      for (const Job& job : jobs) runs.emplace_back(graph, job).prepare([] { return false; });
+      for (Run& run : runs) {
+        run.prepare({});
+        run.check();
+        run.get_ready_for_frames();
+      }
+    } catch (const Error&) {
+      // The caller may mend a parameter, and with it a step's size.
+      if (!lock) lock.lock();
+      is_fixed = was_fixed || submitted > 0;
+      throw;
+    }
   }
 
   /// A request that cannot wait for anything, the compiler included, is quicker to run than to
   /// hand to the worker.
-  bool runs_at_once(const Request& request) {
-    const auto at_hand = [this](const Port& port) { return is_at_hand(port, *graph.device); };
-    const std::lock_guard lock(mutex);
-    return tasks.empty() && route_of(request) == planned && at_hand(request.input) &&
+  bool runs_at_once(const Submission& submission) {
+    const Request& request = submission.request;
+    const Queue& queue = *graph.queue();
+    const auto at_hand = [&queue](const Port& port) { return is_at_hand(port, queue.info); };
+    if (const std::lock_guard lock(mutex); !waiting.empty()) return false;
+    return at_hand(request.input) &&
+           std::ranges::all_of(request.further_inputs, at_hand, &Request::Input::port) &&
            std::ranges::all_of(request.outputs, at_hand, &Request::Output::port) &&
-           graph.device->runtime().waiter.is_idle();
+           !queue.gives_way() && queue.completions.is_idle() &&
+           graph.is_prepared_for(submission.job);
   }
 
-  void wait_for_worker() {
+  void hand_to_worker(Submission submission) {
+    const std::lock_guard lock(mutex);
+    if (waiting.size() >= most_waiting_requests)
+      fail(Errc::limit, most_waiting_requests, " requests are waiting already, which is the limit");
+    if (!worker.joinable()) worker = start_thread("clcam-chain", [this] { work(); });
+    submission.request.results.state().is_submitted = true;
+    waiting.push_back(std::move(submission));
+    changed.notify_all();
+  }
+
+  void work() {
     std::unique_lock lock(mutex);
-    changed.wait(lock, [this] { return tasks.empty(); });
-  }
-
-  void fix_steps() {
-    if (prepared) return;
-    if (graph.steps.empty()) fail(Errc::invalid_argument, "the chain has no handler");
-    for (int number = 1; std::cmp_less_equal(number, graph.steps.size()); ++number) {
-      graph.step(number).info = graph.resolve(number);
+    while (changed.wait(lock, [this] { return is_closing || !waiting.empty(); }),
+           !waiting.empty()) {
+      {
+        Submission submission = std::move(waiting.front());
+        lock.unlock();
+        runner.run(submission);
+      }
+      lock.lock();
+      waiting.pop_front();
+      changed.notify_all();
     }
-    prepared = true;
   }
 
-  FrameInfo info(int step) {
-    return prepared && step != input ? graph.step(step).info : graph.resolve(step);
+  /// Whether the caller is a callback of this chain.
+  bool is_own_thread() {
+    const std::lock_guard lock(mutex);
+    return graph.queue()->completions.is_current() || worker.get_id() == std::this_thread::get_id();
+  }
+
+  void flush() {
+    const auto drained = std::make_shared<std::promise<void>>();
+    {
+      const std::lock_guard callers(api);
+      runner.cancel();
+      std::unique_lock lock(mutex);
+      changed.wait(lock, [this] { return waiting.empty(); });
+      runner.resume();
+      runner.forget_buffers();
+      // Callbacks run in order, so this one comes after those of every request.
+      graph.queue()->completions.after({}, [drained](const auto&) { drained->set_value(); });
+    }
+    // Without the lock, since a callback may call the chain.
+    drained->get_future().wait();
+  }
+
+  void close() {
+    (std::lock_guard(api), is_ending = true);
+    flush();
+    (std::lock_guard(mutex), is_closing = true);
+    changed.notify_all();
+    if (worker.joinable()) worker.join();
   }
 };
 
-Chain::Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info) {
-  input_info.validate();
-  state_.reset(new State{Graph(device, input_info)});
-  if (!state_->cancel) fail_with_errno("cannot create an eventfd");
-  state_->worker = std::thread(&State::work, state_.get());
+Chain::Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info,
+             Priority priority) {
+  if (!device) fail(Errc::invalid_argument, "a chain needs a device");
+  state_ = std::make_unique<State>(device, priority);
+  add_input(input_info);
 }
 
 Chain::~Chain() {
-  {
-    const std::lock_guard api(state_->api);
-    state_->ending = true;
+  if (is_forked_child()) {
+    std::ignore = state_.release();
+  } else if (state_->is_own_thread()) {
+    start_thread("clcam-release", [state = std::shared_ptr<State>(std::move(state_))] {
+      state->close();
+    }).detach();
+  } else {
+    state_->close();
   }
-  flush();
-  {
-    const std::lock_guard lock(state_->mutex);
-    state_->closing = true;
-  }
-  state_->changed.notify_all();
-  state_->worker.join();
 }
 
 int Chain::add(int parent, std::string_view handler, const FrameInfo& output) {
+  return add_joining({parent}, handler, output);
+}
+
+int Chain::add_joining(const std::vector<int>& parents, std::string_view handler,
+                       const FrameInfo& output) {
   const std::lock_guard lock(state_->api);
-  if (state_->prepared) fail(Errc::invalid_argument, "a chain cannot grow once it is prepared");
-  Graph& graph = state_->graph;
-  if (parent != input) graph.step(parent);
+  for (const int parent : parents) state_->step(parent);
   if (output.width != 0 || output.height != 0) {
-    FrameInfo{graph.input_info.format, output.width, output.height}.validate();
+    FrameInfo{state_->steps.front().stated.format, output.width, output.height}.validate();
   }
-  graph.steps.emplace_back(graph.device, parent, handler, output);
-  return static_cast<int>(graph.steps.size());
+  auto own = std::make_unique<Handler>(handler, state_->device);
+  own->type().check_input_count(parents.size());
+  return state_->add({std::move(own), parents, output});
+}
+
+int Chain::add_input(const FrameInfo& info) {
+  info.validate();
+  const std::lock_guard lock(state_->api);
+  return state_->add({nullptr, {}, info});
 }
 
 void Chain::set(int step, std::string_view name, const Value& value) {
-  const auto change = handler(step).stage(name, value);
-  const std::lock_guard lock(state_->api);
-  state_->in_order(change);
+  handler(step).set(name, value);
 }
 
 Handler& Chain::handler(int step) const {
   const std::lock_guard lock(state_->api);
-  return state_->graph.step(step).handler;
+  return state_->handler(step);
 }
 
 int Chain::steps() const {
   const std::lock_guard lock(state_->api);
-  return static_cast<int>(state_->graph.steps.size());
+  return static_cast<int>(state_->steps.size()) - 1;
 }
 
-const Statistics& Chain::input_statistics() const { return *state_->graph.input_statistics; }
+bool Chain::is_input(int step) const {
+  const std::lock_guard lock(state_->api);
+  return !state_->step(step).handler;
+}
+
+const Statistics& Chain::input_statistics() const { return *state_->runner.input_statistics; }
 
 FrameInfo Chain::info(int step) const {
   const std::lock_guard lock(state_->api);
@@ -210,75 +298,60 @@ FrameInfo Chain::info(int step) const {
 }
 
 void Chain::prepare() {
-  const std::lock_guard lock(state_->api);
-  const bool was_prepared = state_->prepared;
-  state_->fix_steps();
-  try {
-    for (Step& step : state_->graph.steps) {
-      step.handler.configure(state_->info(step.parent), step.info);
-      // A step with a reader gives its own output through the copier.
-      if (step.parent == input) continue;
-      Step& parent = state_->graph.step(step.parent);
-      parent.copier.configure(parent.info, parent.info);
-      if (&state_->graph.writer(step) == &parent) {
-        parent.handler.configure(state_->info(parent.parent), step.info);
-      }
+  state_->prepare([this] {
+    // One job wants every step, and the other only the last ones, which may then be fused.
+    std::vector jobs(2, state_->job_of({}));
+    const auto& steps = state_->steps;
+    for (int number = 0; number < std::ssize(steps); ++number) {
+      if (!steps[number].handler) continue;
+      const auto reads_it = [number](const Step& other) {
+        return std::ranges::count(other.parents, number) > 0;
+      };
+      jobs.front().outputs.push_back({number});
+      if (std::ranges::none_of(steps, reads_it)) jobs.back().outputs.push_back({number});
     }
-  } catch (const Error&) {
-    // The caller may mend a parameter, and with it a step's size.
-    state_->prepared = was_prepared;
-    throw;
-  }
+    return jobs;
+  });
+}
+
+void Chain::prepare(const Request& like) {
+  if (like.outputs.empty()) fail(Errc::invalid_argument, "the request has no output");
+  state_->prepare([&] { return std::vector{state_->job_of(like)}; });
 }
 
 void Chain::submit(Request request) {
-  const std::lock_guard api(state_->api);
-  if (state_->ending) fail(Errc::cancelled, "the chain is being destroyed");
-  state_->fix_steps();
-  Graph& graph = state_->graph;
+  refuse_forked_child();
+  const std::lock_guard lock(state_->api);
+  if (state_->is_ending) fail(Errc::cancelled, "the chain is being destroyed");
   if (request.outputs.empty()) fail(Errc::invalid_argument, "the request has no output");
-  check_port(request.input, graph.input_info, *graph.device, input);
-  for (const auto& output : request.outputs) {
-    const Step& step = graph.step(output.step);
-    check_port(output.port, step.info, *graph.device, output.step);
-    const bool of_input = step.handler.type().abilities.crops;
-    if (output.crop) state_->info(of_input ? step.parent : output.step).validate_area(*output.crop);
+  if (request.results.state().is_submitted)
+    fail(Errc::invalid_argument, "the results are those of an earlier request");
+  Job job = state_->job_of(request);
+  check_buffers(request, job, *state_->device);
+  const Timing timing{state_->submitted, request.timestamp_ns};
+  Submission submission{std::move(request), std::move(job), timing, state_->resets};
+  if (state_->runs_at_once(submission)) {
+    submission.request.results.state().is_submitted = true;
+    state_->runner.run(submission);
+  } else {
+    state_->hand_to_worker(std::move(submission));
   }
-  check_apart(request);
-  if (state_->runs_at_once(request)) return graph.run(request, -1);
-  const std::lock_guard lock(state_->mutex);
-  if (state_->requests >= most_waiting_requests) {
-    fail(Errc::limit, most_waiting_requests, " requests are waiting already, which is the limit");
-  }
-  ++state_->requests;
-  state_->planned = route_of(request);
-  state_->tasks.emplace_back(std::move(request));
-  state_->changed.notify_all();
+  ++state_->submitted;
+  state_->resets = false;
 }
 
 void Chain::flush() {
-  Graph& graph = state_->graph;
-  const auto drained = std::make_shared<std::promise<void>>();
-  {
-    const std::lock_guard api(state_->api);
-    eventfd_write(state_->cancel.get(), 1);
-    state_->wait_for_worker();
-    eventfd_t count = 0;
-    eventfd_read(state_->cancel.get(), &count);
-    graph.inputs.forget();
-    for (Step& step : graph.steps) step.outputs.forget();
-    // A cancelled request has planned nothing.
-    state_->planned.clear();
-    // Completions run in order, so this one comes after those of every request.
-    graph.device->runtime().waiter.after({}, [drained](const auto&) { drained->set_value(); });
-  }
-  // Without the lock, since a completion may call the chain.
-  drained->get_future().wait();
+  refuse_forked_child();
+  if (state_->is_own_thread())
+    fail(Errc::invalid_argument,
+         "a chain cannot be flushed from its own callback, for which it would wait");
+  state_->flush();
+  state_->graph.finish();
 }
 
 void Chain::reset() {
-  const std::lock_guard api(state_->api);
-  for (Step& step : state_->graph.steps) state_->in_order([&step] { step.handler.reset(); });
+  const std::lock_guard lock(state_->api);
+  state_->resets = true;
 }
 
 }  // namespace clcam

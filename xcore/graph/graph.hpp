@@ -1,51 +1,63 @@
-// The steps of a chain, and how one request runs through them.
+// The one thing that runs operations, under Handler, Chain and the elements alike.
 #pragma once
 
-#include <atomic>
 #include <deque>
 
-#include "clcam/chain.hpp"
-#include "clcam/pool.hpp"
+#include "clcam/handler.hpp"
+#include "graph/plan.hpp"
+#include "graph/stage.hpp"
 
 namespace clcam {
 
-struct Step {
-  Step(const std::shared_ptr<Device>& device, int parent, std::string_view type,
-       const FrameInfo& wish);
+/// Holds what lasts from frame to frame: a queue, plans, and a Stage for each kind of task. A Run
+/// takes one frame through it. Thread-safe, and its lock is never held while a compiler works.
+class Graph {
+ public:
+  Graph(const Device& device, Priority priority);
 
-  int parent;
-  FrameInfo wish;
-  FrameInfo info;
-  Handler handler;
-  /// Makes an output from a result that others need too, or that is to be cropped.
-  Handler copier;
-  Pool results;
-  Importer outputs;
-  /// Whether a request has asked for its result, or for a crop of it.
-  std::atomic<bool> wanted = false;
-};
+  [[nodiscard]] const std::shared_ptr<Queue>& queue() const { return queue_; }
+  /// Whether such a job has run or been prepared, so that a Run of it will compile nothing.
+  [[nodiscard]] bool is_prepared_for(const Job& job);
 
-struct Graph {
-  Graph(const std::shared_ptr<Device>& device, const FrameInfo& input_info);
+  /// The commands of the last frame. From now on their failure is the caller's to report.
+  Events watch_last_frame();
+  /// Waits for every frame in flight, and throws if one failed that nobody watches.
+  void finish();
+  /// Forgets earlier frames.
+  void reset();
 
-  /// Throws if there is no such step.
-  Step& step(int number);
-  /// The output of a step, given the present parameters.
-  FrameInfo resolve(int number);
+ private:
+  friend class Run;
 
-  /// The step whose kernel writes a step's result. That is its parent if the step only converts
-  /// the parent's RGB, which nobody else sees: the parent then writes the final format at once.
-  Step& writer(Step& step);
+  struct KnownPlan {
+    std::shared_ptr<const Plan> plan;
+    bool is_prepared = false;
+  };
+  struct Worker {
+    Stage stage;
+    Pool frames;  ///< For what it makes for other tasks.
+  };
+  /// The commands of one task, until they are known to have ended.
+  struct InFlight {
+    std::uint64_t frame;
+    Events commands;
+    bool is_watched;
+    std::shared_ptr<Statistics> profiled_for;  ///< Null unless it is profiled.
+    std::uint64_t pixels;
+  };
 
-  /// Enqueues a request's work as its fences signal, and sees to it that every `done` is called.
-  /// Outputs that have not started are cancelled once `cancel_fd` is readable.
-  void run(Request& request, int cancel_fd);
+  // These need the lock.
+  KnownPlan& known_plan(const Job& job);
+  Worker& worker_for(const Task& task);
+  /// Forgets what has ended, and waits while more than `allowed` frames are in flight.
+  void retire(std::uint64_t allowed);
 
-  std::shared_ptr<Device> device;
-  FrameInfo input_info;
-  std::shared_ptr<Statistics> input_statistics = std::make_shared<Statistics>();
-  Importer inputs;
-  std::deque<Step> steps;
+  std::shared_ptr<Queue> queue_;
+  std::mutex mutex_;                                 ///< Guards what follows, and the queue.
+  std::map<std::vector<int>, KnownPlan> plans_;      ///< The latest, by the steps that it delivers.
+  std::map<std::pair<Node*, int>, Worker> workers_;  ///< By node and role.
+  std::deque<InFlight> in_flight_;
+  std::uint64_t frames_ = 0;
 };
 
 }  // namespace clcam

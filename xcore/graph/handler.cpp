@@ -1,30 +1,14 @@
+// A Handler is a graph of one node.
 #include "clcam/handler.hpp"
 
-#include <map>
-#include <mutex>
-
 #include "frames/device_storage.hpp"
-#include "graph/work.hpp"
-#include "logging.hpp"
+#include "graph/run.hpp"
 
 namespace clcam {
 namespace {
 
-constexpr std::size_t most_frames_in_flight = 8;
-/// Results are fetched early while the host has mapped one within this many frames.
-constexpr std::uint64_t prefetch_memory = 8;
-
-/// The parameters as the caller last set them.
-struct Settings {
-  std::mutex mutex;
-  std::unique_ptr<Operation> operation;
-  std::map<std::string, Value> values;
-  std::uint64_t version = 1;
-};
-
 void check_frames(const Device& device, const Frame& in, const Frame& out) {
   in.validate();
-  out.validate();
   for (int p = 0; p < in.info.format->planes(); ++p) {
     for (int q = 0; q < out.info.format->planes(); ++q) {
       const Storage& source = *in.planes.at(p).storage;
@@ -42,209 +26,252 @@ void check_frames(const Device& device, const Frame& in, const Frame& out) {
   }
 }
 
+/// An input as the graph takes it. A visible part becomes a view where one can express it, which
+/// costs nothing, and otherwise the area of an edge.
+std::pair<Frame, Job::Edge> as_source(const Handler::Input& input, const Snapshot& parameters) {
+  Frame frame = input.frame;
+  frame.info.validate();
+  const Rect visible = input.visible.value_or(Rect{0, 0, frame.info.width, frame.info.height});
+  const Size size = input.size == Size() ? visible.size() : input.size;
+  frame.info.validate_area(visible);
+  if (visible.size() == frame.info.size() && size == visible.size())
+    return {frame, {.number = input.number}};
+  // The defaults of colour depend on the size, which must be that of the whole frame.
+  frame.info.colorimetry = parameters.interpret(frame.info).colorimetry;
+  frame.info = frame.info.with_defaults();
+  if (frame.can_view(visible) && size == visible.size())
+    return {frame.view(visible), {.number = input.number}};
+  return {frame, {0, Area::of(visible), size, input.number}};
+}
+
+/// The inputs are the first steps, and `frames` receives theirs.
+Job job_of(Node& node, const Handler::Request& request, std::vector<Frame>& frames) {
+  if (&request.parameters.type() != &node.type)
+    fail(Errc::invalid_argument, "the parameters are those of ", request.parameters.type().name);
+  node.type.check_input_count(request.inputs.size());
+  request.output.info.validate();
+  Job job;
+  job.steps.reserve(request.inputs.size() + 1);
+  Job::Step own{request.output.info, &node, request.parameters.params()};
+  for (const Handler::Input& input : request.inputs) {
+    auto [frame, edge] = as_source(input, request.parameters);
+    edge.from = static_cast<int>(job.steps.size());
+    own.edges.push_back(edge);
+    job.steps.push_back({frame.info});
+    frames.push_back(std::move(frame));
+  }
+  job.outputs.push_back({static_cast<int>(job.steps.size())});
+  job.steps.push_back(std::move(own));
+  return job;
+}
+
+Job job_of(Node& node, const Handler::Request& request) {
+  std::vector<Frame> unused;
+  return job_of(node, request, unused);
+}
+
+/// What working_parameters() remembers.
+struct Trials {
+  std::optional<Snapshot> working;
+  /// The last parameters that did not work, and the inputs that they did not work for.
+  std::optional<std::pair<Snapshot, std::vector<FrameInfo>>> rejected;
+  /// The run that waits for the programs of other parameters, and its graph.
+  std::shared_ptr<Graph> graph;
+  std::optional<Run> run;
+  std::optional<Snapshot> tried;  ///< The parameters of the last trial.
+
+  /// Returns false if it gave up. Throws if the run's parameters do not work.
+  bool wait_for_run(const KeepWaiting& keep_waiting) {
+    if (!run.value().prepare(keep_waiting)) return false;
+    const Run ended = std::move(run.value());
+    run.reset();
+    ended.check();
+    return true;
+  }
+};
+
 }  // namespace
 
 struct Handler::State {
-  const HandlerType& type;
-  std::shared_ptr<Statistics> statistics = std::make_shared<Statistics>();
-  std::atomic<bool> profiling = false;
-  std::atomic<bool> forgiving = false;
-  Settings settings{};
-  /// Guards `work`. Take it before `settings.mutex`.
-  std::mutex mutex{};
-  std::optional<Work> work{};
+  Node node;
+  std::atomic<bool> is_forgiving = false;
 
-  /// The work, with the latest parameters.
-  Work& current_work() {
-    if (!work) fail(Errc::invalid_argument, type.name, " has no device");
-    const std::lock_guard lock(settings.mutex);
-    if (std::exchange(work->version, settings.version) != settings.version) {
-      work->runner.update(*settings.operation);
-      work->untried = type.create();
-      work->untried->copy_params(*settings.operation);
-    }
-    return *work;
+  std::mutex mutex{};  ///< Guards these two.
+  std::shared_ptr<Device> device{};
+  std::shared_ptr<Graph> graph{};  ///< Made at the first use. A Chain's handlers never need one.
+
+  std::mutex trying{};  ///< Guards `trials`. Take it before `mutex`.
+  std::unique_ptr<Trials> trials = std::make_unique<Trials>();
+
+  std::shared_ptr<Graph> existing_graph() {
+    const std::lock_guard lock(mutex);
+    return graph;
   }
 
-  [[nodiscard]] const Operation* latest() const { return work ? work->runner.latest() : nullptr; }
-
-  /// Takes a place through the operations that made the last frame.
-  template <class Place, class Map>
-  std::optional<Place> follow(const Place& start, Map map, bool backwards) {
+  std::shared_ptr<Graph> open_graph() {
     const std::lock_guard lock(mutex);
-    std::array operations{work && work->cropped ? work->cropper->latest() : nullptr, latest()};
-    if (backwards) std::ranges::reverse(operations);
-    std::optional<Place> place = start;
-    for (const Operation* operation : operations) {
-      if (operation != nullptr && place) place = (operation->*map)(*place);
-    }
-    return place;
+    if (!device) fail(Errc::invalid_argument, node.type.name, " has no device");
+    if (!graph) graph = std::make_shared<Graph>(*device, Priority::normal);
+    return graph;
   }
 };
 
 Handler::Handler(std::string_view type, const std::shared_ptr<Device>& device)
-    : state_(new State{handler_type(type)}) {
-  state_->settings.operation = state_->type.create();
-  open(device);
+    : state_(new State{Node(handler_type(type))}) {
+  state_->device = device;
 }
 
 Handler::~Handler() = default;
 
 void Handler::open(const std::shared_ptr<Device>& device) {
-  const std::lock_guard lock(state_->mutex);
-  state_->work.reset();
-  if (device) state_->work.emplace(Work{device, Runner(state_->type, device)});
+  // They are destroyed after the locks, since that waits for callbacks.
+  std::shared_ptr<Graph> graph;
+  auto trials = std::make_unique<Trials>();
+  const std::scoped_lock lock(state_->trying, state_->mutex);
+  state_->trials.swap(trials);
+  state_->graph.swap(graph);
+  state_->device = device;
+  node().publish(std::nullopt);
 }
 
 std::shared_ptr<Device> Handler::device() const {
   const std::lock_guard lock(state_->mutex);
-  return state_->work ? state_->work->device : nullptr;
+  return state_->device;
 }
 
-const HandlerType& Handler::type() const { return state_->type; }
-const std::shared_ptr<Statistics>& Handler::statistics() const { return state_->statistics; }
-void Handler::set_forgiving(bool enabled) { state_->forgiving = enabled; }
-void Handler::set_profiling(bool enabled) { state_->profiling = enabled; }
+Node& Handler::node() const { return state_->node; }
+const HandlerType& Handler::type() const { return node().type; }
+const std::shared_ptr<Statistics>& Handler::statistics() const { return node().statistics; }
+void Handler::set_forgiving(bool enabled) { state_->is_forgiving = enabled; }
+void Handler::set_profiling(bool enabled) { node().is_profiled = enabled; }
+std::vector<std::string> Handler::take_warnings() { return node().take_warnings(); }
 
 void Handler::set(std::string_view name, const Value& value) { stage(name, value)(); }
 
+void Handler::set_numbers(std::string_view name, const NumberRows& numbers) {
+  node().apply(parse_change(type(), name, numbers));
+}
+
 std::function<void()> Handler::stage(std::string_view name, const Value& value) {
-  const Parameter& parameter = type().parameter(name);
-  try {
-    if (parameter.read_only()) fail(Errc::invalid_argument, "it is read-only");
-    const Value checked = parameter.checked(value);
-    // Parsing may read a large file, so it happens before the lock.
-    return [&settings = state_->settings, &parameter, checked, assign = parameter.parse(checked)] {
-      const std::lock_guard lock(settings.mutex);
-      Value& held = settings.values.try_emplace(parameter.name, parameter.initial).first->second;
-      // The same text may name a file that has changed.
-      if (held == checked && parameter.kind != Parameter::Kind::text) return;
-      assign(*settings.operation);
-      held = checked;
-      ++settings.version;
-    };
-  } catch (const Error& error) {
-    fail(error.cause(), parameter.name, ": ", error.what());
-  }
+  const auto parse = [&](const auto& each) { return parse_change(type(), name, each); };
+  return [&node = node(), change = std::visit(parse, value)] { node.apply(change); };
 }
 
-Value Handler::get(std::string_view name) const try {
-  const Parameter& parameter = type().parameter(name);
-  if (parameter.read_only()) {
-    const std::lock_guard lock(state_->mutex);
-    return state_->latest() != nullptr ? parameter.read(*state_->latest()) : parameter.initial;
-  }
-  const std::lock_guard lock(state_->settings.mutex);
-  const auto found = state_->settings.values.find(parameter.name);
-  return found != state_->settings.values.end() ? found->second : parameter.initial;
-} catch (const cl::Error& error) {
-  throw to_error(error);
+Snapshot Handler::parameters() const { return {type(), node().params()}; }
+
+Value Handler::get(std::string_view name) const {
+  const auto latest = node().latest();
+  const bool is_result = !name.ends_with(']') && type().parameter(name).read_only();
+  return is_result && latest ? latest->number(name) : parameters().get(name);
 }
 
-FrameInfo Handler::interpret(const FrameInfo& in) const {
-  in.validate();
-  const std::lock_guard lock(state_->settings.mutex);
-  return state_->settings.operation->interpret(in);
-}
-
-FrameInfo Handler::propose(const FrameInfo& in) const {
-  in.validate();
-  const std::lock_guard lock(state_->settings.mutex);
-  const Operation& operation = *state_->settings.operation;
-  return operation.propose(operation.interpret(in).with_defaults());
-}
-
+FrameInfo Handler::interpret(const FrameInfo& in) const { return parameters().interpret(in); }
+FrameInfo Handler::propose(const FrameInfo& in) const { return parameters().propose(in); }
 bool Handler::is_idle(const FrameInfo& in, const FrameInfo& out) const {
-  const std::lock_guard lock(state_->settings.mutex);
-  const Operation& operation = *state_->settings.operation;
-  const auto [from, to] = resolve(operation, in, out);
-  const auto pixels = [](const FrameInfo& info) {
-    return std::tuple(info.format, info.size(), info.colorimetry.range, info.colorimetry.matrix,
-                      info.chroma_site, info.pixel_aspect, info.interlaced);
-  };
-  return pixels(from) == pixels(to) && from.colorimetry.same_light(to.colorimetry) &&
-         operation.is_idle(from);
+  return parameters().is_idle(in, out);
 }
 
-void Handler::configure(const FrameInfo& in, const FrameInfo& out) try {
-  const std::lock_guard lock(state_->mutex);
-  // Parameters that did not suit the old frames may suit these.
-  if (state_->work) state_->work->version = 0;
-  state_->current_work().runner.prepare(in, out);
-} catch (const cl::Error& error) {
-  throw to_error(error);
+void Handler::configure(const FrameInfo& in, const FrameInfo& out) {
+  prepare({parameters(), {{{in}}}, {out}});
+}
+
+bool Handler::prepare(const Request& request) {
+  const auto graph = state_->open_graph();
+  Run run(*graph, job_of(node(), request));
+  const bool is_ready = run.prepare(request.keep_waiting);
+  run.check();
+  if (is_ready) run.get_ready_for_frames();
+  return is_ready;
 }
 
 void Handler::process(const Frame& in, const Frame& out) {
   process(in, {0, 0, in.info.width, in.info.height}, in.info.size(), out);
 }
 
-void Handler::process(const Frame& in, const Rect& visible, Size size, const Frame& out) try {
-  const std::lock_guard lock(state_->mutex);
-  Work& work = state_->current_work();
-  Statistics& statistics = *state_->statistics;
-  check_frames(*work.device, in, out);
-  in.info.validate_area(visible);
-  work.land(most_frames_in_flight - 1, statistics);
-
-  const bool timed = state_->profiling;
-  Batch batch(work.device->runtime(), state_->statistics, timed);
-  work.run_forgivingly(state_->forgiving, [&] { work.run(batch, type(), in, visible, size, out); });
-  const auto pixels = static_cast<std::uint64_t>(size.width) * size.height;
-  work.flights.push_back({batch.events(), timed ? pixels : 0});
-  batch.runtime().compute.flush();
-
-  const std::uint64_t frames = ++statistics.frames;
-  Log{LogLevel::frame}(type().name, " enqueued frame ", frames, " as ", batch.events().size(),
-                       " commands, with ", work.flights.size(), " in flight");
-  const std::uint64_t mapped = statistics.last_mapped;
-  DeviceStorage& result = DeviceStorage::of(*out.planes[0].storage);
-  if (mapped != 0 && frames <= mapped + prefetch_memory && !result.lent) result.prefetch();
-} catch (const cl::Error& error) {
-  throw to_error(error);
+void Handler::process(const Frame& in, const Rect& visible, Size size, const Frame& out) {
+  Request request{parameters(), {{in, visible, size}}, out};
+  if (state_->is_forgiving)
+    request.parameters = working_parameters(request, [&out](const Snapshot&) { return out.info; });
+  process(request);
 }
+
+Results Handler::process(const Request& request) {
+  const auto graph = state_->open_graph();
+  request.output.validate();
+  const auto device = graph->queue()->device();
+  for (const Input& input : request.inputs) check_frames(*device, input.frame, request.output);
+  std::vector<Frame> frames;
+  Run run(*graph, job_of(node(), request, frames), {statistics()->frames, request.timestamp_ns});
+  if (!run.prepare(request.keep_waiting)) fail(Errc::cancelled, "the frame was given up");
+  for (int step = 0; step < std::ssize(frames); ++step) run.give(step, frames[step]);
+  run.make(0, request.output);
+  std::optional<Results> own;
+  run.visit_results([&own](int /*step*/, const Results& results) { own = results; });
+  return own.value();
+}
+
+Snapshot Handler::working_parameters(Request request,
+                                     const std::function<FrameInfo(const Snapshot&)>& output_for) {
+  const std::lock_guard lock(state_->trying);
+  Trials& trials = *state_->trials;
+  request.parameters = parameters();
+  if (!trials.working || trials.working == request.parameters) {
+    trials.run.reset();
+    return trials.working.emplace(request.parameters);
+  }
+  std::pair attempt(request.parameters, std::vector<FrameInfo>());
+  for (const Input& input : request.inputs) attempt.second.push_back(input.frame.info);
+  if (trials.rejected == attempt) return *trials.working;
+  try {
+    // An earlier trial is seen to its end. Otherwise a value that changes on each frame would hide
+    // for ever that another does not compile.
+    if (trials.run && !trials.wait_for_run(request.keep_waiting)) return *trials.working;
+    trials.tried = request.parameters;
+    request.output.info = output_for(request.parameters);
+    const FrameInfo& first = request.inputs.at(0).frame.info;
+    if (request.inputs.size() > 1 || !request.parameters.is_idle(first, request.output.info)) {
+      trials.graph = state_->open_graph();
+      trials.run.emplace(*trials.graph, job_of(node(), request));
+      if (!trials.wait_for_run(request.keep_waiting)) return *trials.working;
+    }
+    trials.working = request.parameters;
+  } catch (const Error& error) {
+    if (error.code() == Errc::driver) throw;
+    node().warn(text(error.what(), " (keeping the last values that worked)"));
+    // What failed may have been an older trial.
+    if (trials.tried == request.parameters) trials.rejected = attempt;
+  }
+  return *trials.working;
+}
+
+Importer Handler::importer() { return {state_->open_graph()->queue(), statistics()}; }
 
 void Handler::when_done(Completion done) {
-  const std::lock_guard lock(state_->mutex);
-  Work& work = state_->current_work();
-  Events kernels;
-  if (!work.flights.empty()) {
-    work.flights.back().watched = true;
-    kernels = work.flights.back().kernels;
-  }
-  work.device->runtime().waiter.after(std::move(kernels), std::move(done));
+  const auto graph = state_->open_graph();
+  graph->queue()->completions.after(graph->watch_last_frame(), std::move(done));
 }
 
-void Handler::finish() try {
-  const std::lock_guard lock(state_->mutex);
-  if (state_->work) state_->work->land(0, *state_->statistics);
-} catch (const cl::Error& error) {
-  throw to_error(error);
+void Handler::finish() {
+  if (const auto graph = state_->existing_graph()) graph->finish();
 }
 
 void Handler::reset() {
-  const std::lock_guard lock(state_->mutex);
-  if (state_->work) state_->work->runner.reset();
+  if (const auto graph = state_->existing_graph()) graph->reset();
 }
 
 std::optional<Rect> Handler::map_region(const Rect& region) const {
-  return state_->follow(region, &Operation::map_region, false);
+  const auto latest = node().latest();
+  return latest ? latest->map_region(region) : region;
 }
 
 std::optional<Point> Handler::to_output(Point input) const {
-  return state_->follow(input, &Operation::to_output, false);
+  const auto latest = node().latest();
+  return latest ? latest->to_output(input) : input;
 }
 
 std::optional<Point> Handler::to_input(Point output) const {
-  return state_->follow(output, &Operation::to_input, true);
-}
-
-std::vector<std::string> Handler::take_warnings() {
-  const std::lock_guard lock(state_->mutex);
-  if (!state_->work) return {};
-  auto all = state_->work->runner.take_warnings();
-  for (auto& warning : std::exchange(state_->work->warnings, {})) all.push_back(std::move(warning));
-  return all;
+  const auto latest = node().latest();
+  return latest ? latest->to_input(output) : output;
 }
 
 }  // namespace clcam

@@ -15,17 +15,20 @@ inline FrameInfo intermediate_info(const FrameInfo& like, std::string_view forma
       .with_defaults();
 }
 
+/// A discrete device would otherwise allocate at the first use.
+inline void allocate_now(Storage& storage, const Queue& queue) {
+  DeviceStorage::of(storage).begin(Access::write, queue, queue.kernels);
+}
+
 /// Allocates `frame` anew unless it is already as described. Its rows have room for `spare` pixels.
-inline void ensure_frame(Frame& frame, const std::shared_ptr<Device>& device, const FrameInfo& info,
-                         int spare = 0) {
+inline void ensure_frame(Frame& frame, const Queue& queue, const FrameInfo& info, int spare = 0) {
   FrameInfo room = info;
   room.width += spare;
   if (frame.info == info && frame.planes[0].stride >= room.row_bytes(0)) return;
   frame = {};
-  Pool pool(device);
+  Pool pool(queue.device());
   frame = {info, acquire_planes(pool, room)};
-  // A discrete device would otherwise allocate at the first use.
-  DeviceStorage::of(*frame.planes[0].storage).begin(Access::write);
+  allocate_now(*frame.planes[0].storage, queue);
 }
 
 }  // namespace clcam

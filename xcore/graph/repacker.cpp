@@ -1,14 +1,13 @@
 #include "graph/repacker.hpp"
 
 #include "arithmetic.hpp"
+#include "frames/siting.hpp"
 #include "frames/words.hpp"
 #include "graph/intermediate.hpp"
-#include "kit/colour.hpp"
 
 namespace clcam {
 
-FrameInfo Repacker::plan(const std::shared_ptr<Device>& device, const FrameInfo& info,
-                         Access access, bool dithers) {
+FrameInfo Repacker::plan(Queue& queue, const FrameInfo& info, Access access, bool dithers) {
   const Format& packed = *info.format;
   plain_ = {};
   if (packed.unpacks_to.empty()) {
@@ -22,7 +21,7 @@ FrameInfo Repacker::plan(const std::shared_ptr<Device>& device, const FrameInfo&
   for (const auto& [at, bits, low_at, low_bits] : word.fields)
     fields += text('{', at, ',', bits, ',', low_at, ',', low_bits, "},");
   kernel_.build(
-      device->runtime(), "kit/repack.cl", "repack",
+      queue, "kit/repack.cl", "repack",
       Defines()
           .add("PACKED_FORMAT", packed)
           .add("PLAIN_FORMAT", *plain.format)
@@ -38,7 +37,7 @@ FrameInfo Repacker::plan(const std::shared_ptr<Device>& device, const FrameInfo&
   // Rows have room for a last whole group. Halved chroma of a field may have one row more than
   // that of a frame of its size.
   const Size size = plain.samples();
-  ensure_frame(allocated_, device,
+  ensure_frame(allocated_, queue,
                {plain.format, size.width, size.height + (plain.field != Field::both ? 1 : 0)},
                round_up(size.width, pixels_per_group(packed)) - size.width);
   plain_ = {plain, allocated_.planes};

@@ -9,8 +9,7 @@ namespace clcam {
 class Repacker {
  public:
   /// `access` is what the operation does to the frame. Returns the frame as the operation sees it.
-  FrameInfo plan(const std::shared_ptr<Device>& device, const FrameInfo& info, Access access,
-                 bool dithers = false);
+  FrameInfo plan(Queue& queue, const FrameInfo& info, Access access, bool dithers = false);
 
   /// For an input: what the operation is to read.
   const Frame& unpacked(Batch& batch, const Frame& in);

@@ -7,6 +7,7 @@
 
 #include "clcam/frame.hpp"
 #include "device/opencl.hpp"
+#include "frames/siting.hpp"
 
 namespace clcam {
 
@@ -52,9 +53,5 @@ double code_unit(const FrameInfo& info);
 
 /// The code values of a colour written 0xAARRGGBB, after `to_codes`.
 cl_float4 colour_codes(std::uint32_t argb, const Affine& to_codes);
-
-/// How far a chroma sample lies from the first of its two luma samples, in the frame or field.
-double chroma_site_x(const FrameInfo& info);
-double chroma_site_y(const FrameInfo& info);
 
 }  // namespace clcam

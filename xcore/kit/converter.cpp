@@ -23,9 +23,9 @@ bool suits_fixed_point(const Setup& setup, const Affine& matrix) {
   };
   const Format& from = *setup.in.format;
   const Format& to = *setup.out.format;
-  const Runtime& runtime = setup.runtime();
-  return runtime.has_fixed_point() && matrix.rows == conversion(setup.in, setup.out).rows &&
-         setup.in.width % 2 == 0 && setup.in.width >= 4 * runtime.tuning.lanes &&
+  const Queue& queue = setup.queue;
+  return queue.runtime.has_fixed_point() && matrix.rows == conversion(setup.in, setup.out).rows &&
+         setup.in.width % 2 == 0 && setup.in.width >= 4 * queue.tuning.lanes &&
          ((is_halved_yuv8(from) && is_packed_rgb8(to)) ||
           (is_packed_rgb8(from) && is_halved_yuv8(to) && to.planes() > 1));
 }
@@ -50,7 +50,7 @@ void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines, 
   const bool verbatim = only_moves_samples(from, to, matrix);
   reorders_ = verbatim && is_packed_rgb8(from) && is_packed_rgb8(to);
   if (reorders_) {
-    return reorderer_.build(setup.runtime(), "kit/reorder.cl", "reorder",
+    return reorderer_.build(setup.queue, "kit/reorder.cl", "reorder",
                             Defines().add("IN_FORMAT", from).add("OUT_FORMAT", to));
   }
   if (!needs_floats && suits_fixed_point(setup, matrix)) {
@@ -67,7 +67,7 @@ void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines, 
 
 void Converter::enqueue(Batch& batch, const Frame& in, const Frame& out) {
   if (!reorders_) return painter_.launch(batch, out, matrix_, reads(in));
-  const Grid grid = reorderer_.blocks(out.info.samples(), {batch.runtime().info.lanes, 1});
+  const Grid grid = reorderer_.blocks(out.info.samples(), {batch.queue().info.lanes, 1});
   batch.launch(reorderer_, grid, reads(in), writes(out));
 }
 

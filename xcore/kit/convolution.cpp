@@ -5,7 +5,6 @@
 
 #include "kit/colour.hpp"
 #include "kit/convolve_weights.h"
-#include "text.hpp"
 
 namespace clcam {
 namespace {
@@ -51,8 +50,7 @@ std::optional<std::pair<std::vector<double>, std::vector<double>>> separate(cons
 
 }  // namespace
 
-Coefficients parse_coefficients(std::string_view written) {
-  Coefficients rows = parse_rows(written);
+Coefficients as_coefficients(NumberRows rows) {
   if (rows.empty()) return rows;
   for (std::size_t r = 0; r < rows.size(); ++r) {
     if (rows[r].size() != rows[0].size()) {
@@ -122,11 +120,11 @@ void Convolution::plan(const Setup& setup, const Config& config) {
     for (const auto& row : config.kernel) next = std::ranges::copy(row, next).out;
   }
   std::ranges::copy(biases(setup.in, config.bias, gain), weights.bias);
-  weights_.upload(setup.runtime(), std::vector{weights});
+  weights_.upload(setup.queue, std::vector{weights});
 
   const bool fixed_point =
-      setup.runtime().has_fixed_point() && setup.in.format->sample == Sample::u8;
-  const Size block{PlaneFilter::lanes(setup.runtime()), setup.runtime().tuning.convolve_rows};
+      setup.queue.runtime.has_fixed_point() && setup.in.format->sample == Sample::u8;
+  const Size block{PlaneFilter::lanes(setup.queue), setup.queue.tuning.convolve_rows};
   filter_.build(setup, "kit/convolve.cl", "convolve",
                 Defines()
                     .add("REACH_Y", reach_y)

@@ -13,7 +13,7 @@ inline constexpr int most_reach = 7;
 using Coefficients = std::vector<std::vector<double>>;
 
 /// Reads rows of numbers. An even side gets a zero at its end, which anchors it as OpenCV does.
-Coefficients parse_coefficients(std::string_view written);
+Coefficients as_coefficients(NumberRows rows);
 
 /// One row with a sum of 1. A radius of 0 takes three sigmas.
 std::vector<double> gaussian(double sigma, int radius);

@@ -21,7 +21,7 @@ GaussianPlan lay_out(const Setup& setup, double sigma, bool luma_only) {
   plan.reach_along = reach_of(sigma);
   plan.reach_down = reach_of(sigma / std::numbers::sqrt2);
   plan.rows_above = divide_up(plan.reach_down, plan.step);
-  const int chunk = 4 * PlaneFilter::lanes(setup.runtime());
+  const int chunk = 4 * PlaneFilter::lanes(setup.queue);
   plan.margin = round_up(4 * plan.reach_along, chunk);
   plan.pitch = round_up(PlaneFilter::longest_row(in), chunk) + 2 * plan.margin;
   const bool has_alpha_plane = in.format->component[3].plane > 0;
@@ -38,25 +38,24 @@ GaussianPlan lay_out(const Setup& setup, double sigma, bool luma_only) {
 
 void Gaussian::plan(const Setup& setup, const Config& config) {
   is_wide_ = config.sigma > most_narrow_sigma;
-  narrow_.plan(setup, {.kernel = Convolution::outer_product(
-                           gaussian(is_wide_ ? 0 : config.sigma, 0), config.gain),
+  if (is_wide_) return plan_wide(setup, config);
+  narrow_.plan(setup, {.kernel = Convolution::outer_product(gaussian(config.sigma, 0), config.gain),
                        .centre = config.centre,
                        .bias = config.bias,
                        .luma_only = config.luma_only,
                        .any_size = true});
-  Runtime& runtime = setup.runtime();
-  const Defines defines = expand_.build(setup, "kit/gaussian.cl", "gaussian", {},
-                                        {.reach = 0,
-                                         .luma_only = config.luma_only,
-                                         .block = {PlaneFilter::lanes(runtime), block_rows}});
-  shrink_.build(runtime, "kit/gaussian.cl", "gaussian_shrink", defines);
-  pad_.build(runtime, "kit/gaussian.cl", "gaussian_pad", defines);
-  along_.build(runtime, "kit/gaussian.cl", "gaussian_along", defines);
-  if (is_wide_) plan_wide(setup, config);
 }
 
 void Gaussian::plan_wide(const Setup& setup, const Config& config) {
-  Runtime& runtime = setup.runtime();
+  Queue& queue = setup.queue;
+  const Defines defines = expand_.build(setup, "kit/gaussian.cl", "gaussian", {},
+                                        {.reach = 0,
+                                         .luma_only = config.luma_only,
+                                         .block = {PlaneFilter::lanes(queue), block_rows}});
+  shrink_.build(queue, "kit/gaussian.cl", "gaussian_shrink", defines);
+  pad_.build(queue, "kit/gaussian.cl", "gaussian_pad", defines);
+  along_.build(queue, "kit/gaussian.cl", "gaussian_along", defines);
+
   plan_ = lay_out(setup, config.sigma, config.luma_only);
   plan_.gain = static_cast<float>(config.gain);
   plan_.centre = static_cast<float>(config.centre);
@@ -69,9 +68,9 @@ void Gaussian::plan_wide(const Setup& setup, const Config& config) {
     floats = std::max(floats, static_cast<std::size_t>(plan.pitch) * plan.first_row[3]);
   }
   floats = std::max(floats, static_cast<std::size_t>(plan_.pitch) * plan_.first_row[3]);
-  shrunk_.reserve(runtime, floats * sizeof(float));
-  blurred_.reserve(runtime, floats * sizeof(float));
-  weights_.reserve(runtime, 2 * sizeof(float) * (reach_of(most_sigma) + block_rows));
+  shrunk_.reserve(queue, floats * sizeof(float));
+  blurred_.reserve(queue, floats * sizeof(float));
+  weights_.reserve(queue, 2 * sizeof(float) * (reach_of(most_sigma) + block_rows));
 
   std::vector<float> weights;
   for (const double sigma : {config.sigma, config.sigma / std::numbers::sqrt2}) {
@@ -79,12 +78,12 @@ void Gaussian::plan_wide(const Setup& setup, const Config& config) {
     weights.insert(weights.end(), line.begin() + reach_of(sigma), line.end());
   }
   weights.resize(weights.size() + block_rows);
-  weights_.upload(runtime, std::move(weights));
+  weights_.upload(queue, std::move(weights));
 }
 
 void Gaussian::enqueue(Batch& batch, const Frame& in, const Frame& out) {
   if (!is_wide_) return narrow_.enqueue(batch, in, out);
-  const Size run{PlaneFilter::lanes(batch.runtime()), 1};
+  const Size run{PlaneFilter::lanes(batch.queue()), 1};
   const Size coarse{PlaneFilter::longest_row(in.info), plan_.first_row[3]};
   batch.launch(shrink_, shrink_.blocks(coarse, run), plan_, weights_, shrunk_, reads(in));
   batch.launch(pad_, pad_.blocks({plan_.margin, coarse.height}, {1, 1}), plan_, shrunk_, reads(in));

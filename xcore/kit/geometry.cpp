@@ -36,7 +36,9 @@ bool Geometry::reverses_y() const {
 }
 
 Size Geometry::upright_size() const {
-  return turned() ? Size{source.height, source.width} : source.size();
+  const Size size{static_cast<int>(std::lround(source.width)),
+                  static_cast<int>(std::lround(source.height))};
+  return turned() ? Size{size.height, size.width} : size;
 }
 
 void Geometry::letterbox(double in_pixel_aspect, const FrameInfo& out) {
@@ -70,29 +72,12 @@ Point Geometry::to_input(Point output) const {
   return {source.x + u * source.width, source.y + v * source.height};
 }
 
-std::optional<Rect> Geometry::map_region(const Rect& region) const {
-  const double x = region.x;
-  const double y = region.y;
-  return bounding_box(
-      std::array{to_output({x, y}), to_output({x + region.width, y + region.height})}, picture);
-}
-
-std::optional<Rect> bounding_box(std::span<const Point> points, const Rect& limits) {
-  if (points.empty()) return std::nullopt;
-  // Returns the start and the length. A region too small for a pixel keeps one.
-  const auto extent = [points](double Point::*axis, int start, int length) {
-    const auto [first, last] = std::ranges::minmax(points, {}, axis);
-    if (last.*axis <= start || first.*axis >= start + length) return std::pair(0, 0);
-    const auto rounded = [](double value, int low, int high) {
-      return static_cast<int>(std::lround(std::clamp<double>(value, low, high)));
-    };
-    const int low = rounded(first.*axis, start, start + length - 1);
-    return std::pair(low, rounded(last.*axis, low + 1, start + length) - low);
-  };
-  const auto [x, width] = extent(&Point::x, limits.x, limits.width);
-  const auto [y, height] = extent(&Point::y, limits.y, limits.height);
-  if (width == 0 || height == 0) return std::nullopt;
-  return Rect{x, y, width, height};
+Mapping Geometry::mapping(Point origin) const {
+  Geometry moved = *this;
+  moved.source.x -= origin.x;
+  moved.source.y -= origin.y;
+  return {[moved](Point input) { return moved.to_output(input); },
+          [moved](Point output) { return moved.to_input(output); }, picture};
 }
 
 }  // namespace clcam

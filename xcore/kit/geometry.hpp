@@ -1,14 +1,12 @@
 // Where a cropped, turned picture lands in an output frame.
 #pragma once
 
-#include <optional>
-
-#include "clcam/frame.hpp"
+#include "graph/mapping.hpp"
 
 namespace clcam {
 
 struct Geometry {
-  Rect source;  ///< In the input.
+  Area source;  ///< In the input.
   Orientation orientation = Orientation::identity;
   Rect picture;  ///< In the output. The rest is border.
 
@@ -17,7 +15,7 @@ struct Geometry {
   /// Whether the input's x and y axes are walked backwards.
   [[nodiscard]] bool reverses_x() const;
   [[nodiscard]] bool reverses_y() const;
-  /// The source's size after turning.
+  /// The source's size after turning, in whole pixels.
   [[nodiscard]] Size upright_size() const;
 
   /// Centres the picture in `out` at the source's display aspect, on whole chroma samples. It fills
@@ -26,10 +24,8 @@ struct Geometry {
 
   [[nodiscard]] Point to_output(Point input) const;
   [[nodiscard]] Point to_input(Point output) const;
-  [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const;
+  /// For points that count from `origin` in the input.
+  [[nodiscard]] Mapping mapping(Point origin = {}) const;
 };
-
-/// The part of the box around `points` that lies in `limits`, if any.
-std::optional<Rect> bounding_box(std::span<const Point> points, const Rect& limits);
 
 }  // namespace clcam

@@ -12,11 +12,11 @@ cl::ImageFormat image_format(const Format& format) {
 
 }  // namespace
 
-bool ImageStage::is_supported(const Runtime& runtime, Size size, const Format& format) {
-  if (std::cmp_greater(std::max(size.width, size.height), runtime.info.max_image_side))
-    return false;
+bool ImageStage::is_supported(const Queue& queue, Size size, const Format& format) {
+  if (std::cmp_greater(std::max(size.width, size.height), queue.info.max_image_side)) return false;
   std::vector<cl::ImageFormat> supported;
-  runtime.context.getSupportedImageFormats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, &supported);
+  queue.runtime.context.getSupportedImageFormats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D,
+                                                 &supported);
   return std::ranges::any_of(supported, [wanted = image_format(format)](const auto& each) {
     return each.image_channel_order == wanted.image_channel_order &&
            each.image_channel_data_type == wanted.image_channel_data_type;
@@ -27,9 +27,9 @@ void ImageStage::plan(const Setup& setup, const Affine& matrix, const Format& ch
                       Chroma chroma) {
   matrix_ = matrix.argument();
   if (const std::pair shape(setup.in.samples(), &channels); shape != shape_) {
-    image_ = cl::Image2D(setup.runtime().context, CL_MEM_READ_WRITE, image_format(channels),
+    image_ = cl::Image2D(setup.queue.runtime.context, CL_MEM_READ_WRITE, image_format(channels),
                          shape.first.width, shape.first.height);
-    ++setup.runtime().allocations;
+    ++setup.queue.runtime.allocations;
     shape_ = shape;
   }
   Defines defines;
@@ -38,11 +38,11 @@ void ImageStage::plan(const Setup& setup, const Affine& matrix, const Format& ch
   defines.add("REPEAT_CHROMA_X", repeat)
       .add("REPEAT_CHROMA_Y", repeat)
       .add("FACTORS", matrix.used_factors());
-  kernel_.build(setup.runtime(), "kit/to_image.cl", "to_image", defines);
+  kernel_.build(setup.queue, "kit/to_image.cl", "to_image", defines);
 }
 
 const cl::Image2D& ImageStage::enqueue(Batch& batch, const Frame& in) {
-  const Grid grid = kernel_.blocks(in.info.samples(), {2 * batch.runtime().info.lanes, 1});
+  const Grid grid = kernel_.blocks(in.info.samples(), {2 * batch.queue().info.lanes, 1});
   batch.launch(kernel_, grid, matrix_, reads(in), image_);
   return image_;
 }

@@ -10,7 +10,7 @@ namespace clcam {
 class ImageStage {
  public:
   /// Whether the device has an image of this size, with channels like those of `format`.
-  static bool is_supported(const Runtime& runtime, Size size, const Format& format);
+  static bool is_supported(const Queue& queue, Size size, const Format& format);
 
   /// `matrix` takes the input's codes to the image's values, and `channels` sets their precision.
   void plan(const Setup& setup, const Affine& matrix, const Format& channels, Chroma chroma);

@@ -6,7 +6,7 @@
 
 namespace clcam {
 
-bool Layers::plan(Runtime& runtime, const Shape& shape) {
+bool Layers::plan(Queue& queue, const Shape& shape) {
   if (shape == shape_ && full_bytes_ > 0) return false;
   shape_ = shape;
   full_bytes_ = 0;
@@ -34,7 +34,7 @@ bool Layers::plan(Runtime& runtime, const Shape& shape) {
   pyramid_bytes_ = bytes();
   end = margin;
   for (int c = 0; c < shape.components; ++c) append(0, c);
-  table_.upload(runtime, std::move(layouts));
+  table_.upload(queue, std::move(layouts));
   full_bytes_ = bytes();
   return true;
 }
@@ -61,14 +61,14 @@ Tiling Layers::tiling(int grid, Size tile, int components) const {
   return {tile.width, tile.height, across(0), count(0), across(1), count(1), all};
 }
 
-void Halver::plan(Runtime& runtime, const Layers& layers) {
-  kernel_.build(runtime, "kit/pyramid.cl", "halve", layers.defines());
+void Halver::plan(Queue& queue, const Layers& layers) {
+  kernel_.build(queue, "kit/pyramid.cl", "halve", layers.defines());
 }
 
 void Halver::enqueue(Batch& batch, const Layers& layers, const DeviceBuffer& source, int grid,
                      const DeviceBuffer& pyramid, int last_grid, int components) {
   if (last_grid <= grid) return;
-  const Size tile{batch.runtime().tuning.pyramid_width, std::max(1 << (last_grid - grid - 1), 8)};
+  const Size tile{batch.queue().tuning.pyramid_width, std::max(1 << (last_grid - grid - 1), 8)};
   const Tiling tiling = layers.tiling(grid + 1, tile, components);
   batch.launch(kernel_, kernel_.groups(tiling.count), layers.table(), tiling, grid, last_grid,
                source, pyramid);

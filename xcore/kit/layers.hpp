@@ -27,7 +27,7 @@ class Layers {
   static constexpr int last_grid = 8;
 
   /// Returns whether the shape differs from the last one.
-  bool plan(Runtime& runtime, const Shape& shape);
+  bool plan(Queue& queue, const Shape& shape);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] Defines defines() const;
@@ -56,7 +56,7 @@ inline int scalar_item_lanes(const DeviceInfo& device) { return device.serial ? 
 /// Fills the grids of a pyramid.
 class Halver {
  public:
-  void plan(Runtime& runtime, const Layers& layers);
+  void plan(Queue& queue, const Layers& layers);
   /// From `grid` of `source`, makes the grids up to `last_grid` for the first `components`.
   void enqueue(Batch& batch, const Layers& layers, const DeviceBuffer& source, int grid,
                const DeviceBuffer& pyramid, int last_grid, int components = most_components);

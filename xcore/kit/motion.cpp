@@ -24,7 +24,7 @@ int MotionSearch::coarsest_grid(const Layers& layers) {
   return grid;
 }
 
-void MotionSearch::plan(Runtime& runtime, const Layers& layers) {
+void MotionSearch::plan(Queue& queue, const Layers& layers) {
   layouts_.clear();
   int count = 0;
   for (int grid = 0; grid <= coarsest_grid(layers); ++grid) {
@@ -33,18 +33,18 @@ void MotionSearch::plan(Runtime& runtime, const Layers& layers) {
         {count, divide_up<int>(width, MOTION_BLOCK), divide_up<int>(height, MOTION_BLOCK)});
     count += blocks_in(layouts_.back());
   }
-  if (vectors_.resize(runtime, count * sizeof(cl_int2))) reset();
+  if (vectors_.resize(queue, count * sizeof(cl_int2))) reset();
 
-  tile_blocks_ = runtime.tuning.motion_blocks;
+  tile_blocks_ = queue.tuning.motion_blocks;
   Defines defines = layers.defines().add("TILE_BLOCKS", tile_blocks_);
-  memory_.plan(runtime, tile_blocks_ * block_floats, blocks_in(layouts_.front()), defines);
-  search_.build(runtime, "kit/motion.cl", "search", defines);
-  refine_.build(runtime, "kit/motion.cl", "refine", defines);
+  memory_.plan(queue, tile_blocks_ * block_floats, blocks_in(layouts_.front()), defines);
+  search_.build(queue, "kit/motion.cl", "search", defines);
+  refine_.build(queue, "kit/motion.cl", "refine", defines);
 }
 
 void MotionSearch::enqueue(Batch& batch, const Layers& layers, const Tuning& tuning, Picture frame,
                            Picture reference) {
-  if (!has_vectors_) vectors_.clear(batch.runtime());
+  if (!has_vectors_) vectors_.clear(batch.queue());
   has_vectors_ = true;
   int grid = coarsest_grid(layers);
   batch.launch(search_,
@@ -54,7 +54,7 @@ void MotionSearch::enqueue(Batch& batch, const Layers& layers, const Tuning& tun
   while (--grid >= 0) {
     // On a small grid, each block has a work-group that tries all its candidates at once.
     const int blocks = blocks_in(layouts_.at(grid));
-    const int units = static_cast<int>(batch.runtime().info.compute_units);
+    const int units = static_cast<int>(batch.queue().info.compute_units);
     const int tile_blocks = std::clamp(blocks / (4 * units), 1, tile_blocks_);
     const int tiles = divide_up(blocks, tile_blocks);
     batch.launch(refine_, refine_.groups(memory_.groups(tiles), tile_blocks_ * MOTION_BLOCK),

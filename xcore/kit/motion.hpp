@@ -27,7 +27,7 @@ class MotionSearch {
 
   static int coarsest_grid(const Layers& layers);
 
-  void plan(Runtime& runtime, const Layers& layers);
+  void plan(Queue& queue, const Layers& layers);
   void enqueue(Batch& batch, const Layers& layers, const Tuning& tuning, Picture frame,
                Picture reference);
   /// Forgets the last vectors, which otherwise are among the candidates for the next.

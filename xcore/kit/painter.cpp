@@ -24,8 +24,7 @@ void Painter::build(const Setup& setup, std::string_view file, const char* name,
   const bool keep = options.chroma == Chroma::keep;
   const int keep_x = keep ? in.chroma_shift_x & out.format->chroma_shift_x : 0;
   const int keep_y = keep ? in.chroma_shift_y & out.format->chroma_shift_y : 0;
-  block_ = {2 * setup.device->info().lanes,
-            std::max(options.rows, 1 << out.format->chroma_shift_y)};
+  block_ = {2 * setup.queue.info.lanes, std::max(options.rows, 1 << out.format->chroma_shift_y)};
   define_frame(defines, "IN", setup.in);
   define_frame(defines, "OUT", out);
   defines.add("REPEAT_CHROMA_X", repeat ? 1 : keep_x)
@@ -34,7 +33,7 @@ void Painter::build(const Setup& setup, std::string_view file, const char* name,
       .add("PICK_CHROMA_Y", keep_y)
       .add("HAS_CHROMA", in.model == Model::yuv ? 1 : 0)
       .add("PAINT_ROWS", block_.height);
-  kernel_.build(setup.runtime(), file, name, defines);
+  kernel_.build(setup.queue, file, name, defines);
 }
 
 }  // namespace clcam

@@ -15,7 +15,7 @@ class PlaneFilter {
   };
 
   /// A run holds a whole pixel at the least.
-  static int lanes(const Runtime& runtime) { return std::max(runtime.tuning.lanes, 4); }
+  static int lanes(const Queue& queue) { return std::max(queue.tuning.lanes, 4); }
 
   /// The samples in a row of the widest plane.
   static int longest_row(const FrameInfo& info) {
@@ -39,7 +39,7 @@ class PlaneFilter {
         .add("REACH", options.reach)
         .add("RUN", block_.width)
         .add("BLOCK_ROWS", block_.height);
-    kernel_.build(setup.runtime(), file, name, defines);
+    kernel_.build(setup.queue, file, name, defines);
     return defines;
   }
 

@@ -32,7 +32,7 @@ AxisMap axis_map(const Setup& setup, const Geometry& geometry, int pass, bool in
   const bool output_y = input_y != geometry.turned();
   const GridAxis from = grid_axis(setup.in, pass % 2 == 1, input_y);
   const GridAxis to = grid_axis(setup.out, pass >= 2, output_y);
-  const auto extent = [](const Rect& rect, bool y) {
+  const auto extent = [](const auto& rect, bool y) {
     return y ? std::pair(rect.y, rect.height) : std::pair(rect.x, rect.width);
   };
   const auto [start, length] = extent(geometry.source, input_y);
@@ -40,13 +40,14 @@ AxisMap axis_map(const Setup& setup, const Geometry& geometry, int pass, bool in
   const bool reversed = input_y ? geometry.reverses_y() : geometry.reverses_x();
   const double ratio = (reversed ? -1.0 : 1.0) * length / target_length;
   const double first = start + (reversed ? length : 0) + (to.offset - target_start) * ratio;
-  const int begin = std::min(start / from.pitch, from.count - 1);
+  const int begin = std::min(static_cast<int>(start / from.pitch), from.count - 1);
+  const auto end = static_cast<int>(std::ceil((start + length) / from.pitch));
   // Tiles end on whole blocks, so the tables reach past the frame.
   return {.origin = (first - from.offset) / from.pitch,
           .step = to.pitch * ratio / from.pitch,
-          .outputs = round_up(to.count + 1, output_y ? 2 : 2 * setup.device->info().lanes),
+          .outputs = round_up(to.count + 1, output_y ? 2 : 2 * setup.queue.info.lanes),
           .begin = begin,
-          .end = std::clamp(divide_up(start + length, from.pitch), begin + 1, from.count)};
+          .end = std::clamp(end, begin + 1, from.count)};
 }
 
 /// Four bits for each pass: the input components that the outputs on its grid are made from.
@@ -78,7 +79,7 @@ bool suits_fixed_point(const Setup& setup, const Scaler::Config& config) {
   const Format& format = *setup.in.format;
   // There is one table for each grid, in which all samples lie equally far from their neighbours.
   const bool mixes_steps = format.chroma_shift_x > 0 ? format.planes() == 1 : format.planes() == 2;
-  return setup.runtime().has_fixed_point() && &format == setup.out.format &&
+  return setup.queue.runtime.has_fixed_point() && &format == setup.out.format &&
          format.sample == Sample::u8 && !mixes_steps && !config.geometry.turned() &&
          (format.alpha == Alpha::none || format.planes() == 1);
 }
@@ -88,7 +89,7 @@ class PlanBuilder {
  public:
   PlanBuilder(const Setup& setup, const Scaler::Config& config, bool has_fixed_point)
       : setup_(setup),
-        lanes_(setup.device->info().lanes),
+        lanes_(setup.queue.info.lanes),
         turned_(config.geometry.turned()),
         needs_(needed_components(*setup.in.format, *setup.out.format, config.matrix,
                                  is_weighted(setup, config))),
@@ -176,7 +177,7 @@ class PlanBuilder {
   /// Lays out the lines for tiles of this size, and returns the floats that they take.
   int lay_out(Size tile) {
     // A line begins on a vector and ends on a chunk or a window of filter_lines.
-    const int slack = setup_.device->info().serial ? 6 * lanes_ : 2 * lanes_;
+    const int slack = setup_.queue.info.serial ? 6 * lanes_ : 2 * lanes_;
     int floats = 0;
     for (int p = 0; p < 4; ++p) {
       if (components(p) == 0) continue;
@@ -196,11 +197,11 @@ class PlanBuilder {
   }
 
   void choose_tile() {
-    const DeviceTuning& tuning = setup_.runtime().tuning;
+    const DeviceTuning& tuning = setup_.queue.tuning;
     const Size frame = setup_.out.samples();
     const int block = 2 * lanes_;
     auto [tile, budget] = turned_ ? tuning.turn_tile : tuning.scale_tile;
-    budget = std::min(budget, TileMemory::local_floats(setup_.runtime()));
+    budget = std::min(budget, TileMemory::local_floats(setup_.queue));
     tile = {std::min(tile.width, round_up(frame.width, block)),
             std::min(tile.height, round_up(frame.height, 2))};
     while (lay_out(tile) > budget && tile != Size{block, 2}) {
@@ -230,11 +231,11 @@ class PlanBuilder {
 }  // namespace
 
 void Scaler::plan(const Setup& setup, const Config& config, Defines defines) {
-  Runtime& runtime = setup.runtime();
+  Queue& queue = setup.queue;
   const bool fixed_point = !config.needs_floats && suits_fixed_point(setup, config);
   PlanBuilder builder(setup, config, fixed_point);
   const int bands = divide_up<int>(setup.out.samples().height, FIXED_BAND_ROWS);
-  tiles_.plan(runtime, builder.plan().scratch_size, fixed_point ? bands : builder.plan().tile_count,
+  tiles_.plan(queue, builder.plan().scratch_size, fixed_point ? bands : builder.plan().tile_count,
               defines);
   defines.add("IN_FORMAT", *setup.in.format)
       .add("OUT_FORMAT", *setup.out.format)
@@ -245,11 +246,11 @@ void Scaler::plan(const Setup& setup, const Config& config, Defines defines) {
       .add("NEEDS", builder.needs())
       .add("TURNED", config.geometry.turned() ? 1 : 0)
       .add("BORDERS", config.border ? 1 : 0);
-  kernel_.build(runtime, "kit/scale.cl", "scale", defines);
+  kernel_.build(queue, "kit/scale.cl", "scale", defines);
   // Room for the tables of any crop, so that zooming allocates nothing.
   const std::size_t sides = setup.in.width + setup.in.height + setup.out.width + setup.out.height;
-  tables_.reserve(runtime, (fixed_point ? 64 : 32) * sides * sizeof(cl_int));
-  tables_.upload(runtime, builder.take_words());
+  tables_.reserve(queue, (fixed_point ? 64 : 32) * sides * sizeof(cl_int));
+  tables_.upload(queue, builder.take_words());
 }
 
 void Scaler::enqueue(Batch& batch, const Frame& in, const Frame& out) {

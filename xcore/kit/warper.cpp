@@ -11,7 +11,7 @@ View make_view(const Warper::Config& config) {
   view.source_border = view.border = config.border;
   if (config.letterbox) {
     const Rect& to = config.letterbox->picture;
-    const Rect& from = config.letterbox->source;
+    const Area& from = config.letterbox->source;
     view.picture = floats(to.x, to.y, to.x + to.width, to.y + to.height);
     view.source = floats(from.x, from.y, from.x + from.width - 1, from.y + from.height - 1);
   }
@@ -33,12 +33,12 @@ View make_view(const Warper::Config& config) {
 bool Warper::has_sampler(const Setup& setup) {
   // The embedded profile does not define linear filtering of floats.
   if (setup.in.format->is_float() &&
-      setup.runtime().device.getInfo<CL_DEVICE_PROFILE>() != "FULL_PROFILE") {
+      setup.queue.runtime.device.getInfo<CL_DEVICE_PROFILE>() != "FULL_PROFILE") {
     return false;
   }
   // A sampler mixes colours without regard to alpha.
   return setup.in.field == Field::both && !weighs_alpha(setup.in, setup.out) &&
-         ImageStage::is_supported(setup.runtime(), setup.in.size(), *setup.in.format);
+         ImageStage::is_supported(setup.queue, setup.in.size(), *setup.in.format);
 }
 
 void Warper::plan(const Setup& setup, const Config& config, Defines defines) {
@@ -63,12 +63,12 @@ void Warper::plan(const Setup& setup, const Config& config, Defines defines) {
       .add("ADDRESS", config.address)
       .add("LETTERBOX", config.letterbox ? 1 : 0)
       .add("FACTORS", config.matrix.used_factors());
-  kernel_.build(setup.runtime(), "kit/warp.cl", "warp", defines);
-  view_.upload(setup.runtime(), std::vector{make_view(config)});
+  kernel_.build(setup.queue, "kit/warp.cl", "warp", defines);
+  view_.upload(setup.queue, std::vector{make_view(config)});
 }
 
 void Warper::enqueue(Batch& batch, const Frame& in, const Frame& out) {
-  const Grid grid = kernel_.blocks(out.info.size(), {2 * batch.runtime().info.lanes, 1});
+  const Grid grid = kernel_.blocks(out.info.size(), {2 * batch.queue().info.lanes, 1});
   if (image_) {
     batch.launch(kernel_, grid, view_, image_->enqueue(batch, in), writes(out));
   } else {

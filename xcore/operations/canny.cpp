@@ -1,4 +1,5 @@
 // Canny's edge detector, with complete hysteresis.
+#include "graph/describe.hpp"
 #include "graph/intermediate.hpp"
 #include "kit/converter.hpp"
 #include "kit/gaussian.hpp"
@@ -7,30 +8,31 @@
 namespace clcam {
 namespace {
 
-struct CannyParams {
+struct CannyParams : Params {
   double low_threshold = 50;
   double high_threshold = 150;
   double sigma = 0;
 };
 
-class Canny final : public OperationWith<CannyParams> {
+class Canny final : public Filter<CannyParams> {
  public:
   void plan(const Setup& setup) override {
-    Runtime& runtime = setup.runtime();
+    Queue& queue = setup.queue;
     const double unit = plan_luma(setup);
     const auto [low, high] = std::minmax(params.low_threshold, params.high_threshold);
     thresholds_ = floats(low * low * unit * unit, high * high * unit * unit);
 
-    // The blur is made ready even for a sigma of 0, so that changing it compiles nothing.
-    ensure_frame(blurred_, setup.device, luma_info_);
-    blur_.plan({setup.device, luma_info_, luma_info_}, {.sigma = params.sigma});
+    if (params.sigma > 0) {
+      ensure_frame(blurred_, queue, luma_info_);
+      blur_.plan({queue, luma_info_, luma_info_}, {.sigma = params.sigma});
+    }
 
-    plan_map(runtime);
-    block_ = {std::max(2 * runtime.info.lanes, 8), runtime.tuning.canny_rows};
+    plan_map(queue);
+    block_ = {std::max(2 * queue.info.lanes, 8), queue.tuning.canny_rows};
     const auto defines =
         Defines().add("IN_FORMAT", *luma_info_.format).add("BLOCK_ROWS", block_.height);
-    mark_.build(runtime, "canny/candidates.cl", "mark", defines);
-    link_.build(runtime, "canny/candidates.cl", "link_runs", defines);
+    mark_.build(queue, "canny/candidates.cl", "mark", defines);
+    link_.build(queue, "canny/candidates.cl", "link_runs", defines);
     levels_ = grey_levels(setup.out);
     painter_.build(setup, "canny/paint_edges.cl", "canny", {}, {.chroma = Chroma::keep});
   }
@@ -54,14 +56,14 @@ class Canny final : public OperationWith<CannyParams> {
 
  private:
   /// The buffers of cl_kernels/canny/edge_map.h.
-  void plan_map(Runtime& runtime) {
+  void plan_map(Queue& queue) {
     const Size words{divide_up(luma_info_.width, 32), luma_info_.height};
     if (words == words_) return;
     words_ = {};
     const std::size_t rows = words.height;
-    bits_.resize(runtime, 3 * (rows + 2) * (words.width + runtime.info.lanes) * sizeof(cl_uint));
-    bits_.clear(runtime);
-    parents_.resize(runtime, 16 * (rows * words.width + 1) * sizeof(cl_uint));
+    bits_.resize(queue, 3 * (rows + 2) * (words.width + queue.info.lanes) * sizeof(cl_uint));
+    bits_.clear(queue);
+    parents_.resize(queue, 16 * (rows * words.width + 1) * sizeof(cl_uint));
     words_ = words;
   }
 
@@ -78,8 +80,8 @@ class Canny final : public OperationWith<CannyParams> {
     const auto [r, g, b] = luma_weights(setup.in);
     Affine matrix = Affine::diagonal({});
     matrix.rows[0] = {r * gain, g * gain, b * gain, 0};
-    ensure_frame(extracted_, setup.device, luma_info_);
-    extractor_.plan({setup.device, setup.in, luma_info_}, matrix);
+    ensure_frame(extracted_, setup.queue, luma_info_);
+    extractor_.plan({setup.queue, setup.in, luma_info_}, matrix);
     return unit;
   }
 

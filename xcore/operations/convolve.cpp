@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "graph/describe.hpp"
 #include "kit/gaussian.hpp"
 
 namespace clcam {
@@ -9,7 +10,7 @@ namespace {
 
 enum class Preset { gaussian, box, sharpen };
 
-struct ConvolveParams {
+struct ConvolveParams : Params {
   Coefficients kernel;
   double divisor = 0;
   double bias = 0;
@@ -33,13 +34,12 @@ double natural_divisor(const Coefficients& kernel) {
   return std::abs(sum) <= 1e-6 * magnitude ? 1 : sum;
 }
 
-class Convolve final : public OperationWith<ConvolveParams> {
+class Convolve final : public Filter<ConvolveParams> {
  public:
   void plan(const Setup& setup) override {
     // FFmpeg writes a 3x3 kernel on one line. Its larger ones are past our limit for a row.
-    warn_once(
-        params.kernel.size() == 1 && params.kernel[0].size() == 9,
-        "kernel: nine numbers on one line are read as 9x1; for 3x3, part rows with semicolons");
+    warn_if(params.kernel.size() == 1 && params.kernel[0].size() == 9,
+            "kernel: nine numbers on one line are read as 9x1; for 3x3, part rows with semicolons");
     is_gaussian_ = params.kernel.empty() && params.preset != Preset::box && params.radius == 0;
     if (is_gaussian_) {
       return gaussian_.plan(
@@ -90,8 +90,9 @@ class Convolve final : public OperationWith<ConvolveParams> {
 HandlerType describe_convolve() {
   using P = ConvolveParams;
   return Describe<Convolve>("convolve", "Blurs, sharpens or applies any kernel up to 15x15")
-      .text("kernel", &P::kernel, parse_coefficients,
-            "Rows of numbers, such as \"1 2 1; 2 4 2; 1 2 1\", applied as written and not flipped")
+      .numbers(
+          "kernel", &P::kernel, as_coefficients,
+          "Rows of numbers, such as \"1 2 1; 2 4 2; 1 2 1\", applied as written and not flipped")
       .number("divisor", &P::divisor, -1e9, 1e9,
               "Divides the kernel. 0 means its sum, or 1 if that is 0")
       .number("bias", &P::bias, -255, 255, "Added to luma or RGB, in 8-bit codes")

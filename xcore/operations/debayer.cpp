@@ -1,8 +1,8 @@
 // From raw sensor data to a finished picture.
+#include "graph/describe.hpp"
 #include "graph/intermediate.hpp"
 #include "kit/colour.hpp"
 #include "kit/painter.hpp"
-#include "text.hpp"
 // It needs OpenCL's types.
 #include "debayer/finish.h"
 
@@ -19,7 +19,7 @@ const std::vector<std::string>& patterns() {
   return names;
 }
 
-struct DebayerParams {
+struct DebayerParams : Params {
   Method method = Method::best;
   double black_level = 0;
   double white_level = 0;
@@ -31,67 +31,85 @@ struct DebayerParams {
   Packing packing = Packing::none;
   int pattern = 0;
   int bit_depth = 0;
+
+  [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
+    const Format& labelled = *in.format;
+    const bool grey = labelled.model == Model::gray;
+    if (!grey && labelled.model != Model::bayer) return in;
+    // A mosaic has no colour yet, whatever its label says.
+    FrameInfo result = in;
+    result.colorimetry = {};
+    if (!grey && packing == Packing::none) return result;
+    const std::string order = grey ? patterns().at(pattern) : labelled.name.substr(0, 4);
+    const int depth = bit_depth > 0 ? bit_depth : labelled.depth;
+    result.format = &format_named(order + suffix(labelled, depth));
+    return result;
+  }
+
+  [[nodiscard]] FrameInfo propose(const FrameInfo& in) const override {
+    // Linear light needs more than 8 bits.
+    const bool deep = in.format->depth > 8 && transfer == Curve::none;
+    FrameInfo out = in;
+    out.format = &format_named(deep ? "RGBA64_LE" : "RGBA");
+    constexpr std::array labels{Transfer::linear, Transfer::srgb, Transfer::bt709};  // By Curve.
+    out.colorimetry = {.transfer = labels.at(static_cast<int>(transfer))};
+    return out.with_defaults();
+  }
+
+  [[nodiscard]] RawLayout raw_layout() const override { return {stride, packing != Packing::none}; }
+
+  /// What follows the pattern in the name of the format that the data really has.
+  [[nodiscard]] std::string suffix(const Format& labelled, int depth) const {
+    if (packing == Packing::none) {
+      if (std::max(depth, labelled.depth) == 8) return "";
+      return text(labelled.depth > 8 ? labelled.depth : 16,
+                  labelled.sample == Sample::u16_big_endian ? "be" : "le");
+    }
+    const bool exists = depth == 12 || (depth == 10 && packing != Packing::gige) ||
+                        (depth == 14 && packing == Packing::mipi);
+    if (!exists) {
+      fail(Errc::invalid_argument, "packing does not go with a bit-depth of ", depth,
+           ": mipi takes 10, 12 or 14, lsb 10 or 12, and gige 12");
+    }
+    constexpr std::array names{"", "p", "lsb", "gige"};  // By Packing.
+    return text(depth, names.at(static_cast<int>(packing)));
+  }
 };
 
-std::vector<double> parse_gains(std::string_view written) {
-  auto gains = parse_list(written, {3});
+std::vector<double> as_gains(const NumberRows& rows) {
+  auto gains = as_list(rows, {3});
   if (std::ranges::any_of(gains, [](double gain) { return gain <= 0; })) {
     fail(Errc::invalid_argument, "a gain must be positive");
   }
   return gains;
 }
 
-class Debayer final : public OperationWith<DebayerParams> {
+class Debayer final : public Filter<DebayerParams> {
  public:
-  [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
-    const Format& given = *in.format;
-    const bool grey = given.model == Model::gray;
-    if (!grey && given.model != Model::bayer) return in;
-    // A mosaic has no colour yet, whatever its label says.
-    FrameInfo result = in;
-    result.colorimetry = {};
-    if (!grey && params.packing == Packing::none) return result;
-    const std::string pattern = grey ? patterns().at(params.pattern) : given.name.substr(0, 4);
-    const int depth = params.bit_depth > 0 ? params.bit_depth : given.depth;
-    result.format = &format_named(pattern + suffix(given, depth));
-    return result;
-  }
-
-  [[nodiscard]] FrameInfo propose(const FrameInfo& in) const override {
-    // Linear light needs more than 8 bits.
-    const bool deep = in.format->depth > 8 && params.transfer == Curve::none;
-    FrameInfo out = in;
-    out.format = &format_named(deep ? "RGBA64_LE" : "RGBA");
-    constexpr std::array labels{Transfer::linear, Transfer::srgb, Transfer::bt709};  // By Curve.
-    out.colorimetry = {.transfer = labels.at(static_cast<int>(params.transfer))};
-    return out.with_defaults();
-  }
-
   void plan(const Setup& setup) override {
-    const auto& [device, in, out] = setup;
-    Runtime& runtime = setup.runtime();
+    const auto& [queue, in, out] = setup;
     const Curve curve = curve_for(out.colorimetry);
     plan_levels(*in.format);
-    plan_balance(runtime);
+    plan_balance(queue);
     const bool corrects = !params.color_matrix.empty();
     const Affine correction = corrects ? Affine::linear(params.color_matrix) : Affine();
-    finish_.upload(runtime, std::vector{Finish{correction.argument(), rgb_to_codes(out).argument(),
-                                               corrects ? 1 : 0}});
+    finish_.upload(queue, std::vector{Finish{correction.argument(), rgb_to_codes(out).argument(),
+                                             corrects ? 1 : 0}});
 
     const auto red = static_cast<int>(in.format->name.find('r'));
     const Defines mosaic =
         Defines().add("RED_X", red % 2).add("RED_Y", red / 2).add("MIRROR_EDGES", 1);
     if (params.white_balance == WhiteBalance::automatic) {
       Defines defines = mosaic;
-      balance_memory_.plan(runtime, 3 * 64, 1, defines);
-      balancer_.build(runtime, "debayer/white_balance.cl", "white_balance",
+      balance_memory_.plan(queue, 3 * 64, 1, defines);
+      balancer_.build(queue, "debayer/white_balance.cl", "white_balance",
                       defines.add("IN_FORMAT", *in.format));
     }
     const bool guided = params.method == Method::best;
     const FrameInfo green = intermediate_info(in, "GRAY16_LE");
     if (guided) {
-      ensure_frame(green_, setup.device, green);
-      green_painter_.build({device, in, green}, "debayer/green.cl", "debayer_green", mosaic,
+      ensure_frame(green_, setup.queue, green);
+      green_painter_.build({queue, in, green}, "debayer/green.cl", "debayer_green", mosaic,
                            {.rows = 2});
     }
     painter_.build(setup, "debayer/debayer.cl", "debayer",
@@ -104,37 +122,22 @@ class Debayer final : public OperationWith<DebayerParams> {
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
-    if (params.white_balance == WhiteBalance::automatic) {
+    const bool measures = params.white_balance == WhiteBalance::automatic;
+    const DeviceBuffer& gains = measures ? measured_gains_ : given_gains_;
+    if (measures) {
       // The first frame sets the gains, and later ones move them a tenth of the way.
-      batch.launch(balancer_, balancer_.groups(1, 64), levels_, balancing_ ? 0.1F : 1.0F, balance_,
+      batch.launch(balancer_, balancer_.groups(1, 64), levels_, balancing_ ? 0.1F : 1.0F, gains,
                    balance_memory_, reads(in));
       balancing_ = true;
     }
     const bool guided = params.method == Method::best;
-    if (guided) green_painter_.launch(batch, green_, levels_, balance_, reads(in));
-    painter_.launch(batch, out, levels_, balance_, finish_, reads(in), reads(guided ? green_ : in));
+    if (guided) green_painter_.launch(batch, green_, levels_, gains, reads(in));
+    painter_.launch(batch, out, levels_, gains, finish_, reads(in), reads(guided ? green_ : in));
   }
 
   void reset() override { balancing_ = false; }
 
  private:
-  /// What follows the pattern in the name of the format that the data really has.
-  [[nodiscard]] std::string suffix(const Format& given, int depth) const {
-    if (params.packing == Packing::none) {
-      if (std::max(depth, given.depth) == 8) return "";
-      return text(given.depth > 8 ? given.depth : 16,
-                  given.sample == Sample::u16_big_endian ? "be" : "le");
-    }
-    const bool exists = depth == 12 || (depth == 10 && params.packing != Packing::gige) ||
-                        (depth == 14 && params.packing == Packing::mipi);
-    if (!exists) {
-      fail(Errc::invalid_argument, "packing does not go with a bit-depth of ", depth,
-           ": mipi takes 10, 12 or 14, lsb 10 or 12, and gige 12");
-    }
-    constexpr std::array names{"", "p", "lsb", "gige"};  // By Packing.
-    return text(depth, names.at(static_cast<int>(params.packing)));
-  }
-
   /// The output's label always holds. One that is not linear gets its curve, if none is set.
   [[nodiscard]] Curve curve_for(const Colorimetry& label) const {
     if (label.same_light({.transfer = Transfer::linear})) {
@@ -159,19 +162,21 @@ class Debayer final : public OperationWith<DebayerParams> {
     levels_ = floats(params.black_level, 1 / (white - params.black_level));
   }
 
-  void plan_balance(Runtime& runtime) {
-    if (params.white_balance == WhiteBalance::automatic && balancing_) return;
-    balancing_ = false;
+  void plan_balance(Queue& queue) {
+    // The two are kept apart, so that one frame with gains of its own does not disturb the rest.
+    if (params.white_balance == WhiteBalance::automatic && !balancing_)
+      measured_gains_.upload(queue, std::vector{floats(1, 1, 1, 0)});
     const auto& gains = params.gains;
     const bool manual = params.white_balance == WhiteBalance::manual && !gains.empty();
-    warn_once(!gains.empty() && params.white_balance == WhiteBalance::off,
-              "gains has no effect without white-balance=manual");
-    balance_.upload(runtime, std::vector{manual ? floats(gains[0], gains[1], gains[2], 0)
-                                                : floats(1, 1, 1, 0)});
+    warn_if(!gains.empty() && params.white_balance == WhiteBalance::off,
+            "gains has no effect without white-balance=manual");
+    given_gains_.upload(
+        queue, std::vector{manual ? floats(gains[0], gains[1], gains[2], 0) : floats(1, 1, 1, 0)});
   }
 
   cl_float2 levels_{};
-  DeviceBuffer balance_;
+  DeviceBuffer given_gains_;
+  DeviceBuffer measured_gains_;
   bool balancing_ = false;
   Kernel balancer_;
   TileMemory balance_memory_;
@@ -193,10 +198,10 @@ HandlerType describe_debayer() {
       .number("white-level", &P::white_level, 0, 65535, "In sensor codes. 0 means the largest code")
       .choice("white-balance", &P::white_balance, {"off", "auto", "manual"},
               "auto makes the scene grey on average, and manual applies gains")
-      .text("gains", &P::gains, parse_gains, "\"r g b\" for white-balance=manual")
-      .text(
+      .numbers("gains", &P::gains, as_gains, "\"r g b\" for white-balance=manual")
+      .numbers(
           "color-matrix", &P::color_matrix,
-          [](std::string_view written) { return parse_list(written, {9}); },
+          [](const NumberRows& rows) { return as_list(rows, {9}); },
           "9 numbers, row by row, from the balanced sensor colours to linear RGB")
       .choice(
           "transfer", &P::transfer, {"none", "srgb", "bt709"},

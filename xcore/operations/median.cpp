@@ -1,4 +1,5 @@
 // Median filters.
+#include "graph/describe.hpp"
 #include "kit/plane_filter.hpp"
 
 namespace clcam {
@@ -6,20 +7,20 @@ namespace {
 
 enum class Window { cross, three, five };
 
-struct MedianParams {
+struct MedianParams : Params {
   Window window = Window::three;
   bool luma_only = false;
 };
 
-class Median final : public OperationWith<MedianParams> {
+class Median final : public Filter<MedianParams> {
  public:
   void plan(const Setup& setup) override {
-    const DeviceTuning& tuning = setup.runtime().tuning;
+    const DeviceTuning& tuning = setup.queue.tuning;
     Defines defines;
     if (params.window == Window::cross) defines.add("CROSS", 1);
     // Samples are only compared, so a CPU's vectors can be full of them.
-    const int run = PlaneFilter::lanes(setup.runtime()) *
-                    (tuning.serial ? 32 / setup.in.format->sample_bits() : 1);
+    const int run =
+        PlaneFilter::lanes(setup.queue) * (tuning.serial ? 32 / setup.in.format->sample_bits() : 1);
     filter_.build(setup, "median.cl", "median", defines,
                   {.reach = params.window == Window::five ? 2 : 1,
                    .luma_only = params.luma_only,

@@ -1,4 +1,5 @@
 // The Sobel gradient of luma.
+#include "graph/describe.hpp"
 #include "kit/grey.hpp"
 #include "kit/painter.hpp"
 
@@ -7,19 +8,19 @@ namespace {
 
 enum class Output { magnitude, x, y };
 
-struct SobelParams {
+struct SobelParams : Params {
   Output output = Output::magnitude;
   double scale = 1;
 };
 
-class Sobel final : public OperationWith<SobelParams> {
+class Sobel final : public Filter<SobelParams> {
  public:
   void plan(const Setup& setup) override {
     const auto [r, g, b] = luma_weights(setup.in);
     luma_ = floats(r, g, b, params.scale / (255 * code_unit(setup.in)));
     levels_ = grey_levels(setup.out);
     painter_.build(setup, "sobel.cl", "sobel", Defines().add("RESULT", params.output),
-                   {.chroma = Chroma::keep, .rows = setup.runtime().tuning.sobel_rows});
+                   {.chroma = Chroma::keep, .rows = setup.queue.tuning.sobel_rows});
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {

@@ -13,15 +13,26 @@
 // OpenCL's handle types, so that users need no OpenCL headers.
 struct _cl_command_queue;  // NOLINT(bugprone-reserved-identifier)
 struct _cl_mem;            // NOLINT(bugprone-reserved-identifier)
+// And Android's.
+struct AHardwareBuffer;
 
 namespace clcam {
 
+class Queue;
 class Runtime;
 
 enum class DeviceKind { gpu, cpu, other };
 
 /// How dma-bufs reach a device.
-enum class DmaBufPath { map_and_copy, khr_external_memory, arm_import_memory };
+enum class DmaBufPath {
+  map_and_copy,
+  khr_external_memory,
+  arm_import_memory,
+  qcom_dmabuf_host_ptr
+};
+
+/// Which of a device's chains goes first. Handlers and elements are `normal`.
+enum class Priority { low, normal, high };
 
 /// How the caller's ordinary memory reaches a device.
 enum class HostMemoryPath {
@@ -71,6 +82,8 @@ class CLCAM_EXPORT Device {
   ~Device();
 
   [[nodiscard]] const DeviceInfo& info() const;
+  /// The adopted queue, or else one that the application may use: see Storage::map_on_device().
+  [[nodiscard]] _cl_command_queue* queue() const;
   /// Whether open(selector) could have given this device.
   [[nodiscard]] bool matches(std::string_view selector) const;
   /// Programs built from source so far. Those found in the disk cache do not count.

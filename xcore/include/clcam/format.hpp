@@ -14,7 +14,8 @@ namespace clcam {
 
 inline constexpr int max_planes = 4;
 
-enum class Model { yuv, rgb, gray, bayer };
+/// `data` is no picture but an array of numbers, such as a histogram or a tensor.
+enum class Model { yuv, rgb, gray, bayer, data };
 
 /// How samples are stored. The first four values are shared with cl_kernels/kit/frame.h.
 enum class Sample {
@@ -32,6 +33,8 @@ enum class Sample {
   le32,         ///< Three 10-bit samples in a little-endian word.
   u10_10_10_2,  ///< The same, and then two bits of alpha.
   u5_6_5,       ///< Three samples in a little-endian word of 16 bits.
+  i8,           ///< Only in data,
+  u32,          ///< and so is this.
 };
 
 /// What follows the colour components. The values are shared with cl_kernels/kit/frame.h.
@@ -66,15 +69,18 @@ struct CLCAM_EXPORT Format {
   /// The format that kernels work on: this one, or one with the same samples laid out plainly.
   [[nodiscard]] const Format& unpacked() const;
   /// The largest code, or 1 for floating point.
-  [[nodiscard]] double full_scale() const { return is_float() ? 1 : (1 << depth) - 1; }
+  [[nodiscard]] double full_scale() const {
+    return is_float() ? 1 : static_cast<double>((1ULL << depth) - 1);
+  }
   /// The DRM code, or 0.
   [[nodiscard]] std::uint32_t drm_fourcc() const;
 };
 
-/// Every format. The rows live as long as the program, so formats compare by address.
+/// Every format of pictures. The rows live as long as the program, so formats compare by address.
 CLCAM_EXPORT std::span<const Format> formats();
 
-/// The format of this name, in any letter case. Throws if there is none.
+/// The format of this name, in any letter case. Throws if there is none. Those of data are uint8,
+/// int8, uint16, uint32, float16 and float32.
 CLCAM_EXPORT const Format& format_named(std::string_view name);
 
 /// The format with this DRM code. Throws if there is none.

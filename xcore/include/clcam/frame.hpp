@@ -23,6 +23,7 @@ struct Size {
 struct Point {
   double x = 0;
   double y = 0;
+  bool operator==(const Point&) const = default;
 };
 
 struct Rect {
@@ -32,6 +33,18 @@ struct Rect {
   int height = 0;
   [[nodiscard]] Size size() const { return {width, height}; }
   bool operator==(const Rect&) const = default;
+};
+
+/// A rectangle whose sides may lie between pixels, as those of a smooth zoom do.
+struct Area {
+  double x = 0;
+  double y = 0;
+  double width = 0;
+  double height = 0;
+
+  static Area of(const Rect& r) { return {1.0 * r.x, 1.0 * r.y, 1.0 * r.width, 1.0 * r.height}; }
+  static Area of(Size size) { return of(Rect{0, 0, size.width, size.height}); }
+  bool operator==(const Area&) const = default;
 };
 
 /// The eight ways to turn and mirror a picture, in GStreamer's order.
@@ -49,6 +62,8 @@ enum class Orientation {
 /// Which rows of a frame a view holds.
 enum class Field { both, top, bottom };
 
+/// Describes a picture, or data: an array of `width` by `height` by `outer[0]` by `outer[1]`
+/// numbers, in which the first index varies fastest.
 struct CLCAM_EXPORT FrameInfo {
   const Format* format = nullptr;
   int width = 0;
@@ -58,11 +73,12 @@ struct CLCAM_EXPORT FrameInfo {
   double pixel_aspect = 1;  ///< A pixel's width over its height.
   bool interlaced = false;
   Field field = Field::both;
-  Rect window{};  ///< For the library's own use: unless empty, the part to be read.
   Orientation orientation = Orientation::identity;  ///< What would put the picture upright.
   double peak_nits = 0;                             ///< The brightest HDR content, or 0 if unknown.
+  std::array<int, 2> outer{1, 1};  ///< Of data, whose rows are `height` times both of these.
 
   [[nodiscard]] Size size() const { return {width, height}; }
+  [[nodiscard]] bool is_data() const { return format != nullptr && format->model == Model::data; }
   /// Columns and rows of a component, in this view.
   [[nodiscard]] Size samples(int component = 0) const;
   /// The bytes of a plane's row that hold pixels.
@@ -74,7 +90,8 @@ struct CLCAM_EXPORT FrameInfo {
   /// Throws unless there is a format and the size is within the limits.
   void validate() const;
   /// Throws unless `area` is a part of the frame.
-  void validate_area(const Rect& area) const;
+  void validate_area(const Rect& area) const { validate_crop(Area::of(area)); }
+  void validate_crop(const Area& area) const;
   /// Throws unless the plane fits, with this offset and stride, in `available` bytes.
   void validate_plane(int plane, std::size_t offset, std::size_t stride,
                       std::size_t available) const;

@@ -8,39 +8,17 @@
 #include <string_view>
 #include <vector>
 
-#include "clcam/frame.hpp"
 #include "clcam/importer.hpp"
-#include "clcam/parameter.hpp"
+#include "clcam/results.hpp"
+#include "clcam/snapshot.hpp"
 #include "clcam/statistics.hpp"
 
 namespace clcam {
 
-/// How an output may differ from its input. A filter changes nothing but the pixels.
-struct Abilities {
-  bool converts = false;     ///< Format, range, matrix and chroma site.
-  bool resizes = false;      ///< Size and pixel aspect.
-  bool crops = false;        ///< It reads any window of its input, at no extra cost.
-  bool relights = false;     ///< Transfer and primaries.
-  bool drops_field = false;  ///< It makes a progressive frame from one field.
-  bool takes_raw = false;    ///< Its input is Bayer data instead of a picture.
-  bool reframes = false;     ///< An output of another shape needs no other pixel aspect.
-};
+class Node;
 
-struct CLCAM_EXPORT HandlerType {
-  std::string name;  ///< The element's name without "cl".
-  std::string description;
-  Abilities abilities;
-  std::vector<Parameter> parameters;
-  std::unique_ptr<Operation> (*create)() = nullptr;  ///< For the library's own use.
-
-  [[nodiscard]] bool accepts(const Format& format) const;
-  /// Letter case and '_' for '-' do not matter. Throws if there is no such parameter.
-  [[nodiscard]] const Parameter& parameter(std::string_view wanted) const;
-};
-
-CLCAM_EXPORT std::span<const HandlerType> handler_types();
-/// Throws if there is none of this name.
-CLCAM_EXPORT const HandlerType& handler_type(std::string_view name);
+/// Is asked every few milliseconds while a compiler works. Empty means yes.
+using KeepWaiting = std::function<bool()>;
 
 /// Any thread may call any method at any time. Each frame sees one consistent set of parameters.
 class CLCAM_EXPORT Handler {
@@ -56,16 +34,18 @@ class CLCAM_EXPORT Handler {
 
   /// Applies from the next frame. Throws, and changes nothing, if the value is refused.
   void set(std::string_view name, const Value& value);
+  /// For a list or a matrix, without going through text.
+  void set_numbers(std::string_view name, const NumberRows& numbers);
   /// set() in two halves: this checks the value, and calling the result applies it.
   [[nodiscard]] std::function<void()> stage(std::string_view name, const Value& value);
   /// A setting, or a read-only result of the last frame, for which it may wait.
   [[nodiscard]] Value get(std::string_view name) const;
+  /// The parameters as last set.
+  [[nodiscard]] Snapshot parameters() const;
 
-  /// `in` as the parameters say it really is: raw data may be labelled as grey, for example.
+  /// These three ask the parameters as last set: see Snapshot.
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const;
-  /// The output that suits `in` if the consumer has no wishes.
   [[nodiscard]] FrameInfo propose(const FrameInfo& in) const;
-  /// Whether the output would equal the input, so that the caller can skip this handler.
   [[nodiscard]] bool is_idle(const FrameInfo& in, const FrameInfo& out) const;
 
   /// Validates, compiles and allocates, so that process() need not.
@@ -75,6 +55,38 @@ class CLCAM_EXPORT Handler {
   void process(const Frame& in, const Frame& out);
   /// The same for the part of `in` that lies in `visible`, letterboxed to `size` if that differs.
   void process(const Frame& in, const Rect& visible, Size size, const Frame& out);
+
+  struct Input {
+    Frame frame;
+    /// The part to be read, if not all, and the size that it is letterboxed to, if not its own.
+    std::optional<Rect> visible{};
+    Size size{};
+    int number = 0;  ///< Which values of the per-input parameters it has.
+  };
+  /// One frame's work in full: with any number of inputs, and with parameters of its own.
+  struct Request {
+    Snapshot parameters;
+    std::vector<Input> inputs;
+    Frame output;
+    std::int64_t timestamp_ns = 0;
+    KeepWaiting keep_waiting{};
+  };
+  /// Like configure(), and so its frames need no planes. Returns false if it gave up waiting, while
+  /// the compiler works on.
+  bool prepare(const Request& request);
+  /// Throws Errc::cancelled if it gives up waiting for the compiler.
+  Results process(const Request& request);
+
+  /// For a stream that must outlive bad values, and that may not want to wait for new kernels.
+  /// Tries the parameters as last set on the request's inputs, with the output that `output_for`
+  /// gives. Returns them if they work and are ready, and otherwise the last ones that were. If they
+  /// do not work there is a warning. The first call after open() returns them untried.
+  Snapshot working_parameters(Request request,
+                              const std::function<FrameInfo(const Snapshot&)>& output_for);
+
+  /// An importer whose transfers and callbacks share this handler's queue, and so wait for no
+  /// other.
+  [[nodiscard]] Importer importer();
   /// Reports the end of the last frame to `done`. If it fails, later calls do not throw for it.
   void when_done(Completion done);
   /// Waits for every frame in flight, and throws if one failed.
@@ -82,23 +94,23 @@ class CLCAM_EXPORT Handler {
   /// Forgets earlier frames, as after a seek.
   void reset();
 
-  /// Where a region of the last input lies in its output, if any of it does.
+  /// These three ask the Results of the last frame.
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const;
-  /// The same for a point, and the way back. The result may lie outside the frame. There is none
-  /// for what a virtual camera cannot see.
   [[nodiscard]] std::optional<Point> to_output(Point input) const;
   [[nodiscard]] std::optional<Point> to_input(Point output) const;
   /// What the handler has worked around since the last call.
   std::vector<std::string> take_warnings();
 
   [[nodiscard]] const std::shared_ptr<Statistics>& statistics() const;
-  /// Whether parameters that contradict each other, as they may between two calls of set(), give a
-  /// warning and leave the last ones that worked in force. Otherwise process() throws.
+  /// Whether process() uses working_parameters(), instead of throwing for values that do not fit.
   void set_forgiving(bool enabled);
   /// Whether kernel time is added to the statistics.
   void set_profiling(bool enabled);
 
  private:
+  friend class Chain;
+  [[nodiscard]] Node& node() const;
+
   struct State;
   std::unique_ptr<State> state_;
 };

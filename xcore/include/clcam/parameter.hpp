@@ -12,9 +12,15 @@
 namespace clcam {
 
 class Operation;
+struct Params;
+struct ResultValue;
 
 /// Text parameters hold a string and all others a number: 0 or 1 for a flag, an index for a choice.
 using Value = std::variant<double, std::string>;
+
+/// A list or a matrix. A parameter that reads numbers from its text also takes them as they are.
+using NumberRows = std::vector<std::vector<double>>;
+using ValueOrNumbers = std::variant<double, std::string, NumberRows>;
 
 struct CLCAM_EXPORT Parameter {
   enum class Kind { flag, integer, real, color, choice, text };
@@ -27,11 +33,15 @@ struct CLCAM_EXPORT Parameter {
   double maximum = 0;
   std::vector<std::string> choices{};
   bool library_only = false;  ///< It concerns formats that GStreamer does not have.
+  /// Each input has a value of its own. That of input 2 is named like "weight[2]".
+  bool is_per_input = false;
+  bool takes_numbers = false;   ///< It is text that may also be given as NumberRows.
+  bool is_orientation = false;  ///< Its choices are the eight of Orientation, and then "auto".
 
   /// For the library's own use. A setting has `parse`, and a read-only result has `read`.
-  using Assignment = std::function<void(Operation&)>;
-  std::function<Assignment(const Value&)> parse{};
-  std::function<double(const Operation&)> read{};
+  using Assignment = std::function<void(Params&, int input)>;
+  std::function<Assignment(const ValueOrNumbers&)> parse{};
+  std::function<void(const Operation&, ResultValue&)> read{};
 
   [[nodiscard]] bool read_only() const { return !parse; }
   /// The value as this parameter holds it. Any kind may be given as text, such as "1.5", "true",

@@ -24,6 +24,12 @@ class CLCAM_EXPORT Storage {
   /// kernel that wrote them failed. Pair each call with unmap().
   virtual std::uint8_t* map(Access access) = 0;
   virtual void unmap(Access access) noexcept = 0;
+
+  /// The contents as an OpenCL buffer, without a wait. Commands that the caller enqueues on
+  /// Device::queue(), between this and unmap_on_device(), come after all earlier work on the
+  /// storage and before all later work.
+  virtual _cl_mem* map_on_device(Access access) = 0;
+  virtual void unmap_on_device(Access access) noexcept = 0;
 };
 
 }  // namespace clcam

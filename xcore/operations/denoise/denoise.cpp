@@ -1,18 +1,14 @@
 // Wavelet denoising: the operation and its parameters.
+#include "graph/describe.hpp"
 #include "operations/denoise/denoiser.hpp"
 
 namespace clcam {
 namespace {
 
-class Denoise final : public OperationWith<denoise::Params> {
+/// Denoises whole frames, or the two fields of interlaced ones.
+class FrameDenoiser {
  public:
-  [[nodiscard]] bool is_idle(const FrameInfo& in) const override {
-    return params.strength == 0 && (params.chroma_strength == 0 || in.format->colours() == 1);
-  }
-
-  [[nodiscard]] bool joins_fields() const override { return true; }
-
-  void plan(const Setup& setup) override {
+  void plan(const Setup& setup, const denoise::DenoiseParams& params) {
     if (!has_two_fields(setup.in)) {
       bottom_.reset();
       return top_.plan(setup, params);
@@ -27,7 +23,7 @@ class Denoise final : public OperationWith<denoise::Params> {
     plan_field(*bottom_, Field::bottom);
   }
 
-  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) {
     if (!bottom_) {
       top_.clean(batch, in);
       return top_.write(batch, in, out, top_);
@@ -38,23 +34,50 @@ class Denoise final : public OperationWith<denoise::Params> {
     bottom_->write(batch, in.field(Field::bottom), out.field(Field::bottom), top_);
   }
 
-  void reset() override {
+  void reset() {
     top_.reset();
     if (bottom_) bottom_->reset();
   }
 
-  [[nodiscard]] double measured_sigma() const { return top_.luma_noise().sigma; }
+  [[nodiscard]] ResultValue measured_sigma() const { return top_.measured_sigma(); }
 
  private:
   denoise::Denoiser top_;  ///< Also that of progressive video.
   std::unique_ptr<denoise::Denoiser> bottom_;
 };
 
+/// A frame that uses no history must leave none either, since it may be a still amid video. So such
+/// frames have a denoiser of their own. Each takes memory only once it is planned.
+class Denoise final : public Filter<denoise::DenoiseParams> {
+ public:
+  void plan(const Setup& setup) override {
+    planned_ = params.temporal > 0 ? &video_ : &stills_;
+    planned_->plan(setup, params);
+  }
+
+  void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    planned_->enqueue(batch, in, out);
+  }
+
+  void reset() override {
+    video_.reset();
+    stills_.reset();
+  }
+
+  [[nodiscard]] ResultValue measured_sigma() const { return planned_->measured_sigma(); }
+
+ private:
+  FrameDenoiser video_;
+  FrameDenoiser stills_;
+  FrameDenoiser* planned_ = &video_;
+};
+
 }  // namespace
 
 HandlerType describe_denoise() {
-  using P = denoise::Params;
-  return Describe<Denoise>("denoise", "Removes sensor noise, which it measures by itself")
+  using P = denoise::DenoiseParams;
+  return Describe<Denoise>("denoise", "Removes sensor noise, which it measures by itself",
+                           {.joins_fields = true})
       .number(
           "sigma", &P::sigma, -1, 255,
           "Standard deviation of white luma noise, in 8-bit codes. -1 measures noise of any kind")
@@ -71,7 +94,7 @@ HandlerType describe_denoise() {
       .choice("quality", &P::quality, {"fast", "normal", "best"},
               "fast is for small devices, and best for GPUs")
       .result("measured-sigma", &Denoise::measured_sigma,
-              "Luma noise in the last frame, in 8-bit codes");
+              "Luma noise in the frame, in 8-bit codes");
 }
 
 }  // namespace clcam

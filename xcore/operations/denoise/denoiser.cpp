@@ -19,40 +19,39 @@ Affine to_layers(const FrameInfo& in) {
 
 }  // namespace
 
-void Denoiser::plan(const Setup& setup, const Params& params, const Tuning& tuning) {
-  Runtime& runtime = setup.runtime();
-  runtime_ = &runtime;
+void Denoiser::plan(const Setup& setup, const DenoiseParams& params, const Tuning& tuning) {
+  Queue& queue = setup.queue;
   const Format& format = *setup.in.format;
   work_.params = params;
-  if (work_.layers.plan(runtime, {setup.in.samples(), format.colours(), format.chroma_shift_x,
-                                  format.chroma_shift_y, format.depth > 12})) {
+  if (work_.layers.plan(queue, {setup.in.samples(), format.colours(), format.chroma_shift_x,
+                                format.chroma_shift_y, format.depth > 12})) {
     reset();
   }
-  plan_buffers(runtime);
-  work_.tuning.upload(runtime, std::vector{tuning});
+  plan_buffers(queue);
+  work_.tuning.upload(queue, std::vector{tuning});
   motion_tuning_ = {tuning.motion[0], tuning.motion[1], tuning.motion[2], tuning.motion[3]};
 
   plan_conversions(setup);
-  work_.halver.plan(runtime, work_.layers);
-  if (!work_.is_fast()) work_.motion.plan(runtime, work_.layers);
-  meter_.plan(runtime, work_);
-  temporal_.plan(runtime, work_, tuning);
-  spatial_.plan(runtime, work_);
+  work_.halver.plan(queue, work_.layers);
+  if (!work_.is_fast()) work_.motion.plan(queue, work_.layers);
+  meter_.plan(queue, work_);
+  temporal_.plan(queue, work_, tuning);
+  spatial_.plan(queue, work_);
 }
 
-void Denoiser::plan_buffers(Runtime& runtime) {
+void Denoiser::plan_buffers(Queue& queue) {
   const Layers& layers = work_.layers;
   for (DeviceBuffer* each : {&work_.frame, &work_.history, &work_.spare})
-    each->resize(runtime, layers.full_bytes());
+    each->resize(queue, layers.full_bytes());
   for (DeviceBuffer* each : {&work_.pictures, &work_.results, &work_.removed})
-    each->resize(runtime, layers.pyramid_bytes());
+    each->resize(queue, layers.pyramid_bytes());
   for (DeviceBuffer* each : {&work_.luma, &work_.last_luma, &work_.notes})
-    each->resize(runtime, layers.luma_pyramid_bytes());
-  work_.noise.resize(runtime, most_components * sizeof(Noise));
+    each->resize(queue, layers.luma_pyramid_bytes());
+  work_.noise.resize(queue, most_components * sizeof(Noise));
 }
 
 void Denoiser::plan_conversions(const Setup& setup) {
-  const Params& params = work_.params;
+  const DenoiseParams& params = work_.params;
   const Affine forward = to_layers(setup.in);
   Affine back = forward.inverse();
   for (auto& row : back.rows) row[3] = 0;
@@ -60,11 +59,11 @@ void Denoiser::plan_conversions(const Setup& setup) {
   const double chroma = share(params.chroma_strength);
   back = back * Affine::diagonal({share(params.strength), chroma, chroma});
   to_layers_ = forward.argument();
-  matrices_.upload(setup.runtime(), std::vector{to_layers_, back.argument()});
+  matrices_.upload(setup.queue, std::vector{to_layers_, back.argument()});
 
   const Format& format = *setup.in.format;
   const Defines defines = work_.layers.defines().add("FACTORS", forward.used_factors());
-  input_.build(setup.runtime(), "denoise/input.cl", "denoise_input",
+  input_.build(setup.queue, "denoise/input.cl", "denoise_input",
                Defines(defines).add("IN_FORMAT", format).add("FAST", work_.is_fast() ? 1 : 0));
   // RGB clips in each component, which luma does not show. Floats do not clip.
   const bool clips_luma = format.model != Model::rgb && !format.is_float();
@@ -78,7 +77,7 @@ void Denoiser::split(Batch& batch, const Frame& in, bool blends) {
   const Layers& layers = work_.layers;
   const int chroma_rows = layers.shape().sub_x * layers.size(1, 1).height;
   const Size extent{layers.size(1).width, layers.size(1).height + chroma_rows};
-  batch.launch(input_, input_.blocks(extent, {batch.runtime().info.lanes, 1}), layers.table(),
+  batch.launch(input_, input_.blocks(extent, {batch.queue().info.lanes, 1}), layers.table(),
                to_layers_, blends ? 1 : 0, reads(in), work_.frame, work_.luma, work_.history,
                work_.spare, work_.pictures);
 }
@@ -88,9 +87,9 @@ void Denoiser::clean(Batch& batch, const Frame& in) {
   const bool knew_noise = std::exchange(knows_noise_, false);
   const bool remembers = work_.params.temporal > 0;
   const bool blends = std::exchange(has_history_, false) && remembers;
-  if (!knew_noise) work_.noise.clear(batch.runtime());
+  if (!knew_noise) work_.noise.clear(batch.queue());
   if (!blends) {
-    work_.removed.clear(batch.runtime());
+    work_.removed.clear(batch.queue());
     work_.motion.reset();
   }
 
@@ -127,15 +126,8 @@ void Denoiser::write(Batch& batch, const Frame& in, const Frame& out, const Deno
                  other.work_.spare, reads(in));
 }
 
-Noise Denoiser::luma_noise() const {
-  Noise noise{};
-  if (!knows_noise_) return noise;
-  cl::Event read;
-  runtime_->compute.enqueueReadBuffer(work_.noise.buffer(), CL_FALSE, 0, sizeof noise, &noise,
-                                      nullptr, &read);
-  clFlush(runtime_->compute());
-  runtime_->waiter.wait({read});
-  return noise;
+ResultValue Denoiser::measured_sigma() const {
+  return {.buffer = &work_.noise, .offset = offsetof(Noise, sigma), .count = 1};
 }
 
 }  // namespace clcam::denoise

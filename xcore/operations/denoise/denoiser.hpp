@@ -10,7 +10,7 @@ namespace clcam::denoise {
 
 class Denoiser {
  public:
-  void plan(const Setup& setup, const Params& params, const Tuning& tuning = {});
+  void plan(const Setup& setup, const DenoiseParams& params, const Tuning& tuning = {});
   /// Measures the noise of `in`, and filters it in time and then in space.
   void clean(Batch& batch, const Frame& in);
   /// Writes the picture that was last cleaned. A field is evened out with `other`, the denoiser of
@@ -18,16 +18,15 @@ class Denoiser {
   void write(Batch& batch, const Frame& in, const Frame& out, const Denoiser& other);
   void reset() { knows_noise_ = has_history_ = false; }
 
-  /// What is known about the noise of luma. Waits for the frames in flight.
-  [[nodiscard]] Noise luma_noise() const;
+  /// The deviation of the noise in the luma that was last cleaned.
+  [[nodiscard]] ResultValue measured_sigma() const;
 
  private:
-  void plan_buffers(Runtime& runtime);
+  void plan_buffers(Queue& queue);
   void plan_conversions(const Setup& setup);
   void split(Batch& batch, const Frame& in, bool blends);
   [[nodiscard]] const DeviceBuffer& clean_luma() const;
 
-  Runtime* runtime_ = nullptr;
   Workspace work_;
   MotionSearch::Tuning motion_tuning_{};
   cl_float16 to_layers_{};

@@ -28,23 +28,22 @@ Lattice lattice_over(Size size, int most) {
 
 }  // namespace
 
-void NoiseMeter::plan(Runtime& runtime, const Workspace& work) {
+void NoiseMeter::plan(Queue& queue, const Workspace& work) {
   const Layers& layers = work.layers;
   const int most = work.is_fast() ? 512 : 2048;
   luma_ = lattice_over(layers.size(0), most);
   chroma_ = layers.shape().components > 1 ? lattice_over(layers.size(0, 1), most / 2) : Lattice{};
   const int blocks = std::max(blocks_in(luma_) + 2 * blocks_in(chroma_), 1);
-  if (readings_.resize(runtime, blocks * sizeof(Reading))) readings_.clear(runtime);
+  if (readings_.resize(queue, blocks * sizeof(Reading))) readings_.clear(queue);
 
   Defines defines =
       layers.defines().add("FAST", work.is_fast() ? 1 : 0).add("TILE_BLOCKS", tile_blocks);
-  survey_memory_.plan(runtime, tile_blocks * columns_floats, divide_up(blocks, tile_blocks),
-                      defines);
-  survey_.build(runtime, "denoise/survey.cl", "survey", defines);
+  survey_memory_.plan(queue, tile_blocks * columns_floats, divide_up(blocks, tile_blocks), defines);
+  survey_.build(queue, "denoise/survey.cl", "survey", defines);
 
   defines = layers.defines();
-  tabulate_memory_.plan(runtime, census_floats, layers.shape().components, defines);
-  tabulate_.build(runtime, "denoise/table.cl", "tabulate", defines);
+  tabulate_memory_.plan(queue, census_floats, layers.shape().components, defines);
+  tabulate_.build(queue, "denoise/table.cl", "tabulate", defines);
 }
 
 void NoiseMeter::enqueue(Batch& batch, const Workspace& work, bool compares) {

@@ -7,7 +7,7 @@ namespace clcam::denoise {
 
 class NoiseMeter {
  public:
-  void plan(Runtime& runtime, const Workspace& work);
+  void plan(Queue& queue, const Workspace& work);
   /// Updates `noise` from `frame`, and if it `compares`, from the difference in `spare`.
   void enqueue(Batch& batch, const Workspace& work, bool compares);
 

@@ -4,30 +4,30 @@
 
 namespace clcam::denoise {
 
-void SpatialFilter::plan(Runtime& runtime, const Workspace& work) {
+void SpatialFilter::plan(Queue& queue, const Workspace& work) {
   const int fast = work.is_fast() ? 1 : 0;
   const auto build = [&](WaveletKernel& kernel, int step, int halves) {
-    kernel.build(runtime, work, "shrink", {.reach = 1, .bands = 3, .overlaps = !work.is_fast()},
+    kernel.build(queue, work, "shrink", {.reach = 1, .bands = 3, .overlaps = !work.is_fast()},
                  work.layers.defines().add("FAST", fast).add("STEP", step).add("HALVES", halves));
   };
   build(finest_, 1, fast);
   build(coarser_, 2 - fast, 1);
-  if (!work.is_fast()) smooth_.build(runtime, "denoise/smooth.cl", "smooth", work.layers.defines());
-  if (work.params.quality == Quality::best) plan_wiener(runtime, work);
+  if (!work.is_fast()) smooth_.build(queue, "denoise/smooth.cl", "smooth", work.layers.defines());
+  if (work.params.quality == Quality::best) plan_wiener(queue, work);
 }
 
-void SpatialFilter::plan_wiener(Runtime& runtime, const Workspace& work) {
-  const Size tile = runtime.tuning.wiener_tile;
+void SpatialFilter::plan_wiener(Queue& queue, const Workspace& work) {
+  const Size tile = queue.tuning.wiener_tile;
   // The size of a `Strip` of wiener.cl.
-  const int lanes = scalar_item_lanes(runtime.info);
+  const int lanes = scalar_item_lanes(queue.info);
   const int blocks = round_up(tile.width + 8, lanes);
   const int floats = 16 * round_up(blocks + 8, lanes) + 76 * blocks + 12 * tile.width;
 
   wiener_tiling_ = work.layers.tiling(0, tile, 1);
   Defines defines =
       work.layers.defines().add("TILE_COLUMNS", tile.width).add("TILE_ROWS", tile.height);
-  wiener_memory_.plan(runtime, floats, wiener_tiling_.count, defines);
-  wiener_.build(runtime, "denoise/wiener.cl", "wiener", defines);
+  wiener_memory_.plan(queue, floats, wiener_tiling_.count, defines);
+  wiener_.build(queue, "denoise/wiener.cl", "wiener", defines);
 }
 
 void SpatialFilter::shrink(Batch& batch, Workspace& work) {
@@ -44,7 +44,7 @@ void SpatialFilter::shrink(Batch& batch, Workspace& work) {
 
   if (work.is_fast())
     work.halver.enqueue(batch, layers, work.history, 0, work.pictures, levels - 1);
-  const Size tile = batch.runtime().tuning.smooth_tile;
+  const Size tile = batch.queue().tuning.smooth_tile;
   for (int n = 0; !work.is_fast() && n + 1 < levels; ++n) {
     const Tiling tiling = layers.tiling(grid(n) + 1, tile);
     batch.launch(smooth_, smooth_.groups(tiling.count), layers.table(), tiling, n, picture_of(n),

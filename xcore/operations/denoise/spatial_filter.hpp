@@ -7,13 +7,13 @@ namespace clcam::denoise {
 
 class SpatialFilter {
  public:
-  void plan(Runtime& runtime, const Workspace& work);
+  void plan(Queue& queue, const Workspace& work);
   /// Cleans `history` into `spare`, and at Quality::best its luma further into `frame`.
   /// Overwrites both in any case.
   void enqueue(Batch& batch, Workspace& work);
 
  private:
-  void plan_wiener(Runtime& runtime, const Workspace& work);
+  void plan_wiener(Queue& queue, const Workspace& work);
   void shrink(Batch& batch, Workspace& work);
 
   Kernel smooth_;

@@ -28,29 +28,29 @@ std::vector<cl_float> interpolation_filters(double window) {
 
 }  // namespace
 
-void TemporalFilter::plan(Runtime& runtime, const Workspace& work, const Tuning& tuning) {
-  last_removed_.resize(runtime, work.layers.pyramid_bytes());
-  blend_.build(runtime, work, "blend",
+void TemporalFilter::plan(Queue& queue, const Workspace& work, const Tuning& tuning) {
+  last_removed_.resize(queue, work.layers.pyramid_bytes());
+  blend_.build(queue, work, "blend",
                {.reach = 2, .bands = work.is_fast() ? 1 : 3, .overlaps = false},
                work.layers.defines().add("FAST", work.is_fast() ? 1 : 0));
   if (work.is_fast()) return;
-  filters_.upload(runtime, interpolation_filters(tuning.sinc_window));
-  if (work.params.quality == Quality::best) plan_mix(runtime, work);
-  difference_tile_ = runtime.tuning.difference_tile;
-  difference_.build(runtime, "denoise/difference.cl", "difference",
+  filters_.upload(queue, interpolation_filters(tuning.sinc_window));
+  if (work.params.quality == Quality::best) plan_mix(queue, work);
+  difference_tile_ = queue.tuning.difference_tile;
+  difference_.build(queue, "denoise/difference.cl", "difference",
                     work.layers.defines()
                         .add("TILE_WIDTH", difference_tile_.width)
                         .add("TILE_HEIGHT", difference_tile_.height));
 }
 
-void TemporalFilter::plan_mix(Runtime& runtime, const Workspace& work) {
+void TemporalFilter::plan_mix(Queue& queue, const Workspace& work) {
   constexpr Size tile{128, MOTION_BLOCK / 2};
   // The size of a `Tile` of mix.cl.
   constexpr int floats = 6 * (tile.height + 1) * tile.width;
   mix_tiling_ = work.layers.tiling(0, tile, 1);
   Defines defines = work.layers.defines().add("TILE_WIDTH", tile.width);
-  mix_memory_.plan(runtime, floats, mix_tiling_.count, defines);
-  mix_.build(runtime, "denoise/mix.cl", "mix_difference", defines);
+  mix_memory_.plan(queue, floats, mix_tiling_.count, defines);
+  mix_.build(queue, "denoise/mix.cl", "mix_difference", defines);
 }
 
 void TemporalFilter::subtract(Batch& batch, const Workspace& work) {

@@ -7,14 +7,14 @@ namespace clcam::denoise {
 
 class TemporalFilter {
  public:
-  void plan(Runtime& runtime, const Workspace& work, const Tuning& tuning);
+  void plan(Queue& queue, const Workspace& work, const Tuning& tuning);
   /// Leaves the difference between `frame` and the moved `history` in `spare`.
   void subtract(Batch& batch, const Workspace& work);
   /// Makes the new `history` from `frame` and that difference, and updates `removed`.
   void blend(Batch& batch, Workspace& work);
 
  private:
-  void plan_mix(Runtime& runtime, const Workspace& work);
+  void plan_mix(Queue& queue, const Workspace& work);
 
   Kernel mix_;
   TileMemory mix_memory_;

@@ -9,25 +9,25 @@ constexpr int fewest_tile_rows = 4;
 
 }  // namespace
 
-void WaveletKernel::build(Runtime& runtime, const Workspace& work, const std::string& name,
-                          Kind kind, Defines defines) {
+void WaveletKernel::build(Queue& queue, const Workspace& work, const std::string& name, Kind kind,
+                          Defines defines) {
   // On a GPU, the tile with its margins is a whole number of work-groups.
   const int overlap = kind.overlaps ? 1 : 0;
   const int margins = overlap + 2 * kind.reach;
-  tile_ = runtime.tuning.wavelet_tile;
-  if (!runtime.tuning.serial) tile_ = {tile_.width - margins, tile_.height - margins};
+  tile_ = queue.tuning.wavelet_tile;
+  if (!queue.tuning.serial) tile_ = {tile_.width - margins, tile_.height - margins};
 
   // The size of a `Tile` of wavelet.h.
-  const int lanes = scalar_item_lanes(runtime.info);
+  const int lanes = scalar_item_lanes(queue.info);
   const int columns =
       round_up(overlap + kind.reach, lanes) + tile_.width + round_up(kind.reach, lanes);
   const int floats = 2 * kind.bands * (tile_.height + margins) * columns;
 
   defines.add("REACH", kind.reach).add("JUDGED_BANDS", kind.bands).add("OVERLAPS", overlap);
   defines.add("TILE_COLUMNS", tile_.width).add("TILE_ROWS", tile_.height);
-  memory_.plan(runtime, floats, work.layers.tiling(1, {tile_.width, fewest_tile_rows}).count,
+  memory_.plan(queue, floats, work.layers.tiling(1, {tile_.width, fewest_tile_rows}).count,
                defines);
-  kernel_.build(runtime, "denoise/" + name + ".cl", name.c_str(), defines);
+  kernel_.build(queue, "denoise/" + name + ".cl", name.c_str(), defines);
 }
 
 Level WaveletKernel::describe(Position at, const Workspace& work, const DeviceInfo& device) const {

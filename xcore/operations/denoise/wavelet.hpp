@@ -17,7 +17,7 @@ class WaveletKernel {
   };
 
   /// Builds the kernel `name` of denoise/`name`.cl.
-  void build(Runtime& runtime, const Workspace& work, const std::string& name, Kind kind,
+  void build(Queue& queue, const Workspace& work, const std::string& name, Kind kind,
              Defines defines);
 
   /// Which level to filter. See `Level`.
@@ -31,7 +31,7 @@ class WaveletKernel {
   /// `arguments` are the kernel's, from the one after `noise` up to its scratch memory.
   template <class... Arguments>
   void launch(Batch& batch, const Workspace& work, Position at, const Arguments&... arguments) {
-    const Level level = describe(at, work, batch.runtime().info);
+    const Level level = describe(at, work, batch.queue().info);
     batch.launch(kernel_, kernel_.groups(memory_.groups(level.tiling.count)), work.layers.table(),
                  level, work.tuning, work.noise, arguments..., memory_);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "denoise/state.h"
+#include "graph/params.hpp"
 #include "kit/layers.hpp"
 #include "kit/motion.hpp"
 
@@ -10,7 +11,7 @@ namespace clcam::denoise {
 enum class Quality { fast, normal, best };
 enum class NoiseKind { automatic, coloured };
 
-struct Params {
+struct DenoiseParams : Params {
   double sigma = -1;
   double max_sigma = 255;
   NoiseKind noise = NoiseKind::automatic;
@@ -20,11 +21,15 @@ struct Params {
   int levels = 4;
   double temporal = 1;
   Quality quality = Quality::normal;
+
+  [[nodiscard]] bool is_idle(const FrameInfo& in) const override {
+    return strength == 0 && (chroma_strength == 0 || in.format->colours() == 1);
+  }
 };
 
 /// The buffers that pass from stage to stage.
 struct Workspace {
-  Params params;
+  DenoiseParams params;
   Layers layers;
   Halver halver;
   MotionSearch motion;  ///< Unused with Quality::fast.

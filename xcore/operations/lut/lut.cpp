@@ -1,18 +1,20 @@
 // Colour look-up tables.
+#include "graph/describe.hpp"
 #include "kit/colour.hpp"
 #include "kit/painter.hpp"
 #include "lut/table.h"
 #include "operations/lut/cube.hpp"
-#include "text.hpp"
 
 namespace clcam {
 namespace {
 
 enum class Interpolation { tetrahedral, trilinear };
 
-struct LutParams {
+struct LutParams : Params {
   std::shared_ptr<const Cube> cube;
   Interpolation interpolation = Interpolation::tetrahedral;
+
+  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override { return !cube; }
 };
 
 std::shared_ptr<const Cube> load_cube(const std::string& path) {
@@ -45,29 +47,27 @@ Affine video_range(bool used) {
   return used ? Affine::diagonal({span, span, span}, {black, black, black}) : Affine();
 }
 
-class Lut final : public OperationWith<LutParams> {
+class Lut final : public Filter<LutParams> {
  public:
-  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override { return !params.cube; }
-
   void plan(const Setup& setup) override {
-    Runtime& runtime = setup.runtime();
+    Queue& queue = setup.queue;
     static const auto none = std::make_shared<const Cube>();
     const auto cube = params.cube ? params.cube : none;
     if (cube != uploaded_) {
       const auto entries = std::as_bytes(std::span(cube->entries));
-      table_.resize(runtime, sizeof(LutHeader) + entries.size());
-      if (!entries.empty()) table_.upload(runtime, entries, cube, sizeof(LutHeader));
+      table_.reserve(queue, sizeof(LutHeader) + entries.size());
+      if (!entries.empty()) table_.upload(queue, entries, cube, sizeof(LutHeader));
       uploaded_ = cube;
     }
     const Affine first =
         to_position(cube->curves) * video_range(cube->video_range_in) * codes_to_rgb(setup.in);
     const Affine last = rgb_to_codes(setup.out) * video_range(cube->video_range_out).inverse();
-    table_.upload(runtime, std::vector{LutHeader{first.argument(),
-                                                 to_position(cube->cube).argument(),
-                                                 last.argument(),
-                                                 cube->curves.size,
-                                                 cube->cube.size,
-                                                 {}}});
+    table_.upload(queue, std::vector{LutHeader{first.argument(),
+                                               to_position(cube->cube).argument(),
+                                               last.argument(),
+                                               cube->curves.size,
+                                               cube->cube.size,
+                                               {}}});
     painter_.build(
         setup, "lut/lut.cl", "lut",
         Defines().add("TRILINEAR", params.interpolation).add("FACTORS", first.used_factors()),

@@ -3,19 +3,19 @@
 
 #include "arithmetic.hpp"
 #include "device/includes.hpp"
+#include "graph/describe.hpp"
 #include "graph/intermediate.hpp"
 #include "kit/converter.hpp"
 #include "kit/image_stage.hpp"
 #include "kit/scaler.hpp"
 #include "operations/program/user_kernel.hpp"
-#include "text.hpp"
 
 namespace clcam {
 namespace {
 
 enum class Launch { sample, task };
 
-struct ProgramParams {
+struct ProgramParams : Params {
   std::string file_code;
   std::string source;
   std::string kernel_name;
@@ -23,6 +23,9 @@ struct ProgramParams {
   NamedValues args;
   Launch launch = Launch::sample;
   bool luma_only = false;
+
+  [[nodiscard]] const std::string& code() const { return source.empty() ? file_code : source; }
+  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override { return code().empty(); }
 };
 
 std::string as_source(std::string_view written) {
@@ -61,15 +64,15 @@ std::string read_source(const std::string& path) {
 std::string as_word(std::string_view written) { return std::string(trimmed(written)); }
 
 /// The same colour components, each in a plane of its own, with the same codes in this type.
-Format planar_twin(const Format& format, Sample sample) {
-  Format twin = format;
-  twin.component = {{{0}, {1}, {2}}};
-  if (format.colours() == 1) twin.component = {};
-  twin.alpha = Alpha::none;
-  twin.sample = sample;
-  twin.depth = sample == Sample::u8 ? 8 : 16;
-  twin.shift = 0;
-  return twin;
+Format planar_form(const Format& format, Sample sample) {
+  Format planar = format;
+  planar.component = {{{0}, {1}, {2}}};
+  if (format.colours() == 1) planar.component = {};
+  planar.alpha = Alpha::none;
+  planar.sample = sample;
+  planar.depth = sample == Sample::u8 ? 8 : 16;
+  planar.shift = 0;
+  return planar;
 }
 
 /// The code of white in what a kernel sees of this format, as planes or as integer images.
@@ -83,26 +86,29 @@ void fit_planes(Frame& frame, const Setup& setup, const FrameInfo& info, std::si
   frame = {};
   for (int p = 0; p < info.format->planes(); ++p) {
     const std::size_t stride = round_up(info.row_bytes(p), alignment);
-    frame.planes.at(p) = {Pool(setup.device).acquire(stride * info.rows(p)), 0, stride};
+    frame.planes.at(p) = {Pool(setup.queue.device()).acquire(stride * info.rows(p)), 0, stride};
   }
   frame.info = info;
 }
 
-class Program final : public OperationWith<ProgramParams> {
+class Program final : public Filter<ProgramParams> {
  public:
-  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override { return code().empty(); }
-
   void plan(const Setup& setup) override {
-    if (code().empty()) {
-      kernel_.reset();
-    } else {
-      update_kernel(setup);
+    kernel_ = nullptr;
+    if (!params.code().empty()) {
+      kernel_ = kernels_.find(setup.queue,
+                              {with_integer_images(params.code(), max_code(*setup.in.format, true)),
+                               params.kernel_name, params.options});
+      // The rest depends on the kernel's signature.
+      if (kernel_ == nullptr) return;
+      check_suits(setup, *kernel_);
+      kernel_->set_values(params.args);
     }
     plan_scaling(setup);
     // Unless the kernel resizes, it is given the input at the output's size.
-    const Setup same_size{setup.device, scales_ ? setup.out : setup.in, setup.out};
-    if (!kernel_) return filler_.plan(same_size, {});
-    if (scales_) ensure_frame(scaled_, setup.device, setup.out);
+    const Setup same_size{setup.queue, scales_ ? setup.out : setup.in, setup.out};
+    if (kernel_ == nullptr) return filler_.plan(same_size, {});
+    if (scales_) ensure_frame(scaled_, setup.queue, setup.out);
     const Setup& reading = kernel_->resizes() ? setup : same_size;
     luma_only_ = params.luma_only && setup.in.format->model == Model::yuv;
     const Affine back =
@@ -121,7 +127,7 @@ class Program final : public OperationWith<ProgramParams> {
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
-    if (!kernel_)
+    if (kernel_ == nullptr)
       return scales_ ? scaler_.enqueue(batch, in, out) : filler_.enqueue(batch, in, out);
     if (scales_) scaler_.enqueue(batch, in, scaled_);
     const Frame& start = scales_ ? scaled_ : in;
@@ -135,10 +141,10 @@ class Program final : public OperationWith<ProgramParams> {
     } else {
       splitter_.enqueue(batch, source, given_);
       filler_.enqueue(batch, start, made_);
-      for (int p = 0; p < (luma_only_ ? 1 : twin_.planes()); ++p) {
+      for (int p = 0; p < (luma_only_ ? 1 : planar_.planes()); ++p) {
         const Plane& from = given_.planes.at(p);
         const Plane& to = made_.planes.at(p);
-        const int bytes = twin_.sample_bits() / 8;
+        const int bytes = planar_.sample_bits() / 8;
         kernel_->set_plane(batch.use(*from.storage, Access::read),
                            batch.use(*to.storage, Access::write), out.info.samples(p),
                            static_cast<int>(to.stride) / bytes,
@@ -152,28 +158,18 @@ class Program final : public OperationWith<ProgramParams> {
 
   void reset() override { index_ = 0; }
 
-  [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const override {
-    return scales_ ? geometry_.map_region(region) : region;
-  }
-  [[nodiscard]] std::optional<Point> to_output(Point input) const override {
-    return geometry_.to_output(input);
-  }
-  [[nodiscard]] std::optional<Point> to_input(Point output) const override {
-    return geometry_.to_input(output);
+  [[nodiscard]] std::optional<Mapping> mapping(int /*input*/) const override {
+    return scales_ ? std::optional(geometry_.mapping()) : std::nullopt;
   }
 
  private:
-  [[nodiscard]] const std::string& code() const {
-    return params.source.empty() ? params.file_code : params.source;
-  }
-
   void plan_scaling(const Setup& setup) {
-    const auto& [device, in, out] = setup;
+    const auto& [queue, in, out] = setup;
     scales_ = in.size() != out.size();
-    geometry_ = {{0, 0, in.width, in.height}, Orientation::identity, {0, 0, out.width, out.height}};
+    geometry_ = {Area::of(in.size()), Orientation::identity, {0, 0, out.width, out.height}};
     if (!scales_) return;
     // A kernel that resizes is taken to fill its output.
-    if (!kernel_ || !kernel_->resizes()) geometry_.letterbox(in.pixel_aspect, out);
+    if (kernel_ == nullptr || !kernel_->resizes()) geometry_.letterbox(in.pixel_aspect, out);
     scaler_.plan(setup,
                  {.geometry = geometry_,
                   .matrix = {},
@@ -194,14 +190,14 @@ class Program final : public OperationWith<ProgramParams> {
   }
 
   Affine plan_planes(const Setup& reading, const Setup& same_size) {
-    const Format twin = planar_twin(*reading.in.format, kernel_->sample());
-    if (twin.name != twin_.name || twin.sample != twin_.sample) given_ = made_ = {};
-    twin_ = twin;
+    const Format planar = planar_form(*reading.in.format, kernel_->sample());
+    if (planar.name != planar_.name || planar.sample != planar_.sample) given_ = made_ = {};
+    planar_ = planar;
     const auto plan = [this](const Setup& setup, Frame& planes, Converter& converter) {
       FrameInfo info = setup.in;
-      info.format = &twin_;
-      fit_planes(planes, setup, info, twin_.sample_bits() * 2UL);
-      converter.plan({setup.device, setup.in, info}, {});
+      info.format = &planar_;
+      fit_planes(planes, setup, info, planar_.sample_bits() * 2UL);
+      converter.plan({setup.queue, setup.in, info}, {});
     };
     plan(reading, given_, splitter_);
     plan(same_size, made_, filler_);
@@ -213,43 +209,14 @@ class Program final : public OperationWith<ProgramParams> {
     return format_named(format.depth == 8 && format.model != Model::yuv ? "RGBA" : "RGBA_F32");
   }
 
-  /// Once a kernel runs, a change that fails leaves it running.
-  void update_kernel(const Setup& setup) {
-    const auto attempt = [this](const auto& change) {
-      try {
-        change();
-      } catch (const Error& error) {
-        if (!kernel_) throw;
-        warnings.push_back(text("the previous kernel keeps running: ", error.what()));
-      }
-    };
-    const UserSource wanted{with_integer_images(code(), max_code(*setup.in.format, true)),
-                            params.kernel_name, params.options};
-    if (!kernel_ || tried_ != wanted) {
-      tried_ = wanted;
-      next_.reset();
-      attempt([&] {
-        UserKernel next(setup.runtime(), tried_);
-        check_suits(setup, next);
-        next_ = std::move(next);
-      });
-    }
-    attempt([&] {
-      // A new kernel takes over once `args` suits it.
-      (next_ ? next_ : kernel_)->set_values(params.args);
-      if (next_) kernel_ = std::exchange(next_, std::nullopt);
-    });
-    check_suits(setup, *kernel_);
-  }
-
   static void check_suits(const Setup& setup, const UserKernel& kernel) {
     const Format& format = *setup.in.format;
     const Size largest{std::max(setup.in.width, setup.out.width),
                        std::max(setup.in.samples().height, setup.out.samples().height)};
     if (kernel.takes_images()) {
-      if (ImageStage::is_supported(setup.runtime(), largest, image_channels(format))) return;
-      fail(Errc::unsupported, "the kernel takes images, but ", setup.device->info().name,
-           " has none of this size and depth (its limit is ", setup.device->info().max_image_side,
+      if (ImageStage::is_supported(setup.queue, largest, image_channels(format))) return;
+      fail(Errc::unsupported, "the kernel takes images, but ", setup.queue.info.name,
+           " has none of this size and depth (its limit is ", setup.queue.info.max_image_side,
            " pixels a side); use the per-plane form");
     }
     if (format.is_float() && kernel.sample() != Sample::f32) {
@@ -268,16 +235,15 @@ class Program final : public OperationWith<ProgramParams> {
     batch.enqueue(kernel_->handle(), {cl::NDRange(size.width, size.height), kernel_->group(size)});
   }
 
-  UserSource tried_;
-  std::optional<UserKernel> next_;
-  std::optional<UserKernel> kernel_;
+  UserKernels kernels_;
+  UserKernel* kernel_ = nullptr;
   bool luma_only_ = false;
   int index_ = 0;
   bool scales_ = false;
   Geometry geometry_;
   Scaler scaler_;
   Frame scaled_;
-  Format twin_;
+  Format planar_;
   Converter splitter_;  ///< Makes `given_`, the planes that the kernel reads.
   Frame given_;
   ImageStage image_;

@@ -121,21 +121,37 @@ std::string with_integer_images(const std::string& code, int max_code) {
   return macros + "#line 1\n" + code;
 }
 
-UserKernel::UserKernel(Runtime& runtime, const UserSource& source) {
-  const auto [program, signatures] = runtime.programs.build(
-      {"your-kernel.cl", source.code, source.options + " -cl-kernel-arg-info"}, list_signatures);
-  const std::string_view signature = pick_signature(signatures, source.kernel_name);
+UserKernel* UserKernels::find(Queue& queue, const UserSource& source) {
+  constexpr std::size_t most_kept = 8;
+  auto known = std::ranges::find(entries_, source, &Entry::source);
+  if (known == entries_.end()) known = entries_.insert(known, {source});
+  entries_.splice(entries_.begin(), entries_, known);
+  if (entries_.size() > most_kept) entries_.pop_back();
+  Entry& entry = entries_.front();
+  if (!entry.program.valid() || has_failed(entry.program)) {
+    entry.program = queue.runtime.programs.request(
+        {"your-kernel.cl", source.code, source.options + " -cl-kernel-arg-info"}, list_signatures);
+  }
+  if (!queue.has_or_awaits(entry.program)) return nullptr;
+  return entry.kernel ? &*entry.kernel
+                      : &entry.kernel.emplace(queue, entry.program.get(), source.kernel_name);
+}
+
+UserKernel::UserKernel(Queue& queue, const BuiltProgram& built, const std::string& kernel_name) {
+  const auto& [program, signatures] = built;
+  const std::string_view signature = pick_signature(signatures, kernel_name);
   kernel_ = cl::Kernel(program, std::string(split(signature, ";")[0]).c_str());
-  read_signature(runtime, signature);
+  read_signature(queue, signature);
   Log{LogLevel::info}("the kernel ", split(signature, ";")[0], " runs ",
                       takes_images_ ? "on images" : "per plane");
-  const auto required = kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(runtime.device);
+  const auto required =
+      kernel_.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(queue.runtime.device);
   if (required[0] != 0) {
     required_group_ = cl::NDRange(required[0], required[1]);
-  } else if (runtime.info.serial) {
-    longest_row_ =
-        static_cast<int>(std::min(largest_group(runtime, kernel_),
-                                  runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
+  } else if (queue.info.serial) {
+    longest_row_ = static_cast<int>(
+        std::min(largest_group(queue.runtime, kernel_),
+                 queue.runtime.device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
   }
 }
 
@@ -144,7 +160,7 @@ cl::NDRange UserKernel::group(Size size) const {
   return size.width <= longest_row_ ? cl::NDRange(size.width, 1) : required_group_;
 }
 
-void UserKernel::read_signature(Runtime& runtime, std::string_view signature) {
+void UserKernel::read_signature(Queue& queue, std::string_view signature) {
   const auto parts = split(signature, ";");
   std::string letters;  // One for each argument.
   for (cl_uint i = 0; i + 1 < parts.size(); ++i) {
@@ -158,7 +174,8 @@ void UserKernel::read_signature(Runtime& runtime, std::string_view signature) {
       (out ? out_image_ : in_image_) = i;
       letters += out ? 'w' : 'r';
     } else if (type == "sampler_t") {
-      sampler_ = cl::Sampler(runtime.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR);
+      sampler_ =
+          cl::Sampler(queue.runtime.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR);
       kernel_.setArg(i, sampler_);
       letters += 's';
     } else if (scalar_types().contains(type)) {

@@ -1,6 +1,7 @@
 // A user's compiled kernel, and what its signature asks for.
 #pragma once
 
+#include <list>
 #include <map>
 #include <string>
 #include <vector>
@@ -36,8 +37,8 @@ class UserKernel {
     int max_code = 0;
   };
 
-  /// Throws with the build log, or with what is wrong with the signature.
-  UserKernel(Runtime& runtime, const UserSource& source);
+  /// Throws with what is wrong with the signature.
+  UserKernel(Queue& queue, const BuiltProgram& built, const std::string& kernel_name);
 
   [[nodiscard]] bool takes_images() const { return takes_images_; }
   /// What the per-plane form points to.
@@ -66,7 +67,7 @@ class UserKernel {
     bool has_value = false;  ///< Whether `args` gives it one.
   };
 
-  void read_signature(Runtime& runtime, std::string_view signature);
+  void read_signature(Queue& queue, std::string_view signature);
 
   cl::Kernel kernel_;
   int longest_row_ = 0;  ///< Of a group that is a whole row.
@@ -78,6 +79,22 @@ class UserKernel {
   cl_uint out_image_ = 0;
   cl::Sampler sampler_;
   std::vector<Scalar> scalars_;
+};
+
+/// The last few kernels of one operation, so that going back to one of them builds nothing.
+class UserKernels {
+ public:
+  /// Null if the queue now awaits the program. Throws with the build log, or as UserKernel does.
+  /// The kernel stays valid until the next call.
+  UserKernel* find(Queue& queue, const UserSource& source);
+
+ private:
+  struct Entry {
+    UserSource source;
+    PendingProgram program{};
+    std::optional<UserKernel> kernel{};
+  };
+  std::list<Entry> entries_;  ///< The last one used is first.
 };
 
 }  // namespace clcam

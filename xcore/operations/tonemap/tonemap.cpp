@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "arithmetic.hpp"
+#include "graph/describe.hpp"
 #include "kit/colour.hpp"
 #include "kit/painter.hpp"
 #include "kit/spline.hpp"
@@ -15,7 +16,7 @@ enum class Curve { automatic, bt2390, knee };
 /// The kernel's CURVE.
 enum class Decoding { power_law, pq, hlg, knee, unchanged };
 
-struct ToneMapParams {
+struct ToneMapParams : Params {
   Curve curve = Curve::automatic;
   double source_peak = 0;
   double target_peak = 203;
@@ -24,29 +25,15 @@ struct ToneMapParams {
   double knee_low = 0;
   double knee_high = 5;
   double gamma = 2.2;
-};
 
-constexpr double usual_peak = 1000;
-/// The knee's gain at an exposure of 0, which takes a middle grey of 0.18 to 1.
-constexpr double grey_stops = 2.47393;
-
-/// HLG's signal is relative, so its light levels say nothing about how to show it. Some phones
-/// label PQ in the wrong unit, with a peak that no HDR picture has.
-double labelled_peak(const FrameInfo& in) {
-  const bool is_possible = in.peak_nits >= 100 && in.peak_nits <= 10000;
-  return is_possible && in.colorimetry.transfer != Transfer::hlg ? in.peak_nits : usual_peak;
-}
-
-class ToneMap final : public OperationWith<ToneMapParams> {
- public:
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const override {
     FrameInfo result = in;
     Colorimetry& colour = result.colorimetry;
-    if (params.curve == Curve::knee) {
+    if (curve == Curve::knee) {
       colour.transfer = Transfer::linear;
       if (in.format->model != Model::yuv) colour.range = Range::full;
     }
-    if (params.curve == Curve::bt2390) colour = colour.or_else({.transfer = Transfer::pq});
+    if (curve == Curve::bt2390) colour = colour.or_else({.transfer = Transfer::pq});
     if (colour.is_hdr()) colour = colour.or_else({.primaries = Primaries::bt2020});
     return result;
   }
@@ -69,9 +56,23 @@ class ToneMap final : public OperationWith<ToneMapParams> {
   [[nodiscard]] bool is_idle(const FrameInfo& in) const override {
     return !in.colorimetry.is_hdr() && in.colorimetry.transfer != Transfer::linear;
   }
+};
 
+constexpr double usual_peak = 1000;
+/// The knee's gain at an exposure of 0, which takes a middle grey of 0.18 to 1.
+constexpr double grey_stops = 2.47393;
+
+/// HLG's signal is relative, so its light levels say nothing about how to show it. Some phones
+/// label PQ in the wrong unit, with a peak that no HDR picture has.
+double labelled_peak(const FrameInfo& in) {
+  const bool is_possible = in.peak_nits >= 100 && in.peak_nits <= 10000;
+  return is_possible && in.colorimetry.transfer != Transfer::hlg ? in.peak_nits : usual_peak;
+}
+
+class ToneMap final : public Filter<ToneMapParams> {
+ public:
   void plan(const Setup& setup) override {
-    const auto& [device, in, out] = setup;
+    const auto& [queue, in, out] = setup;
     const Decoding decoding = choose_decoding(in.colorimetry, out.colorimetry);
     Tone tone{};
     tone.to_rgb = codes_to_rgb(in).argument();
@@ -81,7 +82,7 @@ class ToneMap final : public OperationWith<ToneMapParams> {
     } else if (decoding != Decoding::unchanged) {
       plan_display(in, out.colorimetry, tone);
     }
-    tone_.upload(setup.runtime(), std::vector{tone});
+    tone_.upload(setup.queue, std::vector{tone});
     const bool same_grid = decoding == Decoding::unchanged && in.chroma_site == out.chroma_site;
     painter_.build(setup, "tonemap/tonemap.cl", "tonemap",
                    Defines().add("CURVE", decoding).add("FACTORS", codes_to_rgb(in).used_factors()),

@@ -19,24 +19,25 @@ std::string plain_name(std::string_view written) {
 }
 
 /// The first of the names that is a key of `node`, with `suffix` after it.
-const Node* find(const Node& node, Names names, std::string_view suffix = {}) {
+const DocumentNode* find(const DocumentNode& node, Names names, std::string_view suffix = {}) {
   for (const std::string_view name : names) {
-    const auto found = std::ranges::find(node.children, text(name, suffix),
-                                         [](const Node& child) { return plain_name(child.key); });
+    const auto found =
+        std::ranges::find(node.children, text(name, suffix),
+                          [](const DocumentNode& child) { return plain_name(child.key); });
     if (found != node.children.end()) return &*found;
   }
   return nullptr;
 }
 
 /// Whether it is a list, a list of lists, or a matrix with `data`.
-bool is_array(const Node& node) {
+bool is_array(const DocumentNode& node) {
   if (node.children.empty()) return split(node.text, blanks).size() > 1;
   return node.children[0].key.empty() || find(node, {"data"}) != nullptr;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the document.
-void append_numbers(const Node& node, const std::string& key, Numbers& numbers) {
-  if (const Node* data = find(node, {"data"})) return append_numbers(*data, key, numbers);
+void append_numbers(const DocumentNode& node, const std::string& key, Numbers& numbers) {
+  if (const DocumentNode* data = find(node, {"data"})) return append_numbers(*data, key, numbers);
   for (const std::string_view word : split(node.text, blanks)) {
     const auto number = to_number(word);
     if (!number) {
@@ -45,11 +46,11 @@ void append_numbers(const Node& node, const std::string& key, Numbers& numbers) 
     }
     numbers.push_back(*number);
   }
-  for (const Node& child : node.children) append_numbers(child, key, numbers);
+  for (const DocumentNode& child : node.children) append_numbers(child, key, numbers);
 }
 
 /// Empty if there is no node.
-Numbers numbers_of(const Node* node, std::initializer_list<std::size_t> counts) {
+Numbers numbers_of(const DocumentNode* node, std::initializer_list<std::size_t> counts) {
   Numbers numbers;
   if (node == nullptr) return numbers;
   append_numbers(*node, node->key, numbers);
@@ -67,7 +68,7 @@ bool is_given(const Numbers& numbers) {
   return std::ranges::any_of(numbers, [](double number) { return number != 0; });
 }
 
-LensModel model_of(const Node& camera) {
+LensModel model_of(const DocumentNode& camera) {
   using enum LensModel;
   static const std::map<std::string, LensModel> models = {{"", none},
                                                           {"none", pinhole},
@@ -83,7 +84,7 @@ LensModel model_of(const Node& camera) {
   LensModel model = none;
   // Kalibr's fisheye is a pinhole camera with equidistant distortion, so the later key decides.
   for (const char* key : {"cameramodel", "model", "distortionmodel"}) {
-    const Node* named = find(camera, {key});
+    const DocumentNode* named = find(camera, {key});
     if (named == nullptr) continue;
     const auto known = models.find(plain_name(named->text));
     if (known == models.end()) {
@@ -95,16 +96,16 @@ LensModel model_of(const Node& camera) {
   if (find(camera, {"xi"}) != nullptr) {
     fail(Errc::unsupported, "it has xi, of the omnidirectional model, which is not supported");
   }
-  if (const Node* flag = find(camera, {"fisheyemodel", "fisheye"})) {
+  if (const DocumentNode* flag = find(camera, {"fisheyemodel", "fisheye"})) {
     const std::string value = plain_name(flag->text);
     model = value == "0" || value == "false" ? pinhole : fisheye;
   }
   return model;
 }
 
-Numbers size_of(const Node& node) {
-  const Node* width = find(node, {"imagewidth", "width"});
-  const Node* height = find(node, {"imageheight", "height"});
+Numbers size_of(const DocumentNode& node) {
+  const DocumentNode* width = find(node, {"imagewidth", "width"});
+  const DocumentNode* height = find(node, {"imageheight", "height"});
   Numbers size = width != nullptr && height != nullptr
                      ? Numbers{numbers_of(width, {1})[0], numbers_of(height, {1})[0]}
                      : numbers_of(find(node, {"resolution", "imagesize", "dim"}), {2});
@@ -115,14 +116,14 @@ Numbers size_of(const Node& node) {
 }
 
 /// `suffix` is that of a stereo pair's keys, such as M1 and D1.
-Calibration read_camera(const Node& root, const Node& camera, const Node& matrix,
-                        std::string_view suffix) try {
+Calibration read_camera(const DocumentNode& root, const DocumentNode& camera,
+                        const DocumentNode& matrix, std::string_view suffix) try {
   Calibration result{.model = model_of(camera)};
   result.intrinsics = to_intrinsics(numbers_of(&matrix, {4, 9}));
-  const Node* distortion = find(camera,
-                                {"distortioncoefficients", "distortioncoeffs", "distcoeffs",
-                                 "distcoeff", "distcoefs", "distortion", "dist", "d"},
-                                suffix);
+  const DocumentNode* distortion = find(camera,
+                                        {"distortioncoefficients", "distortioncoeffs", "distcoeffs",
+                                         "distcoeff", "distcoefs", "distortion", "dist", "d"},
+                                        suffix);
   if (distortion == nullptr) {
     fail(Errc::invalid_argument, "it has ", matrix.key,
          " but no distortion_coefficients, dist_coeffs or D");
@@ -130,7 +131,7 @@ Calibration read_camera(const Node& root, const Node& camera, const Node& matrix
   result.distortion = numbers_of(distortion, {0, 4, 5, 8, 12, 14});
   result.size = size_of(camera);
   if (result.size.empty()) result.size = size_of(root);
-  const Node* part = find(camera, {"roi"});
+  const DocumentNode* part = find(camera, {"roi"});
   const Numbers part_width = numbers_of(part != nullptr ? find(*part, {"width"}) : nullptr, {1});
   if (is_given(part_width) && !result.size.empty() && part_width[0] != result.size[0]) {
     fail(Errc::unsupported, "it has a roi; give the calibration of the whole picture");
@@ -152,17 +153,18 @@ Calibration read_camera(const Node& root, const Node& camera, const Node& matrix
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the document.
-void find_cameras(const Node& root, const Node& node, std::vector<Calibration>& found) {
+void find_cameras(const DocumentNode& root, const DocumentNode& node,
+                  std::vector<Calibration>& found) {
   const std::size_t before = found.size();
   for (const char* suffix : {"", "1", "2"}) {
-    const Node* matrix =
+    const DocumentNode* matrix =
         find(node, {"cameramatrix", "intrinsicmatrix", "intrinsics", "intrinsic", "mtx", "k", "m"},
              suffix);
     if (matrix != nullptr && is_array(*matrix))
       found.push_back(read_camera(root, node, *matrix, suffix));
   }
   if (found.size() > before) return;
-  for (const Node& child : node.children) find_cameras(root, child, found);
+  for (const DocumentNode& child : node.children) find_cameras(root, child, found);
 }
 
 }  // namespace
@@ -181,7 +183,7 @@ Numbers to_intrinsics(const Numbers& given) {
 std::vector<Calibration> read_calibrations(const std::string& path) {
   std::vector<Calibration> cameras;
   if (path.empty()) return cameras;
-  const Node root = read_document(path);
+  const DocumentNode root = read_document(path);
   find_cameras(root, root, cameras);
   if (cameras.empty()) {
     fail(Errc::invalid_argument, path, " has no camera_matrix, K or intrinsics");

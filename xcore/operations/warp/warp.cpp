@@ -2,15 +2,15 @@
 #include <cmath>
 #include <numbers>
 
+#include "graph/describe.hpp"
 #include "kit/warper.hpp"
 #include "logging.hpp"
 #include "operations/warp/calibration.hpp"
-#include "text.hpp"
 
 namespace clcam {
 namespace {
 
-struct WarpParams {
+struct WarpParams : Params {
   std::optional<Affine> matrix;
   std::vector<Calibration> calibration;
   int camera = 0;
@@ -23,10 +23,15 @@ struct WarpParams {
   WarpFilter filter = WarpFilter::linear;
   AddressMode address_mode = AddressMode::clamp;
   std::uint32_t border_color = 0xff000000;
+
+  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override {
+    return !matrix && lens == LensModel::none && rotation.empty() && zoom == 1 &&
+           distortion.empty() && calibration.empty();
+  }
 };
 
-std::optional<Affine> parse_matrix(std::string_view written) {
-  Numbers numbers = parse_list(written, {6, 9});
+std::optional<Affine> as_matrix(const NumberRows& rows) {
+  Numbers numbers = as_list(rows, {6, 9});
   if (numbers.empty()) return std::nullopt;
   if (numbers.size() == 6) numbers.insert(numbers.end(), {0, 0, 1});
   const Affine matrix = Affine::linear(numbers);
@@ -45,12 +50,10 @@ std::optional<Affine> parse_matrix(std::string_view written) {
 }
 
 /// "fx fy cx cy", or OpenCV's whole camera matrix.
-Numbers parse_intrinsics(std::string_view written) {
-  return to_intrinsics(parse_list(written, {4, 9}));
-}
+Numbers as_intrinsics(const NumberRows& rows) { return to_intrinsics(as_list(rows, {4, 9})); }
 
-Numbers parse_size(std::string_view written) {
-  Numbers n = parse_list(written, {2});
+Numbers as_size(const NumberRows& rows) {
+  Numbers n = as_list(rows, {2});
   if (!n.empty() && (n[0] < 1 || n[1] < 1)) fail(Errc::invalid_argument, "the size is empty");
   return n;
 }
@@ -95,15 +98,10 @@ Affine turn(int from, int to, double degrees) {
   return result;
 }
 
-class Warp final : public OperationWith<WarpParams> {
+class Warp final : public Filter<WarpParams> {
  public:
-  [[nodiscard]] bool is_idle(const FrameInfo& /*in*/) const override {
-    return !params.matrix && params.lens == LensModel::none && params.rotation.empty() &&
-           params.zoom == 1 && params.distortion.empty() && params.calibration.empty();
-  }
-
   void plan(const Setup& setup) override {
-    const auto& [device, in, out] = setup;
+    const auto& [queue, in, out] = setup;
     if (in.field != Field::both) {
       fail(Errc::unsupported, "interlaced video cannot be warped; deinterlace it first");
     }
@@ -138,33 +136,22 @@ class Warp final : public OperationWith<WarpParams> {
     warper_.enqueue(batch, in, out);
   }
 
-  /// A lens bends a box's sides and may show only its middle, so it follows a mesh of points.
-  [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const override {
-    const int steps = config_.lens.model == LensModel::none ? 1 : 8;
-    std::vector<Point> points;
-    for (int j = 0; j <= steps; ++j) {
-      for (int i = 0; i <= steps; ++i) {
-        const auto point = to_output({region.x + 1.0 * region.width * i / steps,
-                                      region.y + 1.0 * region.height * j / steps});
-        if (point) points.push_back(*point);
-      }
-    }
-    return bounding_box(points, output_);
-  }
-
-  // A Point has pixel centres at halves, and the config has them at integers.
-
-  [[nodiscard]] std::optional<Point> to_output(Point input) const override {
-    const auto ray = config_.lens.ray_of({input.x - 0.5, input.y - 0.5}, field_);
-    if (!ray) return std::nullopt;
-    const auto [x, y, z] = config_.homography.inverse()(*ray);
-    return z > 0 ? std::optional(Point{x / z + 0.5, y / z + 0.5}) : std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<Point> to_input(Point output) const override {
-    const auto pixel =
-        config_.lens.pixel_of(config_.homography({output.x - 0.5, output.y - 0.5, 1}), field_);
-    return pixel ? std::optional(Point{pixel->x + 0.5, pixel->y + 0.5}) : std::nullopt;
+  [[nodiscard]] std::optional<Mapping> mapping(int /*input*/) const override {
+    // A Point has pixel centres at halves, and the warper has them at integers.
+    const auto to_output = [lens = config_.lens, field = field_,
+                            forward =
+                                config_.homography.inverse()](Point input) -> std::optional<Point> {
+      const auto ray = lens.ray_of({input.x - 0.5, input.y - 0.5}, field);
+      if (!ray) return std::nullopt;
+      const auto [x, y, z] = forward(*ray);
+      return z > 0 ? std::optional(Point{x / z + 0.5, y / z + 0.5}) : std::nullopt;
+    };
+    const auto to_input = [lens = config_.lens, field = field_,
+                           back = config_.homography](Point output) {
+      const auto pixel = lens.pixel_of(back({output.x - 0.5, output.y - 0.5, 1}), field);
+      return pixel ? std::optional(Point{pixel->x + 0.5, pixel->y + 0.5}) : std::nullopt;
+    };
+    return Mapping{to_output, to_input, output_, config_.lens.model == LensModel::none};
   }
 
  private:
@@ -214,17 +201,17 @@ class Warp final : public OperationWith<WarpParams> {
   }
 
   void warn_of_doubts(const Calibration& calibration, const FrameInfo& in) {
-    warn_once(calibration.model == LensModel::none && !params.distortion.empty(),
-              "distortion has no effect without lens=pinhole or lens=fisheye");
-    warn_once(calibration.model == LensModel::fisheye && params.lens == LensModel::none &&
-                  from_file().model == LensModel::none,
-              "the calibration has four coefficients and names no model, so it is taken for a "
-              "fisheye's; set lens to say which it is");
+    warn_if(calibration.model == LensModel::none && !params.distortion.empty(),
+            "distortion has no effect without lens=pinhole or lens=fisheye");
+    warn_if(calibration.model == LensModel::fisheye && params.lens == LensModel::none &&
+                from_file().model == LensModel::none,
+            "the calibration has four coefficients and names no model, so it is taken for a "
+            "fisheye's; set lens to say which it is");
     const Numbers& size = calibration.size;
     const double stretch = size.empty() ? 1 : size[0] * in.height / (size[1] * in.width);
-    warn_once(std::abs(stretch - 1) > 0.02 && std::abs(stretch / in.pixel_aspect - 1) > 0.02,
-              "the frames have another shape than those that were calibrated; the correction is "
-              "right only if they are stretched, and not cropped");
+    warn_if(std::abs(stretch - 1) > 0.02 && std::abs(stretch / in.pixel_aspect - 1) > 0.02,
+            "the frames have another shape than those that were calibrated; the correction is "
+            "right only if they are stretched, and not cropped");
   }
 
   [[nodiscard]] Lens lens_for(const Calibration& calibration, const FrameInfo& in) const {
@@ -271,25 +258,25 @@ HandlerType describe_warp() {
   using P = WarpParams;
   return Describe<Warp>("warp", "Corrects lenses and applies affine or perspective maps",
                         {.resizes = true, .reframes = true})
-      .text("matrix", &P::matrix, parse_matrix,
-            "6 or 9 numbers that take input pixels to output pixels, after the lens is corrected")
+      .numbers(
+          "matrix", &P::matrix, as_matrix,
+          "6 or 9 numbers that take input pixels to output pixels, after the lens is corrected")
       .text("calibration", &P::calibration, read_calibrations,
             "A file from OpenCV, ROS or Kalibr, read whenever this is set")
       .number("camera", &P::camera, 0, 255, "Which of that file's cameras, counted from 0")
       .choice("lens", &P::lens, {"none", "pinhole", "fisheye"}, "OpenCV's model of the lens")
-      .text("intrinsics", &P::intrinsics, parse_intrinsics,
-            "\"fx fy cx cy\", or the camera matrix's 9 numbers")
-      .text(
+      .numbers("intrinsics", &P::intrinsics, as_intrinsics,
+               "\"fx fy cx cy\", or the camera matrix's 9 numbers")
+      .numbers(
           "distortion", &P::distortion,
-          [](std::string_view written) {
-            return parse_list(written, {4, 5, 8, 12, 14});
+          [](const NumberRows& rows) {
+            return as_list(rows, {4, 5, 8, 12, 14});
           },
           "The lens's coefficients, in OpenCV's order")
-      .text("calibration-size", &P::calibration_size, parse_size,
-            "\"width height\" at which the lens was calibrated, if not the frame's")
-      .text(
-          "rotation", &P::rotation,
-          [](std::string_view written) { return parse_list(written, {3}); },
+      .numbers("calibration-size", &P::calibration_size, as_size,
+               "\"width height\" at which the lens was calibrated, if not the frame's")
+      .numbers(
+          "rotation", &P::rotation, [](const NumberRows& rows) { return as_list(rows, {3}); },
           "\"yaw pitch roll\" in degrees, which turn the view right, up and clockwise")
       .number("zoom", &P::zoom, 0.01, 100, "Multiplies the focal length")
       .choice("filter", &P::filter, {"nearest", "linear", "cubic", "sampler"},

@@ -1,0 +1,61 @@
+// An operation's parameters, and what follows from them alone.
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+
+#include "clcam/snapshot.hpp"
+
+namespace clcam {
+
+/// An operation derives a struct from this, with a member for each parameter. Once shared, an
+/// instance never changes: a new value makes a copy. Snapshot is the public face of one.
+struct Params {
+  virtual ~Params() = default;
+
+  /// The input as the parameters say it really is.
+  [[nodiscard]] virtual FrameInfo interpret(const FrameInfo& in) const { return in; }
+
+  // From here on, inputs are interpreted, and nothing about their colour is unknown.
+
+  /// The natural output for an input,
+  [[nodiscard]] virtual FrameInfo propose(const FrameInfo& in) const { return in; }
+  /// and for all of them together.
+  [[nodiscard]] virtual FrameInfo propose_for_all(std::span<const FrameInfo> inputs) const {
+    return propose(inputs.front());
+  }
+  /// Whether it changes nothing, given that the output is described like the input.
+  [[nodiscard]] virtual bool is_idle(const FrameInfo& /*in*/) const { return false; }
+  /// Whether all that it would do is to change the format, which the step before it could do too.
+  [[nodiscard]] virtual bool only_converts(const FrameInfo& /*in*/) const { return false; }
+  /// Whether it dithers, so that packing its output into fewer bits should too.
+  [[nodiscard]] virtual bool dithers() const { return false; }
+  /// The neighbouring frames that each call needs. The graph keeps them.
+  [[nodiscard]] virtual Reach reach() const { return {}; }
+  [[nodiscard]] virtual RawLayout raw_layout() const { return {}; }
+
+  // Describe fills these in.
+  std::shared_ptr<Params> (*copy)(const Params&) = nullptr;
+  std::map<std::string, ValueOrNumbers> given;  ///< What the user has set, to be read back.
+};
+
+using SharedParams = std::shared_ptr<const Params>;
+
+/// The values of a per-input parameter, by InputPort::number.
+template <class T>
+struct PerInput {
+  T initial{};
+  std::map<int, T> given{};
+
+  [[nodiscard]] T operator[](int input) const {
+    return given.contains(input) ? given.at(input) : initial;
+  }
+};
+
+/// Gives the same parameters but for one value, or the very same if that is nothing new.
+using Change = std::function<SharedParams(const SharedParams&)>;
+/// Checks and parses a value, which may mean reading a large file. Throws if it is refused.
+Change parse_change(const HandlerType& type, std::string_view name, const ValueOrNumbers& value);
+
+}  // namespace clcam
