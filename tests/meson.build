@@ -30,12 +30,14 @@ shared_module('denoise-trial', 'quality/trial.cpp', objects: libclcam.extract_al
 
 gtest = dependency('gtest')
 shim = shared_library('shim', 'support/shim.cpp', dependencies: [threads, dependency('dl')])
+native_window = shared_library('nativewindow', 'support/native_window.cpp', link_with: shim)
 testing_dep = declare_dependency(
   link_with: [static_library('testing', 'support/quirks.cpp', 'support/testing.cpp', dependencies: [support_dep, gtest]), shim],
   dependencies: [support_dep, gtest],
 )
 
 core_tests = files(
+  'core/android_test.cpp',
   'core/c_api_test.cpp',
   'core/cache_test.cpp',
   'core/calibration_test.cpp',
@@ -56,9 +58,12 @@ core_tests = files(
   'core/log_test.cpp',
   'core/lut_test.cpp',
   'core/primitives_test.cpp',
+  'core/process_test.cpp',
   'core/program_test.cpp',
   'core/property_test.cpp',
+  'core/request_test.cpp',
   'core/scale_test.cpp',
+  'core/scheduling_test.cpp',
   'core/tonemap_test.cpp',
   'core/warp_test.cpp',
 )
@@ -67,11 +72,14 @@ core = executable(
   include_directories: '../xcore',
   cpp_args: '-DCLCAM_SOURCE="@0@"'.format(meson.project_source_root()),
   objects: libclcam.extract_objects('device/disk_cache.cpp', 'text.cpp'),
+  link_with: native_window,
   dependencies: [testing_dep, opencl, cpp.find_library('opencv_calib3d')],
   override_options: 'optimization=1',
 )
 
 element_tests = files(
+  'elements/application_test.cpp',
+  'elements/control_test.cpp',
   'elements/decoder_test.cpp',
   'elements/dma_buf_output_test.cpp',
   'elements/every_element_test.cpp',
@@ -83,7 +91,8 @@ element_tests = files(
   'elements/reporting_test.cpp',
   'elements/streaming_test.cpp',
 )
-elements = executable('element-tests', element_tests, dependencies: [testing_dep, element_dep],
+elements = executable('element-tests', element_tests, include_directories: gst_includes,
+                      dependencies: [testing_dep, element_dep, opencl],
                       override_options: 'optimization=1')
 
 soak = executable('soak', 'soak.cpp', dependencies: element_dep)
@@ -95,6 +104,8 @@ test_env = environment({
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
 })
+
+subdir('ports')
 
 # Most of the time goes into compiling kernels, so the suites are cut into parts for all cores.
 foreach name, suite : {'core': [core, 4], 'elements': [elements, 2]}

@@ -89,7 +89,6 @@ core_sources = files(
   'operations/median.cpp',
   'operations/program/program.cpp',
   'operations/program/user_kernel.cpp',
-  'operations/registry.cpp',
   'operations/sobel.cpp',
   'operations/tonemap/light.cpp',
   'operations/tonemap/tonemap.cpp',
@@ -103,7 +102,7 @@ unwinder_source = files('unwinder.cpp')
 
 libclcam = shared_library(
   'clcam',
-  core_sources, unwinder_source, embedded_kernels, c_api_sources,
+  core_sources, 'operations/registry.cpp', unwinder_source, embedded_kernels, c_api_sources,
   include_directories: ['.', public_includes, kernel_includes],
   # Its threads may outlive a dlclose().
   link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-z,nodelete'],

@@ -42,7 +42,7 @@ extern "C" int ioctl(int fd, unsigned long request, ...) noexcept {
 namespace clcam::test {
 namespace {
 
-/// A host frame's twin in a file descriptor.
+/// A host frame's copy in a file descriptor.
 struct Shared {
   template <class Source>
   explicit Shared(const Source& source)
@@ -72,7 +72,9 @@ TEST_P(DmaBufs, FlowWithoutLeaksAndAreImportedOnce) {
   std::array inputs{Shared(picture), Shared(picture)};
   Shared out(rgba);
   const UniqueFd signalled(eventfd(1, 0));
-  shim::disguise({.khr_import = GetParam() == "khr", .arm_import = GetParam() == "arm"});
+  shim::disguise({.khr_import = GetParam() == "khr",
+                  .arm_import = GetParam() == "arm",
+                  .qcom_import = GetParam() == "qcom"});
   const CChain c(picture.info);
   const int step = c.add(CLCAM_INPUT, "convertscale", rgba);
   check(clcam_chain_prepare(c.chain.get()));
@@ -102,13 +104,16 @@ TEST_P(DmaBufs, AreRefusedAsOutputIfReadOnly) {
   const Shared in(picture);
   Shared out(picture.info);
   out.fd = UniqueFd(open(text("/proc/self/fd/", out.fd.get()).c_str(), O_RDONLY));
-  shim::disguise({.khr_import = GetParam() == "khr", .arm_import = GetParam() == "arm"});
+  shim::disguise({.khr_import = GetParam() == "khr",
+                  .arm_import = GetParam() == "arm",
+                  .qcom_import = GetParam() == "qcom"});
   const CChain c(picture.info);
   const int step = c.add(CLCAM_INPUT, "median", picture.info);
   EXPECT_TRUE(refuses([&] { c.process(in.wrap(), {{step, out.wrap()}}); }, "O_RDWR"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Core, DmaBufs, testing::Values("mapped", "khr", "arm"), parameter_name);
+INSTANTIATE_TEST_SUITE_P(Core, DmaBufs, testing::Values("mapped", "khr", "arm", "qcom"),
+                         parameter_name);
 
 /// A chain on a device that imports through Arm's extension.
 class ArmImports : public testing::Test {

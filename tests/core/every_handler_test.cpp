@@ -105,6 +105,8 @@ TEST_P(EveryHandler, AgreesOnSmallDevices) {
 
 TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) {
   const auto handler = busy();
+  // Going from no blur to some is a choice of kernels.
+  if (GetParam() == "canny") handler->set("sigma", 1.0);
   const Frame in = Pool(device()).acquire(input(96, 64));
   Pool outputs(device());
   const auto flow = [&] { handler->process(in, outputs.acquire(handler->propose(in.info))); };

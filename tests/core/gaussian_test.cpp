@@ -68,13 +68,13 @@ TEST(Gaussian, ComesBeforeCannyAtItsFullWidth) {
             0);
 }
 
-TEST(Gaussian, CompilesNothingAndAllocatesOnceAsSigmaGrows) {
+TEST(Gaussian, CompilesAndAllocatesOnlyOnceAsSigmaGrows) {
   const Picture in = scene("NV12", 150, 90);
   const auto handler = make("convolve");
   handler->configure(in.info, in.info);
-  const long builds = shim::counts().builds;
   handler->set("sigma", 50.0);
   handler->configure(in.info, in.info);
+  const long builds = shim::counts().builds;
   const auto allocations = device()->allocations();
   for (int tenths = 5; tenths <= 1000; tenths += 3) {
     handler->set("sigma", tenths / 10.0);

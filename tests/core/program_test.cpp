@@ -177,6 +177,12 @@ TEST(Program, SwapsSourceAndKeepsTheOldOneIfTheNewIsBroken) {
   EXPECT_EQ(run(*handler, in).c[0](4, 4), 6);
   EXPECT_EQ(shim::counts().builds, builds);
 
+  const Value working = handler->get("source");
+  handler->set("source", plane_kernel("", "mistake;"));
+  EXPECT_TRUE(refuses([&] { run(*handler, in); }, "mistake"));
+  handler->set_forgiving(true);
+  handler->set("source", working);
+  run(*handler, in);
   handler->set("source", plane_kernel("", "mistake;"));
   EXPECT_EQ(run(*handler, in).c[0](4, 4), 6);
   EXPECT_NE(handler->take_warnings().at(0).find("mistake"), std::string::npos);

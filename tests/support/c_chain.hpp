@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "clcam/c_handles.hpp"
 #include "running.hpp"
 
 namespace clcam::test {
@@ -59,6 +60,17 @@ inline CBuffer c_buffer(const HostFrame& host, int fd = -1, _cl_mem* mem = nullp
   return created(clcam_buffer_release, wrap, &info, &planes);
 }
 
+/// A C handle for the default device, whose programs are then built only once.
+inline std::shared_ptr<clcam_device> c_device() {
+  return {new_c_handle(device()), clcam_device_release};
+}
+
+inline double result_of(const CRequest& request, int step, const char* name) {
+  double value = 0;
+  check(clcam_request_get_number(request.get(), step, name, &value));
+  return value;
+}
+
 struct CChain {
   struct Output {
     int step;
@@ -67,10 +79,12 @@ struct CChain {
     const clcam_rect* crop = nullptr;
   };
 
-  explicit CChain(const FrameInfo& input, std::shared_ptr<clcam_device> on = nullptr)
+  explicit CChain(const FrameInfo& input, std::shared_ptr<clcam_device> on = nullptr,
+                  clcam_priority priority = CLCAM_PRIORITY_NORMAL)
       : device(on ? std::move(on) : created(clcam_device_release, clcam_device_open, nullptr)) {
     const auto info = c_info(input);
-    chain = created(clcam_chain_release, clcam_chain_create, device.get(), &info);
+    chain = created(clcam_chain_release, clcam_chain_create_with_priority, device.get(), &info,
+                    priority);
   }
 
   int add(int parent, const char* handler, const FrameInfo& output,
@@ -87,20 +101,25 @@ struct CChain {
     return step;
   }
 
+  /// `adjust` may add to the request before it is submitted.
   [[nodiscard]] CRequest submit(const CBuffer& input, const std::vector<Output>& outputs,
-                                int fence = -1) const {
+                                int fence = -1,
+                                const std::function<void(clcam_request*)>& adjust = {}) const {
     auto request = created(clcam_request_release, clcam_request_create, input.get(), fence);
     for (const Output& o : outputs)
       check(clcam_request_add_output(request.get(), o.step, o.buffer.get(), o.fence, o.crop));
+    if (adjust) adjust(request.get());
     check(clcam_chain_submit(chain.get(), request.get()));
     return request;
   }
 
   /// Waits for all outputs, and then throws if one failed.
-  void process(const CBuffer& input, const std::vector<Output>& outputs) const {
-    const auto request = submit(input, outputs);
+  CRequest process(const CBuffer& input, const std::vector<Output>& outputs,
+                   const std::function<void(clcam_request*)>& adjust = {}) const {
+    auto request = submit(input, outputs, -1, adjust);
     for (const Output& o : outputs) clcam_request_wait(request.get(), o.step, -1);
     for (const Output& o : outputs) check(clcam_request_wait(request.get(), o.step, 0));
+    return request;
   }
 
   [[nodiscard]] clcam_statistics statistics(int step = CLCAM_INPUT) const {

@@ -127,6 +127,8 @@ Harness::Harness(const std::string& line, const std::string& in_caps, const std:
   gst_element_set_bus(element, bus_);
   harness_ = gst_harness_new_with_element(element, "sink", "src");
   gst_object_unref(element);
+  // A live stream would not wait for the kernels of a new setting.
+  gst_harness_set_live(harness_, FALSE);
   if (!out_caps.empty()) gst_harness_set_sink_caps_str(harness_, out_caps.c_str());
   gst_harness_set_src_caps_str(harness_, in_caps.c_str());
 }

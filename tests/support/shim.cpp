@@ -4,6 +4,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,10 +14,13 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <tuple>
 #include <utility>
+
+#include "native_window.hpp"
 
 namespace shim {
 namespace {
@@ -35,6 +39,10 @@ struct State {
   std::atomic<long> calls_to_failure = -1;
   std::atomic<long> kernels_to_failure = -1;
   std::atomic<cl_event> failed_event = nullptr;
+  std::atomic<bool> fills_new_buffers = true;
+  std::atomic<bool> holds_builds = false;
+  std::atomic<bool> holds_next_kernel = false;
+  std::atomic<cl_event> gate = nullptr;  ///< What the held kernel waits for.
 
   std::recursive_mutex mutex;  ///< Guards what follows.
   Disguise usual;
@@ -60,12 +68,9 @@ Disguise current() {
   return state().now;
 }
 
-void require(bool holds, const char* rule) {
-  const auto lock = locked();
-  if (!holds) state().violations.emplace_back(rule);
-}
-
 // The disguise
+
+constexpr std::size_t qcom_padding = 8;
 
 cl_int answer(const void* bytes, size_t count, size_t room, void* value, size_t* size) {
   if (size != nullptr) *size = count;
@@ -91,11 +96,20 @@ cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void* 
   if (name == CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR && d.khr_import) {
     return say(cl_uint{CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR});
   }
-  if (name == CL_DEVICE_EXTENSIONS && (d.khr_import || d.arm_import)) {
-    const char* list = d.khr_import ? "cl_khr_external_memory"
-                                    : "cl_arm_import_memory_host cl_arm_import_memory_dma_buf";
-    return answer(list, std::strlen(list) + 1, room, value, size);
+  if (name == CL_DEVICE_EXT_MEM_PADDING_IN_BYTES_QCOM && d.qcom_import) return say(qcom_padding);
+  if (name == CL_DEVICE_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR && d.exports_fences)
+    return say(cl_uint{CL_SEMAPHORE_HANDLE_SYNC_FD_KHR});
+  std::string list;
+  if (d.khr_import) list += "cl_khr_external_memory ";
+  if (d.arm_import) {
+    list +=
+        "cl_arm_import_memory_host cl_arm_import_memory_dma_buf "
+        "cl_arm_import_memory_android_hardware_buffer ";
   }
+  if (d.qcom_import) list += "cl_qcom_dmabuf_host_ptr cl_qcom_android_ahardwarebuffer_host_ptr ";
+  if (d.exports_fences) list += "cl_khr_external_semaphore_sync_fd ";
+  if (name == CL_DEVICE_EXTENSIONS && !list.empty())
+    return answer(list.c_str(), list.size() + 1, room, value, size);
   return driver().clGetDeviceInfo(device, name, room, value, size);
 }
 
@@ -116,6 +130,7 @@ void forget_buffer(cl_mem buffer, void* bytes) {
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                      cl_int* error) {
+  if (!state().fills_new_buffers) return driver().clCreateBuffer(context, flags, size, host, error);
   // New buffers hold junk that differs from one to the next, NaNs among it, so that a result which
   // depends on memory that nothing has written does not repeat.
   static std::atomic<unsigned> made;
@@ -135,9 +150,13 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void* 
   return buffer;
 }
 
+cl_mem import_qcom(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* error);
+
 /// create_buffer() as the library calls it.
 cl_mem create_own_buffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                          cl_int* error) {
+  if ((flags & CL_MEM_EXT_HOST_PTR_QCOM) != 0)
+    return import_qcom(context, flags, size, host, error);
   const Disguise d = current();
   if ((flags & CL_MEM_USE_HOST_PTR) != 0 && d.gpu) {
     require(d.intel && (reinterpret_cast<size_t>(host) | size) % 64 == 0,
@@ -167,6 +186,36 @@ cl_mem import(cl_context context, int fd, bool owns, size_t size, cl_int* error)
   return buffer;
 }
 
+cl_mem import_hardware(cl_context context, const AHardwareBuffer& buffer, size_t size,
+                       cl_int* error) {
+  require(buffer.references > 0 && !buffer.is_locked,
+          "a hardware buffer was imported while dead or locked");
+  return import(context, buffer.fd, false, size, error);
+}
+
+cl_mem import_qcom(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* error) {
+  struct Pointer {
+    cl_mem_ext_host_ptr header;
+    union {
+      AHardwareBuffer* hardware;
+      int fd;
+    };
+    void* mapping;
+  };
+  const auto& given = *static_cast<const Pointer*>(host);
+  require((flags & CL_MEM_USE_HOST_PTR) != 0 &&
+              given.header.host_cache_policy == CL_MEM_HOST_UNCACHED_QCOM,
+          "a Qualcomm import had wrong flags, or a cache policy that the device does not keep "
+          "coherent");
+  if (given.header.allocation_type == 0x4119)
+    return import_hardware(context, *given.hardware, size, error);
+  require(given.header.allocation_type == 0x411d && given.mapping != nullptr &&
+              reinterpret_cast<size_t>(given.mapping) % getpagesize() == 0 &&
+              std::cmp_less_equal(size + qcom_padding, lseek(given.fd, 0, SEEK_END)),
+          "a Qualcomm import had no mapping on a page, or no padding");
+  return import(context, given.fd, false, size, error);
+}
+
 cl_mem import_khr(cl_context context, const cl_mem_properties* properties, cl_mem_flags /*flags*/,
                   size_t size, void* host, cl_int* error) {
   require(properties[0] == CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR && properties[2] == 0 &&
@@ -179,6 +228,12 @@ cl_mem import_arm(cl_context context, cl_mem_flags /*flags*/,
                   const cl_import_properties_arm* properties, void* memory, size_t size,
                   cl_int* error) {
   require(properties[0] == CL_IMPORT_TYPE_ARM, "an ARM import was malformed");
+  if (properties[1] == CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM) {
+    require(size == CL_IMPORT_MEMORY_WHOLE_ALLOCATION_ARM && properties[2] == 0,
+            "a hardware buffer was not imported whole");
+    const auto& buffer = *static_cast<AHardwareBuffer*>(memory);
+    return import_hardware(context, buffer, buffer.size, error);
+  }
   if (properties[1] == CL_IMPORT_TYPE_HOST_ARM) {
     require(reinterpret_cast<size_t>(memory) % 64 == 0, "a host import did not begin a cache line");
     cl_mem buffer = create_buffer(context, CL_MEM_USE_HOST_PTR, size, memory, error);
@@ -206,8 +261,61 @@ cl_int hand_over(cl_command_queue queue, cl_uint count, const cl_mem* buffers, c
   return driver().clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
 }
 
+// Semaphores. An eventfd stands in for the sync_file.
+
+struct Semaphore {
+  int fd = eventfd(0, EFD_CLOEXEC);
+  bool has_signal = false;
+};
+
+cl_semaphore_khr create_semaphore(cl_context /*context*/,
+                                  const cl_semaphore_properties_khr* properties,
+                                  cl_int* /*error*/) {
+  const std::array<cl_semaphore_properties_khr, 6> wanted{
+      CL_SEMAPHORE_TYPE_KHR, CL_SEMAPHORE_TYPE_BINARY_KHR, CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR,
+      CL_SEMAPHORE_HANDLE_SYNC_FD_KHR};
+  require(std::equal(wanted.begin(), wanted.end(), properties),
+          "a semaphore was not made for export");
+  return reinterpret_cast<cl_semaphore_khr>(new Semaphore);
+}
+
+cl_int signal_semaphore(cl_command_queue queue, cl_uint /*count*/,
+                        const cl_semaphore_khr* semaphores,
+                        const cl_semaphore_payload_khr* /*payloads*/, cl_uint waits,
+                        const cl_event* wait_list, cl_event* event) {
+  auto& semaphore = *reinterpret_cast<Semaphore*>(*semaphores);
+  semaphore.has_signal = true;
+  const cl_int status = driver().clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  const auto signal = [](cl_event, cl_int, void* fd) {
+    const std::unique_ptr<int> own(static_cast<int*>(fd));
+    eventfd_write(*own, 1);
+    close(*own);
+  };
+  return status != CL_SUCCESS
+             ? status
+             : driver().clSetEventCallback(*event, CL_COMPLETE, signal, new int(dup(semaphore.fd)));
+}
+
+cl_int export_semaphore(cl_semaphore_khr handle, cl_device_id /*device*/, cl_uint type, size_t room,
+                        void* value, size_t* size) {
+  const auto& semaphore = *reinterpret_cast<Semaphore*>(handle);
+  require(semaphore.has_signal && type == CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
+          "a sync_file was exported with no signal pending");
+  const int fd = dup(semaphore.fd);
+  return answer(&fd, sizeof fd, room, value, size);
+}
+
+cl_int release_semaphore(cl_semaphore_khr handle) {
+  const std::unique_ptr<Semaphore> semaphore(reinterpret_cast<Semaphore*>(handle));
+  return close(semaphore->fd);
+}
+
 void* extension_function(cl_platform_id platform, const char* name) {
   const std::map<std::string, void*> ours = {
+      {"clCreateSemaphoreWithPropertiesKHR", reinterpret_cast<void*>(create_semaphore)},
+      {"clEnqueueSignalSemaphoresKHR", reinterpret_cast<void*>(signal_semaphore)},
+      {"clGetSemaphoreHandleForTypeKHR", reinterpret_cast<void*>(export_semaphore)},
+      {"clReleaseSemaphoreKHR", reinterpret_cast<void*>(release_semaphore)},
       {"clImportMemoryARM", reinterpret_cast<void*>(import_arm)},
       {"clEnqueueAcquireExternalMemObjectsKHR", reinterpret_cast<void*>(hand_over<true>)},
       {"clEnqueueReleaseExternalMemObjectsKHR", reinterpret_cast<void*>(hand_over<false>)}};
@@ -250,9 +358,17 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
               "a kernel used an import that was not acquired");
     }
     state().arguments.erase(kernel);
+    ++state().counts.launches;
   }
-  const cl_int status = driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
-                                                        local, waits, wait_list, event);
+  std::vector<cl_event> after(wait_list, wait_list + waits);
+  if (state().holds_next_kernel.exchange(false)) {
+    cl_context context = nullptr;
+    driver().clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
+    state().gate = after.emplace_back(driver().clCreateUserEvent(context, nullptr));
+  }
+  const cl_int status =
+      driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                      after.size(), after.empty() ? nullptr : after.data(), event);
   if (status == CL_SUCCESS && event != nullptr && state().kernels_to_failure-- == 0) {
     // Keeping it stops a later event from getting the same address.
     driver().clRetainEvent(*event);
@@ -289,6 +405,7 @@ void override_calls(cl_icd_dispatch& table) {
   table.clBuildProgram = [](cl_program program, cl_uint count, const cl_device_id* devices,
                             const char* options, auto... rest) {
     (locked(), ++state().counts.builds);
+    state().holds_builds.wait(true);
     if (current().refuses_builtins && !is_portable(program)) options = "-Dkernel=refused";
     return driver().clBuildProgram(program, count, devices, options, rest...);
   };
@@ -344,6 +461,7 @@ void add_faults(cl_icd_dispatch& table) {
   FALLIBLE(clSetKernelArg);
   FALLIBLE(clEnqueueNDRangeKernel);
   FALLIBLE(clEnqueueFillBuffer);
+  FALLIBLE(clEnqueueCopyBuffer);
   FALLIBLE(clEnqueueReadBuffer);
   FALLIBLE(clEnqueueWriteBuffer);
   FALLIBLE(clEnqueueReadBufferRect);
@@ -373,6 +491,28 @@ void install() {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
+void require(bool holds, const char* rule) {
+  const auto lock = locked();
+  if (!holds) state().violations.emplace_back(rule);
+}
+
+void fill_new_buffers(bool fills) { state().fills_new_buffers = fills; }
+
+void hold_builds(bool holds) {
+  state().holds_builds = holds;
+  state().holds_builds.notify_all();
+}
+
+void hold_next_kernel() { state().holds_next_kernel = true; }
+
+void release_kernel() {
+  state().holds_next_kernel = false;
+  if (cl_event gate = state().gate.exchange(nullptr)) {
+    driver().clSetUserEventStatus(gate, CL_COMPLETE);
+    driver().clReleaseEvent(gate);
+  }
+}
+
 void disguise(const Disguise& wanted) { (locked(), state().now = wanted); }
 
 Disguise usual() { return state().usual; }
@@ -381,6 +521,8 @@ void restore() {
   disguise(state().usual);
   fail_call(-1);
   fail_kernel(-1);
+  hold_builds(false);
+  release_kernel();
 }
 
 void fail_call(long number) {

@@ -1,5 +1,5 @@
 // A test-only OpenCL layer between clcam and the driver. It disguises the device, injects faults,
-// and offers the dma-buf extensions while enforcing their rules.
+// and offers the extensions for memory and fences while enforcing their rules.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,8 @@ struct Disguise {
   bool old_arm_driver = false;  ///< It does not know the property that keeps caches in step.
   bool intel = false;           ///< Host pointers must be whole cache lines, or they are copied.
   bool nvidia = false;
+  bool qcom_import = false;
+  bool exports_fences = false;
   bool refuses_host_pointers = false;
   bool refuses_builtins = false;  ///< Its compiler takes only our portable kernels.
 };
@@ -47,10 +49,19 @@ std::string failed_call();
 /// Makes the kernel of this number report a failure once it has run.
 void fail_kernel(long number);
 
+/// Whether new buffers are filled with junk, which makes any driver allocate them at once.
+void fill_new_buffers(bool fills);
+/// While this holds, a build does not return.
+void hold_builds(bool holds);
+/// The next kernel to be launched does not start until release_kernel().
+void hold_next_kernel();
+void release_kernel();
+
 struct Counts {
   long writes = 0;  ///< Transfers of at least 1 KiB to the device,
   long reads = 0;   ///< and from it.
   long builds = 0;
+  long launches = 0;
   long live_buffers = 0;
   long live_bytes = 0;
   long allocated_bytes = 0;
@@ -58,7 +69,9 @@ struct Counts {
 };
 Counts counts();
 
-/// The rules of OpenCL that were broken since the last call.
+/// Notes a broken rule, unless it holds.
+void require(bool holds, const char* rule);
+/// The rules that were broken since the last call.
 std::vector<std::string> take_violations();
 
 }  // namespace shim

@@ -8,7 +8,7 @@ namespace clcam {
 
 inline constexpr double most_sigma = 100;
 
-/// A narrow one is a plain convolution. Both ways are built, so that a new sigma compiles nothing.
+/// A narrow one is a plain convolution. Each way has one program for all its sigmas.
 class Gaussian {
  public:
   struct Config {
