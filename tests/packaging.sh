@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds programs outside the checkout: against an installed release, and with clcam as a Meson
+# Builds programs outside the checkout: against an installed release, also with CMake, and with clcam as a Meson
 # subproject. Also cross-compiles the core. It tests what is committed.
 #
 #   packaging.sh BUILD-FOLDER      from the top of the source tree
@@ -16,7 +16,7 @@ export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 # The manual's own commands and programs, with another prefix and no optimisation.
 (
   cd clcam-*/
-  block c 'int main' > daemon.c
+  block c 'clcam_chain_create' > daemon.c
   block sh 'meson setup' | sed "s|--prefix=/usr/local|--prefix=$work/prefix --libdir=lib -Doptimization=0|" |
     sed 's/^sudo //; s/ && sudo ldconfig//' | bash -e
   LD_LIBRARY_PATH=$work/prefix/lib ./a.out
@@ -28,6 +28,17 @@ cc -std=c11 -pedantic-errors "$source_tree/wrapper/examples/camera_daemon.c" "${
 c++ -std=c++20 "$source_tree/wrapper/examples/hal_loop.cpp" "${flags[@]}" -o hal-loop
 LD_LIBRARY_PATH=prefix/lib ./hal-loop
 prefix/bin/clcam-info
+test -x prefix/lib/clcam-compile
+read -ra gst_flags <<< "$(pkg-config --cflags --libs gstreamer-1.0)"
+block c 'clcam-gst.h' | cc -std=c11 -Wall -Werror -x c - "${flags[@]}" "${gst_flags[@]}" -o application
+LD_LIBRARY_PATH=prefix/lib GST_PLUGIN_PATH=prefix/lib/gstreamer-1.0 GST_REGISTRY=$work/registry.bin ./application
+
+mkdir with-cmake
+cp clcam-*/daemon.c with-cmake
+block cmake find_package > with-cmake/CMakeLists.txt
+cmake -S with-cmake -B with-cmake/build -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build with-cmake/build
+with-cmake/build/daemon
 GST_PLUGIN_PATH=prefix/lib/gstreamer-1.0 GST_REGISTRY=$work/registry.bin \
   SOURCE='videotestsrc num-buffers=3' SINK=fakesink "$source_tree/pipelines/main-job.sh"
 

@@ -1,7 +1,7 @@
 #include "text.hpp"
 
 #include <algorithm>
-#include <charconv>
+#include <clocale>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
@@ -74,15 +74,13 @@ std::string joined(const std::vector<std::string>& names) {
 }
 
 std::optional<double> to_number(std::string_view text) {
-  text = trimmed(text);
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const bool hex = text.starts_with("0x") || text.starts_with("0X");
-  if (hex) text.remove_prefix(2);
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(
-      text.data(), end, value, hex ? std::chars_format::hex : std::chars_format::general);
-  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  // Android's C++ library has no from_chars() for floating point.
+  static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string word(trimmed(text));
+  char* stop = nullptr;
+  const double value = strtod_l(word.c_str(), &stop, plain);
+  if (word.empty() || stop != word.c_str() + word.size() || !std::isfinite(value))
+    return std::nullopt;
   return value;
 }
 

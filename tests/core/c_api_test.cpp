@@ -133,6 +133,8 @@ TEST(Chain, TakesRequestsFromItsCallbacksWhileItIsFlushed) {
   const Frame out = Pool(device()).acquire(camera());
   Chain chain(device(), camera());
   const int step = chain.add(Chain::input, "median");
+  // The first request then starts at once, before any flush.
+  chain.prepare();
   std::atomic<int> left = 200;
   const Completion again = [&](const std::exception_ptr&) {
     if (--left == 0) return;

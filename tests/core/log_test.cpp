@@ -62,7 +62,7 @@ TEST(Log, FollowsEachFrameThroughCUntilItIsTurnedOff) {
   run_a_program();
   check(clcam_set_log_callback(CLCAM_LOG_FRAME, nullptr, nullptr));
   EXPECT_TRUE(said.has("6 program enqueued frame 2"));
-  EXPECT_TRUE(said.has("handler.cpp"));
+  EXPECT_TRUE(said.has("run.cpp"));
   said.lines.clear();
   run_a_program();
   EXPECT_EQ(said.lines, "");
@@ -92,7 +92,7 @@ TEST(Errors, CarryThePlaceThatRaisedThem) {
     ADD_FAILURE();
   } catch (const Error& error) {
     EXPECT_TRUE(std::string(error.cause().place.file).ends_with("warp.cpp"));
-    EXPECT_STREQ(error.cause().place.function, "parse_matrix");
+    EXPECT_STREQ(error.cause().place.function, "as_matrix");
   }
 }
 

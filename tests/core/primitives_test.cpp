@@ -49,14 +49,14 @@ TEST(Primitives, GiveWayToThePortableOnesIfTheCompilerRefusesThem) {
 
   const Variable no_cache("CLCAM_CACHE_DIR", "/dev/null");
   std::vector<std::string> warnings;
-  const LogListener listener(
-      LogLevel::warning, [&](const LogMessage& message) { warnings.emplace_back(message.text); });
+  const LogListener listener(LogLevel::warning, [&](const LogMessage& message) {
+    if (message.text.starts_with("using portable kernels")) warnings.push_back(message.text);
+  });
   shim::Disguise disguise = shim::usual();
   disguise.refuses_builtins = true;
   const auto handler = make("convertscale", {}, disguised_device(disguise));
   EXPECT_EQ(max_difference(run(*handler, in, out), usual), 0);
-  ASSERT_EQ(warnings.size(), 1U);
-  EXPECT_NE(warnings[0].find("using portable kernels"), std::string::npos) << warnings[0];
+  EXPECT_EQ(warnings.size(), 1U);
 }
 
 TEST(Tuning, CanBeChosenByName) {

@@ -386,12 +386,12 @@ cl_int event_info(cl_event event, cl_event_info name, size_t room, void* value, 
   return status;
 }
 
-bool is_portable(cl_program program) {
+std::string source_of(cl_program program) {
   size_t size = 0;
   driver().clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size);
   std::string source(size, '\0');
   driver().clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source.data(), nullptr);
-  return !source.starts_with("#define PORTABLE 0");
+  return source;
 }
 
 void override_calls(cl_icd_dispatch& table) {
@@ -406,7 +406,10 @@ void override_calls(cl_icd_dispatch& table) {
                             const char* options, auto... rest) {
     (locked(), ++state().counts.builds);
     state().holds_builds.wait(true);
-    if (current().refuses_builtins && !is_portable(program)) options = "-Dkernel=refused";
+    // A binary may have come from a compiler in another process, which wears no disguise.
+    const std::string source = current().refuses_builtins ? source_of(program) : "accepted";
+    if (source.empty() || source.front() == '\0') return CL_INVALID_BINARY;
+    if (source.starts_with("#define PORTABLE 0")) options = "-Dkernel=refused";
     return driver().clBuildProgram(program, count, devices, options, rest...);
   };
   table.clEnqueueWriteBuffer = [](auto queue, auto buffer, auto blocks, auto offset, auto size,

@@ -107,11 +107,8 @@ static struct v4l2_buffer exchange(const struct camera* camera, unsigned long re
 static clcam_buffer* wrap_buffer(const struct camera* camera, unsigned index) {
   struct v4l2_exportbuffer exported = {.type = camera->type, .index = index, .flags = O_CLOEXEC};
   CONTROL(camera->fd, VIDIOC_EXPBUF, &exported);
-  clcam_planes planes = CLCAM_INIT(clcam_planes);
-  planes.count = 1;
-  planes.plane[0] = (clcam_plane){.fd = exported.fd, .stride = camera->stride};
   clcam_buffer* buffer = NULL;
-  check(clcam_buffer_wrap_dma_buf(&camera->info, &planes, &buffer));
+  check(clcam_buffer_wrap_contiguous_dma_buf(&camera->info, exported.fd, camera->stride, &buffer));
   close(exported.fd);
   exchange(camera, VIDIOC_QBUF, index);
   return buffer;

@@ -1,24 +1,31 @@
-// A camera HAL's request loop: one denoised input feeds preview, recording and stills, with acquire
-// fences, zoom and several requests in flight. Like a HAL, it builds without exceptions and RTTI.
+// A camera HAL's request loop. One denoised input feeds preview and recording, with acquire fences,
+// a smooth zoom, controls and results for each request, and several requests in flight. Stills have
+// a chain of their own at a low priority, so they disturb neither the preview's timing nor its
+// denoiser's history. Like a HAL, it builds without exceptions and RTTI.
 //
-// Host memory and eventfds stand in for gralloc buffers and sync fences.
+// Host memory and eventfds stand in for gralloc buffers and sync fences. On Android, use
+// clcam_buffer_wrap_hardware_buffer().
 #include <clcam.h>
-#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
+#include <atomic>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
+#include <utility>
 #include <vector>
 
 namespace {
 
 constexpr int width = 1280;
 constexpr int height = 720;
-constexpr int requests = 30;
+constexpr int frames = 30;
+constexpr int frames_per_still = 10;
 constexpr int in_flight = 3;
+constexpr int64_t frame_ns = 33'333'333;
 
 void check(clcam_status status) {
   if (status == CLCAM_OK) return;
@@ -38,102 +45,124 @@ struct Buffer {
   std::vector<unsigned char> bytes;
   clcam_buffer* handle = nullptr;
 
-  explicit Buffer(const clcam_frame_info& info) {
-    const size_t stride = info.width;
-    bytes.resize(stride * info.height * 3 / 2);
-    auto planes = CLCAM_INIT(clcam_planes);
-    planes.count = 2;
-    planes.plane[0] = {bytes.data(), bytes.size(), -1, nullptr, 0, stride};
-    planes.plane[1] = {bytes.data(), bytes.size(), -1, nullptr, stride * info.height, stride};
-    check(clcam_buffer_wrap_host(&info, &planes, &handle));
+  explicit Buffer(const clcam_frame_info& info) : bytes(info.width * info.height * 3 / 2) {
+    check(clcam_buffer_wrap_contiguous(&info, bytes.data(), bytes.size(), 0, &handle));
   }
   Buffer(const Buffer&) = delete;
   ~Buffer() { clcam_buffer_release(handle); }
 };
 
-struct Stream {
-  const char* name;
-  clcam_frame_info info;
-  int every;  // It is part of every so many requests.
-  int step = 0;
-  int delivered = 0;
+// What the sensor does in each frame. A HAL knows its gain, and so the noise.
+int brightness_of(int frame) { return 100 + frame; }
+double noise_of(int frame) { return 0.1 + 0.005 * frame; }
+
+/// A chain that denoises the sensor's frames, and scales them for each of its streams.
+struct Pipeline {
+  clcam_chain* chain = nullptr;
+  int denoise = 0;
+  std::vector<int> streams;
+  std::atomic<int> delivered = 0;
+
+  Pipeline(clcam_device* device, clcam_priority priority,
+           const std::vector<clcam_frame_info>& sizes) {
+    const auto sensor = nv12(width, height);
+    check(clcam_chain_create_with_priority(device, &sensor, priority, &chain));
+    check(clcam_chain_add(chain, CLCAM_INPUT, "denoise", nullptr, &denoise));
+    for (const clcam_frame_info& size : sizes)
+      check(clcam_chain_add(chain, denoise, "convertscale", &size, &streams.emplace_back()));
+  }
+  Pipeline(const Pipeline&) = delete;
+  ~Pipeline() { clcam_chain_release(chain); }
 };
 
-using Streams = std::array<Stream, 3>;
+/// One request's buffers. They are used again once the request is done.
+struct Capture {
+  Capture(Pipeline& pipeline, const std::vector<clcam_frame_info>& sizes) : pipeline(pipeline) {
+    for (const clcam_frame_info& size : sizes) outputs.emplace_back(size);
+  }
+  ~Capture() { finish(); }
 
-/// The buffers of one request in flight.
-struct Slot {
-  explicit Slot(const Streams& s)
-      : input(nv12(width, height)),
-        outputs{Buffer(s[0].info), Buffer(s[1].info), Buffer(s[2].info)} {}
-  Buffer input;
-  std::array<Buffer, 3> outputs;
+  void finish() {
+    if (request == nullptr) return;
+    for (const int stream : pipeline.streams) check(clcam_request_wait(request, stream, -1));
+    clcam_request_release(std::exchange(request, nullptr));
+  }
+
+  Pipeline& pipeline;
+  Buffer input{nv12(width, height)};
+  std::deque<Buffer> outputs;
   clcam_request* request = nullptr;
 };
 
-void submit(clcam_chain* chain, const Streams& streams, Slot& slot, int number) {
-  const int sensor_done = eventfd(0, EFD_CLOEXEC);
-  const clcam_rect zoom{8 * number, 9 * number / 2, width - 16 * number, height - 9 * number};
-  check(clcam_request_create(slot.input.handle, sensor_done, &slot.request));
-  for (size_t i = 0; i < streams.size(); ++i) {
-    if (number % streams[i].every != 0) continue;
-    check(
-        clcam_request_add_output(slot.request, streams[i].step, slot.outputs[i].handle, -1, &zoom));
-  }
-  check(clcam_chain_submit(chain, slot.request));
-
-  // The sensor fills the buffer only now, and then signals its fence.
-  std::ranges::fill(slot.input.bytes, 100 + number);
-  eventfd_write(sensor_done, 1);
-  close(sensor_done);
+/// The capture result. A HAL would return the buffer and its metadata to the framework here.
+void on_buffer(const clcam_request* request, int step, clcam_status status) {
+  check(status);
+  if (step == CLCAM_INPUT) return;
+  auto& capture = *static_cast<Capture*>(clcam_request_get_user_data(request));
+  Pipeline& pipeline = capture.pipeline;
+  const auto frame = static_cast<int>(clcam_request_get_timestamp(request) / frame_ns);
+  // Results are this request's own, whatever has been submitted since.
+  double noise = 0;
+  check(clcam_request_get_number(request, pipeline.denoise, "measured-sigma", &noise));
+  const Buffer& output =
+      capture.outputs[std::ranges::find(pipeline.streams, step) - pipeline.streams.begin()];
+  if (std::abs(noise - noise_of(frame)) < 0.001 &&
+      std::abs(output.bytes[0] - brightness_of(frame)) <= 1)
+    ++pipeline.delivered;
 }
 
-void collect(Streams& streams, Slot& slot, int number) {
-  for (size_t i = 0; i < streams.size(); ++i) {
-    pollfd done{clcam_request_get_fd(slot.request, streams[i].step), POLLIN, 0};
-    if (done.fd < 0) continue;
-    poll(&done, 1, -1);
-    check(clcam_request_wait(slot.request, streams[i].step, -1));
-    const size_t centre =
-        static_cast<size_t>(streams[i].info.width) * (streams[i].info.height + 1) / 2;
-    if (std::abs(slot.outputs[i].bytes[centre] - (100 + number)) <= 1) ++streams[i].delivered;
+void submit(Capture& capture, int frame) {
+  capture.finish();
+  const Pipeline& pipeline = capture.pipeline;
+  const int sensor_done = eventfd(0, EFD_CLOEXEC);
+  check(clcam_request_create(capture.input.handle, sensor_done, &capture.request));
+  clcam_request* request = capture.request;
+  check(clcam_request_set_timestamp(request, frame * frame_ns));
+  check(clcam_request_set_user_data(request, &capture));
+  check(clcam_request_set_callback(request, on_buffer));
+  check(clcam_request_set_number(request, pipeline.denoise, "sigma", noise_of(frame)));
+
+  const double share = 1 / (1 + 0.007 * frame);
+  const clcam_area zoom{width * (1 - share) / 2, height * (1 - share) / 2, width * share,
+                        height * share};
+  for (size_t i = 0; i < pipeline.streams.size(); ++i) {
+    check(clcam_request_add_output(request, pipeline.streams[i], capture.outputs[i].handle, -1,
+                                   nullptr));
+    check(clcam_request_set_crop(request, pipeline.streams[i], &zoom));
   }
-  clcam_request_release(slot.request);
+  check(clcam_chain_submit(pipeline.chain, request));
+
+  // The sensor fills the buffer only now, and then signals its fence.
+  std::ranges::fill(capture.input.bytes, brightness_of(frame));
+  eventfd_write(sensor_done, 1);
+  close(sensor_done);
 }
 
 }  // namespace
 
 int main() {
-  Streams streams{{{"preview", nv12(640, 360), 1},
-                   {"recording", nv12(960, 540), 2},
-                   {"still", nv12(width, height), 10}}};
-  const auto sensor = nv12(width, height);
   clcam_device* device = nullptr;
-  clcam_chain* chain = nullptr;
-  int denoise = 0;
   check(clcam_device_open(nullptr, &device));
-  check(clcam_chain_create(device, &sensor, &chain));
-  check(clcam_chain_add(chain, CLCAM_INPUT, "denoise", nullptr, &denoise));
-  for (Stream& stream : streams)
-    check(clcam_chain_add(chain, denoise, "convertscale", &stream.info, &stream.step));
-  check(clcam_chain_prepare(chain));
-
-  std::array<Slot, in_flight> slots{Slot(streams), Slot(streams), Slot(streams)};
-  for (int number = 0; number < requests + in_flight; ++number) {
-    Slot& slot = slots[number % in_flight];
-    if (number >= in_flight) collect(streams, slot, number - in_flight);
-    if (number >= requests) continue;
-    // A HAL knows the sensor's gain for each frame, and so the noise.
-    check(clcam_chain_set_number(chain, denoise, "sigma", 0.1 + 0.005 * number));
-    submit(chain, streams, slot, number);
-  }
-  clcam_chain_release(chain);
+  const std::vector video_sizes{nv12(640, 360), nv12(960, 540)};
+  const std::vector still_sizes{nv12(width, height)};
+  Pipeline video(device, CLCAM_PRIORITY_NORMAL, video_sizes);
+  Pipeline stills(device, CLCAM_PRIORITY_LOW, still_sizes);
   clcam_device_release(device);
+  check(clcam_chain_set_number(stills.chain, stills.denoise, "temporal", 0));
+  // Compile and allocate now, so that no request need.
+  check(clcam_chain_prepare(video.chain));
+  check(clcam_chain_prepare(stills.chain));
 
-  for (const Stream& stream : streams)
-    std::printf("%s: %d frames\n", stream.name, stream.delivered);
-  return std::ranges::all_of(streams,
-                             [](const Stream& s) { return s.delivered == requests / s.every; })
-             ? 0
-             : 1;
+  {
+    std::deque<Capture> captures;
+    for (int i = 0; i < in_flight; ++i) captures.emplace_back(video, video_sizes);
+    Capture still(stills, still_sizes);
+    for (int frame = 0; frame < frames; ++frame) {
+      submit(captures[frame % in_flight], frame);
+      if (frame % frames_per_still == 0) submit(still, frame);
+    }
+  }
+
+  std::printf("%d video buffers and %d stills\n", video.delivered.load(), stills.delivered.load());
+  return video.delivered == 2 * frames && stills.delivered == frames / frames_per_still ? 0 : 1;
 }

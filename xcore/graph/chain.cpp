@@ -299,17 +299,26 @@ FrameInfo Chain::info(int step) const {
 
 void Chain::prepare() {
   state_->prepare([this] {
-    // One job wants every step, and the other only the last ones, which may then be fused.
-    std::vector jobs(2, state_->job_of({}));
+    // One job wants every step, and one only the last ones, which may then be fused. The third
+    // zooms into the steps that crop.
+    std::vector jobs(3, state_->job_of({}));
     const auto& steps = state_->steps;
     for (int number = 0; number < std::ssize(steps); ++number) {
-      if (!steps[number].handler) continue;
+      const Step& step = steps[number];
+      if (!step.handler) continue;
       const auto reads_it = [number](const Step& other) {
         return std::ranges::count(other.parents, number) > 0;
       };
-      jobs.front().outputs.push_back({number});
-      if (std::ranges::none_of(steps, reads_it)) jobs.back().outputs.push_back({number});
+      jobs[0].outputs.push_back({number});
+      if (std::ranges::none_of(steps, reads_it)) jobs[1].outputs.push_back({number});
+      if (!step.handler->type().abilities.crops) continue;
+      // Moving by a hair takes the kernels of any zoom, and leaves what the parameters crop.
+      Area moved = Area::of(steps[step.parents.front()].fixed.size());
+      moved.x = 0.001;
+      jobs[2].outputs.push_back({number, moved});
     }
+    // The plain plan is the last to be made, and so the first request finds it in place.
+    std::ranges::rotate(jobs, jobs.begin() + 2);
     return jobs;
   });
 }
