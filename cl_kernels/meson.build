@@ -49,7 +49,7 @@ kernel_files = files(
   'kit/grey.h',
   'kit/lanes.h',
   'kit/layer.h',
-  'kit/layout.h',
+  'kit/layer_layout.h',
   'kit/maths.h',
   'kit/motion.cl',
   'kit/motion.h',

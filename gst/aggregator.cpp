@@ -115,7 +115,9 @@ Session::Buffers current_buffers(const Pads& pads) {
   for (const auto& [number, pad] : pads) {
     GstBuffer* buffer =
         gst_video_aggregator_pad_get_current_buffer(GST_VIDEO_AGGREGATOR_PAD(pad.get()));
-    if (buffer != nullptr && gst_buffer_get_size(buffer) > 0) buffers.emplace_back(number, buffer);
+    const gsize whole = GST_VIDEO_AGGREGATOR_PAD(pad.get())->info.size;
+    if (buffer != nullptr && !(may_be_lost(buffer) && gst_buffer_get_size(buffer) < whole))
+      buffers.emplace_back(number, buffer);
   }
   return buffers;
 }
@@ -144,9 +146,10 @@ GstFlowReturn aggregate_frames(GstVideoAggregator* element, GstBuffer* out) {
     Session& session = session_of(element);
     const Pads pads = sink_pads(element);
     follow_pads(session, pads);
-    if (session.update_parameters() || !session.is_negotiated())
+    const Session::Buffers buffers = current_buffers(pads);
+    if (session.update_parameters(buffers) || !session.is_negotiated())
       gst_pad_mark_reconfigure(GST_AGGREGATOR_SRC_PAD(element));
-    session.process(current_buffers(pads), out);
+    session.process(buffers, out);
   });
 }
 

@@ -73,7 +73,7 @@ BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const Fra
     return std::ranges::all_of(planes, [&](const auto& plane) { return test(plane.memory.get()); });
   };
   if (all([this](GstMemory* memory) { return storage_of(memory, *device_) != nullptr; })) {
-    if (access == Access::read && !std::exchange(is_devices_own_, true))
+    if (access == Access::read && !std::exchange(last_was_device_memory_, true))
       log(GST_LEVEL_INFO, "input is in the device's own memory");
     Frame frame{info};
     std::ranges::transform(planes, frame.planes.begin(), [this](const PlaneInMemory& plane) {
@@ -83,7 +83,7 @@ BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const Fra
     return {frame};
   }
 
-  is_devices_own_ = false;
+  last_was_device_memory_ = false;
 
   // The buffer is let go last: a pool discards one whose memory is still mapped.
   struct Held {

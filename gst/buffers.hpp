@@ -37,7 +37,7 @@ class BufferBinder {
  private:
   std::shared_ptr<Device> device_;
   Importer importer_;
-  bool is_devices_own_ = false;  ///< Whether the last buffer was.
+  bool last_was_device_memory_ = false;  ///< Whether the last buffer was.
   std::shared_ptr<std::atomic<int>> loans_ = std::make_shared<std::atomic<int>>(0);
 };
 

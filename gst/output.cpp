@@ -25,7 +25,7 @@ bool has_dma_buf_allocator(GstBufferPool* pool) {
 }
 
 /// kmssink shows its own buffers as they are, and copies any other.
-bool is_displays(GstBufferPool* pool) {
+bool is_kms_pool(GstBufferPool* pool) {
   return gst_buffer_pool_has_option(pool, "GstBufferPoolOptionKMSBuffer") != FALSE;
 }
 
@@ -71,7 +71,7 @@ bool OutputBuffers::decide(GstQuery* allocation) {
   wants_dma_buf_ = promises_dma_buf() || (allocator && video_meta);
   const auto pool = first_pool(allocation);
   if (pool && (stream_.dma_buf || allocator || has_dma_buf_allocator(pool.get()) ||
-               (video_meta && is_displays(pool.get())))) {
+               (video_meta && is_kms_pool(pool.get())))) {
     log(GST_LEVEL_INFO, "output goes to downstream's pool, which it can use without a copy");
     GstStructure* config = gst_buffer_pool_get_config(pool.get());
     if (video_meta) gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);

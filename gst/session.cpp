@@ -21,28 +21,16 @@ Rect visible_part(GstBuffer* buffer, Size whole) {
           static_cast<int>(crop->height)};
 }
 
-BoundFrame bind_input(Session::Input& input, GstBuffer* buffer, const Snapshot& parameters) try {
+BoundFrame bind_input(Session::Input& input, GstBuffer* buffer, const FrameInfo& info,
+                      RawLayout raw) try {
   Stream layout = input.stream.value();
-  // Defaults follow the size in the caps, whatever is cropped or padded.
-  FrameInfo info = parameters.interpret(input.info()).with_defaults();
-  if (layout.mixed)
-    info.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
   if (info.format->sample_bits() != layout.info.format->sample_bits())
     layout.strides[0] = static_cast<gint>(info.row_bytes(0));
   // v4l2src passes on no stride for Bayer, so the user may have to.
-  if (const int stride = parameters.raw_layout().stride; stride > 0) layout.strides[0] = stride;
-  if (const GstVideoMeta* whole = layout_meta(buffer);
-      whole != nullptr && gst_buffer_get_video_crop_meta(buffer) != nullptr) {
-    info.width = static_cast<int>(whole->width);
-    info.height = static_cast<int>(whole->height);
-    info.validate();
-  }
+  if (raw.stride > 0) layout.strides[0] = raw.stride;
   return input.binder.bind(buffer, layout, info, Access::read);
 } catch (const Error& error) {
-  const bool admitted = gst_buffer_get_size(buffer) == 0 ||
-                        GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ||
-                        GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
-  if (admitted && error.code() == Errc::invalid_argument) throw LostFrame(error.what());
+  if (may_be_lost(buffer) && error.code() == Errc::invalid_argument) throw LostFrame(error.what());
   throw;
 }
 
@@ -63,6 +51,11 @@ GstPad* source_pad(GstElement* element) { return GST_PAD(element->srcpads->data)
 
 }  // namespace
 
+bool may_be_lost(GstBuffer* buffer) {
+  return gst_buffer_get_size(buffer) == 0 || GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ||
+         GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
+}
+
 FrameInfo Session::Input::info() const {
   FrameInfo own = stream.value().info;
   own.orientation = orientation;
@@ -73,7 +66,7 @@ Session::Session(GstElement* element, Handler& handler, OutputMemory memory)
     : element_(element),
       handler_(handler),
       parameters_(handler.parameters()),
-      targets_(handler),
+      output_binder_(handler),
       outputs_(handler.device(), memory) {}
 
 Session::Input& Session::input(int number) {
@@ -107,6 +100,25 @@ Handler::Request Session::describe_streams() const {
           {.frame = {to_plan_for(input.info(), *input.stream)}, .number = number});
   }
   return request;
+}
+
+Handler::Input Session::describe_buffer(int number, GstBuffer* buffer,
+                                        const Snapshot& parameters) const {
+  const Input& input = inputs_.at(number);
+  // Defaults follow the size in the caps, whatever is cropped or padded.
+  FrameInfo info = parameters.interpret(input.info()).with_defaults();
+  if (input.stream.value().mixed)
+    info.interlaced = GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  // A handler that cannot scale gets the visible part at the size in the caps.
+  const Size size = handler_.type().abilities.resizes ? Size() : info.size();
+  const Rect visible = visible_part(buffer, info.size());
+  if (const GstVideoMeta* whole = layout_meta(buffer);
+      whole != nullptr && gst_buffer_get_video_crop_meta(buffer) != nullptr) {
+    info.width = static_cast<int>(whole->width);
+    info.height = static_cast<int>(whole->height);
+    info.validate();
+  }
+  return {{info}, visible, size, number};
 }
 
 FrameInfo Session::propose(const Snapshot& parameters) const {
@@ -143,25 +155,35 @@ bool Session::is_live() const {
   return gst_element_foreach_sink_pad(element_, is_not_live, nullptr) == FALSE;
 }
 
-bool Session::update_parameters() {
+bool Session::update_parameters(const Buffers& next) {
   if (is_negotiated_ && handler_.parameters() == parameters_) return is_lagging_ = false;
   Handler::Request request = describe_streams();
   if (request.inputs.empty()) return false;
+  try {
+    std::vector<Handler::Input> inputs;
+    for (const auto& [number, buffer] : next)
+      inputs.push_back(describe_buffer(number, buffer, handler_.parameters()));
+    if (!inputs.empty()) request.inputs = inputs;
+  } catch (const Error&) {
+    // The trial on the caps says the same.
+  }
   const auto deadline = std::chrono::steady_clock::now() + (is_lagging_ ? 0 : 1) * live_patience;
   request.keep_waiting = [&, live = std::optional<bool>()]() mutable {
-    // Frames of new caps have nothing to flow on with.
+    // After new caps there are no old kernels to go on with, so even a live stream waits.
     if (!live) live = is_negotiated_ && is_live();
     return !is_flushing() && (!*live || std::chrono::steady_clock::now() < deadline);
   };
   const auto changes_output = [this](const Snapshot& other) {
     return !is_negotiated_ || propose(other) != propose(parameters_);
   };
+  const bool is_interlaced = request.inputs.front().frame.info.interlaced;
   const Snapshot working = handler_.working_parameters(request, [&](const Snapshot& candidate) {
-    const Stream out = changes_output(candidate)
-                           ? output_stream(choose_output(candidate, possible_outputs().get()).get(),
-                                           handler_.type().abilities)
-                           : out_;
-    return to_plan_for(out.info, out);
+    Stream out = changes_output(candidate)
+                     ? output_stream(choose_output(candidate, possible_outputs().get()).get(),
+                                     handler_.type().abilities)
+                     : out_;
+    out.info.interlaced &= is_interlaced;
+    return out.info;
   });
   const bool renegotiates = working != parameters_ && changes_output(working);
   parameters_ = working;
@@ -187,7 +209,7 @@ void Session::set_output_caps(const GstCaps* caps) {
   out_ = out;
   is_negotiated_ = true;
   drain();
-  targets_.drain();
+  output_binder_.drain();
   outputs_.reset(out_);
   if (is_idle()) return;
   Handler::Request request = describe_streams();
@@ -213,7 +235,7 @@ void Session::propose_allocation(int number, GstQuery* allocation) {
     gst_query_add_allocation_meta(allocation, GST_VIDEO_CROP_META_API_TYPE, nullptr);
 }
 
-std::string Session::doubt() const {
+std::string Session::caps_warning() const {
   const Format& format = *first_input().info().format;
   if (format.model != Model::bayer || !format.name.ends_with('p') ||
       parameters_.raw_layout().has_packing || format.depth > 12) {
@@ -245,14 +267,15 @@ Results Session::process(const Buffers& in, GstBuffer* out) {
   request.keep_waiting = [this] { return !is_flushing(); };
   std::vector<BoundFrame> sources;
   for (const auto& [number, buffer] : in) {
-    const Frame& frame = sources.emplace_back(bind_input(input(number), buffer, parameters_)).frame;
-    // A handler that cannot scale gets the visible part at the size in the caps.
-    const Size size = handler_.type().abilities.resizes ? Size() : input(number).info().size();
-    request.inputs.push_back({frame, visible_part(buffer, frame.info.size()), size, number});
+    Handler::Input& own = request.inputs.emplace_back(describe_buffer(number, buffer, parameters_));
+    own.frame = sources
+                    .emplace_back(
+                        bind_input(input(number), buffer, own.frame.info, parameters_.raw_layout()))
+                    .frame;
   }
   FrameInfo target = out_.info;
   target.interlaced &= sources.front().frame.info.interlaced;
-  BoundFrame output = targets_.bind(out, out_, target, Access::write);
+  BoundFrame output = output_binder_.bind(out, out_, target, Access::write);
   request.output = output.frame;
 
   Results results = handler_.process(request);
@@ -269,11 +292,11 @@ Results Session::process(const Buffers& in, GstBuffer* out) {
 
 bool Session::transform(GstBuffer* in, GstBuffer* out) {
   // At the end of a stream, its last frame stands in for those that would have followed.
-  const Results results = process({{0, in != nullptr ? in : unanswered_.back().get()}}, out);
-  if (in != nullptr) unanswered_.emplace_back(gst_buffer_ref(in));
+  const Results results = process({{0, in != nullptr ? in : awaiting_output_.back().get()}}, out);
+  if (in != nullptr) awaiting_output_.emplace_back(gst_buffer_ref(in));
   if (std::cmp_less(calls_++, parameters_.reach().after)) return false;
-  const Owned<GstBuffer> shown = std::move(unanswered_.front());
-  unanswered_.pop_front();
+  const Owned<GstBuffer> shown = std::move(awaiting_output_.front());
+  awaiting_output_.pop_front();
   const Stream& from = input().stream.value();
   carry_over(results, visible_part(shown.get(), from.info.size()), shown.get(), from, out, out_);
   return true;
@@ -281,7 +304,7 @@ bool Session::transform(GstBuffer* in, GstBuffer* out) {
 
 void Session::reset() {
   handler_.reset();
-  unanswered_.clear();
+  awaiting_output_.clear();
   calls_ = 0;
 }
 

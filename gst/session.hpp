@@ -16,6 +16,9 @@ struct LostFrame : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether upstream admits that the buffer may lack its picture.
+bool may_be_lost(GstBuffer* buffer);
+
 /// Used by the streaming thread alone. Its methods throw, and the element reports it.
 class Session {
  public:
@@ -45,8 +48,9 @@ class Session {
   /// The parameters that frames get. They lag behind the properties while those do not work, or
   /// while a live stream does not wait for their kernels.
   [[nodiscard]] const Snapshot& parameters() const { return parameters_; }
-  /// Follows the properties as far as it can. Returns whether the output must be negotiated anew.
-  bool update_parameters();
+  /// Follows the properties as far as they suit the next buffers, or without those the caps.
+  /// Returns whether the output must be negotiated anew.
+  bool update_parameters(const Buffers& next = {});
 
   /// The output among `offers` that suits the inputs best.
   [[nodiscard]] Owned<GstCaps> choose_output(GstCaps* offers) const {
@@ -64,7 +68,7 @@ class Session {
   OutputBuffers& outputs() { return outputs_; }
 
   /// What is in doubt about the input's caps, or "".
-  [[nodiscard]] std::string doubt() const;
+  [[nodiscard]] std::string caps_warning() const;
   /// Whether the handler has nothing to do for these caps.
   [[nodiscard]] bool is_idle() const;
   /// Whether this buffer can go downstream as it is.
@@ -77,7 +81,7 @@ class Session {
   /// false while a handler that looks ahead has no output yet. With a null `in`, it gives one that
   /// it owes.
   bool transform(GstBuffer* in, GstBuffer* out);
-  [[nodiscard]] bool owes_output() const { return !unanswered_.empty(); }
+  [[nodiscard]] bool owes_output() const { return !awaiting_output_.empty(); }
 
   /// Forgets earlier frames.
   void reset();
@@ -88,6 +92,8 @@ class Session {
   [[nodiscard]] Owned<GstCaps> choose_output(const Snapshot& parameters, GstCaps* offers) const;
   /// The streams as a request that has no buffers yet.
   [[nodiscard]] Handler::Request describe_streams() const;
+  [[nodiscard]] Handler::Input describe_buffer(int number, GstBuffer* buffer,
+                                               const Snapshot& parameters) const;
   [[nodiscard]] FrameInfo propose(const Snapshot& parameters) const;
   [[nodiscard]] const Input& first_input() const;
   [[nodiscard]] bool is_flushing() const;
@@ -101,10 +107,10 @@ class Session {
   Stream out_;
   bool is_negotiated_ = false;  ///< Whether `out_` was chosen for the present inputs.
   bool downstream_reads_video_meta_ = false;
-  BufferBinder targets_;
+  BufferBinder output_binder_;
   OutputBuffers outputs_;
   /// For a handler that looks ahead: the inputs that no output has shown yet, and the calls so far.
-  std::deque<Owned<GstBuffer>> unanswered_;
+  std::deque<Owned<GstBuffer>> awaiting_output_;
   std::uint64_t calls_ = 0;
 };
 

@@ -52,7 +52,7 @@ gboolean set_caps(GstBaseTransform* element, GstCaps* in, GstCaps* out) {
     Session& session = session_of(element);
     session.set_input_caps(0, in);
     session.set_output_caps(out);
-    if (const std::string doubt = session.doubt(); !doubt.empty())
+    if (const std::string doubt = session.caps_warning(); !doubt.empty())
       post(element, GST_MESSAGE_WARNING, Errc::unsupported, doubt);
     if (!session.is_idle()) GST_INFO_OBJECT(element, "has work to do, so no passthrough");
     set_passthrough(element, session.is_idle());
@@ -120,8 +120,9 @@ void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
           ? gst_segment_to_stream_time(&element->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
           : GST_CLOCK_TIME_NONE;  // As from filesrc.
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element), time);
-  attempt(element, [element] {
-    if (session_of(element).update_parameters()) gst_base_transform_reconfigure_src(element);
+  attempt(element, [&] {
+    if (session_of(element).update_parameters({{0, buffer}}))
+      gst_base_transform_reconfigure_src(element);
   });
 }
 

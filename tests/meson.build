@@ -107,11 +107,13 @@ test_env = environment({
 
 subdir('ports')
 
-# Most of the time goes into compiling kernels, so the suites are cut into parts for all cores.
+# Most of the time goes into compiling kernels, so the suites are cut into parts for all cores. PoCL
+# would compile each kernel a second time for its work-groups' size, which the recipes and the soak cover.
 foreach name, suite : {'core': [core, 4], 'elements': [elements, 2]}
   foreach part : range(suite[1])
     test('@0@-@1@'.format(name, part), find_program('env'), suite: name, env: test_env, timeout: 1500,
-         args: [f'GTEST_SHARD_INDEX=@part@', 'GTEST_TOTAL_SHARDS=@0@'.format(suite[1]), suite[0]],
+         args: [f'GTEST_SHARD_INDEX=@part@', 'GTEST_TOTAL_SHARDS=@0@'.format(suite[1]),
+                'POCL_WORK_GROUP_SPECIALIZATION=0', suite[0]],
          depends: plugin)
   endforeach
 endforeach

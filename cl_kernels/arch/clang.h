@@ -55,7 +55,7 @@ typedef __typeof__(((uintv)0).lo) ALIGNMENT stored_half_uintv;
 typedef __typeof__(((uintv)0).lo.lo) ALIGNMENT stored_quarter_uintv;
 #define THREE(n) n, n + 1, n + 2
 #define SPREAD_WORDS(q, _) THREE(3 * q), -1
-/// An index of -1 for the junk would leave the whole word undefined.
+/// An index of -1 for the unused top byte would leave the whole word undefined.
 #define TRIPLE(n) THREE(n), n
 #define SPREAD_BYTES(q, _) \
   TRIPLE(16 * q), TRIPLE(16 * q + 3), TRIPLE(16 * q + 6), TRIPLE(16 * q + 9)

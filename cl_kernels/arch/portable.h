@@ -123,7 +123,7 @@ INLINE void gather_quads(global const float4* entries, intv index, floatv* eleme
 
 #ifndef load_triples
 /// Three bytes to a lane, from an address that is aligned to LANES bytes unless CLANG_VECTORS
-/// holds. The top byte of a lane is junk when loaded, and must be 0 when stored.
+/// holds. The top byte of a lane is undefined when loaded, and must be 0 when stored.
 INLINE uintv load_triples(global const uchar* p) {
   if (LANES == 2) {
     const ushort3 h = vload3(0, (global const ushort*)p);

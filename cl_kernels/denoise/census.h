@@ -1,6 +1,6 @@
 // Sums the survey's readings of one component up, as percentiles of the blocks' energies.
 #include "denoise/histogram.h"
-#include "kit/layout.h"
+#include "kit/layer_layout.h"
 
 /// Rounding to 8 bits alone leaves 1/12. Blocks with much less are bars, graphics or clipped, or
 /// have been copied from the last frame, and say nothing about the noise.

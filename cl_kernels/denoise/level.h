@@ -1,5 +1,5 @@
 // One level of a wavelet filter, as the host describes it to wavelet.h. Both include this.
-#include "kit/layout.h"
+#include "kit/layer_layout.h"
 #ifdef __cplusplus
 #pragma once
 namespace clcam::denoise {

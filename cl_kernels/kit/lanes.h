@@ -42,7 +42,8 @@ typedef ucharv ALIGNMENT stored_ucharv;
 #define AT(space, type, pointer) (*(space stored_##type*)(pointer))
 
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
-/// For a count that becomes a constant only by inlining. UNROLLED would be spent on it too early.
+/// For a count that becomes a constant only by inlining. With UNROLLED, the compiler would try to
+/// unroll the loop before that, and give up.
 #define UNROLLED_UP_TO(i, most, count) \
   UNROLLED(i, most)                    \
     if (i < (count))

@@ -3,7 +3,7 @@
 // The host's `Layers` defines COMPONENTS, SUB_X, SUB_Y and FLOAT_LAYERS, and fills the table of
 // layouts. Stores repeat the ends of each row into its padding, so loads need no branches.
 #include "kit/lanes.h"
-#include "kit/layout.h"
+#include "kit/layer_layout.h"
 
 #if FLOAT_LAYERS
 #define Sample float
@@ -100,7 +100,7 @@ INLINE floatv load_regridded(Layer layer, int x, int y, int2 finer) {
 #endif
 }
 
-/// Rounds and clips to 16 bits, which it leaves under other bits.
+/// Rounds and clips to 16 bits. The higher bits are undefined.
 INLINE uintv to_short_bits(floatv v) {
   return as_uintv(clampv(ROUNDS_TO_NEAREST ? v : v + 0.5f, -32768, 32767) + WHOLE_PART_SHIFT);
 }

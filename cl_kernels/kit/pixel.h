@@ -9,7 +9,7 @@ typedef enum {
   AT_EDGE,    // They may stick out of it, and go one by one: loads repeat the edge, stores stop at
               // it.
   UNALIGNED,  // They are all within it.
-  ALIGNED,    // Also, the image is_aligned(), and x is a multiple of their number or CLANG_VECTORS
+  ALIGNED,    // Also, the frame is_aligned(), and x is a multiple of their number or CLANG_VECTORS
               // holds.
 } Fit;
 

@@ -9,8 +9,8 @@
 #define FOLD16(op, v) FOLD8(op, op((v).lo, (v).hi))
 #define FOLD WIDE(FOLD)
 
-/// The samples of `size` bytes that lie `byte` bytes after each offset, under junk. A CPU fetches
-/// words, which samples next to each other then share.
+/// The samples of `size` bytes that lie `byte` bytes after each offset. Higher bits are undefined.
+/// A CPU fetches words, which samples next to each other then share.
 INLINE uintv gather_samples(global const uchar* p, intv offsets, int byte, int size) {
   if (CLANG_VECTORS || size == 4) return gather_words(p + byte / 4 * 4, offsets) >> byte % 4 * 8;
   uintv bits;

@@ -58,9 +58,9 @@ Work copy_limit(const Row& row, int count) {
   return [=, in = filled(reads), out = filled(writes),
           copy = cl::KernelFunctor<cl::Buffer, cl_uint, cl::Buffer, cl_uint>(program,
                                                                              "copy")]() mutable {
-    for (int i = 0; i < count; ++i)
-      copy({runtime().common.kernels, groups * group, group}, in, reads, out, writes);
-    runtime().common.kernels.finish();
+    cl::CommandQueue queue = runtime().common.kernels;
+    for (int i = 0; i < count; ++i) copy({queue, groups * group, group}, in, reads, out, writes);
+    queue.finish();
   };
 }
 

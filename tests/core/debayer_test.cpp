@@ -120,7 +120,7 @@ TEST(Debayer, BestKeepsUpWithFastOnSaturatedColours) {
 TEST(DebayerData, ReachesItsFiguresOnPhotographs) {
   const auto files = data_files("kodak", ".png");
   if (files.empty()) GTEST_SKIP();
-  for (const auto& [method, target] : {std::pair{"fast", 34.7}, {"best", 38.0}}) {
+  for (const auto& [method, target] : {std::pair{"fast", 34.7}, {"best", 38.2}}) {
     double mean = 0;
     for (const auto& file : files)
       mean += quality(method, Picture::from_mat(read_bgr(file), "RGB")) /

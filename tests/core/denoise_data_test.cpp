@@ -38,11 +38,11 @@ class DenoiseData : public testing::Test {
 
 TEST_F(DenoiseData, ReachesItsFiguresOnPhotographs) {
   const std::vector<std::tuple<const char*, const char*, double, double>> targets = {
-      {"set12", "fast", 30.75, 27.45},
-      {"set12", "normal", 31.85, 29.25},
+      {"set12", "fast", 31.05, 28.05},
+      {"set12", "normal", 31.85, 29.29},
       {"set12", "best", 32.05, 29.55},
-      {"kodak", "normal", 30.95, 28.25},
-      {"kodak", "best", 31.25, 28.55}};
+      {"kodak", "normal", 30.97, 28.33},
+      {"kodak", "best", 31.28, 28.58}};
   for (const auto& [folder, quality, at_15, at_25] : targets) {
     for (const int sigma : {15, 25}) {
       double mean = 0;
@@ -69,7 +69,7 @@ TEST_F(DenoiseData, LeavesAnyPartOfACleanPhotographAlone) {
         worst = std::min(worst, psnr(run("denoise", {}, clean).c[0], clean.c[0]));
     }
   }
-  EXPECT_GE(shown("worst clean crop", worst), 44);
+  EXPECT_GE(shown("worst clean crop", worst), 48.5);
 }
 
 TEST_F(DenoiseData, LeavesEveryFrameOfCleanVideoAlone) {
@@ -79,7 +79,7 @@ TEST_F(DenoiseData, LeavesEveryFrameOfCleanVideoAlone) {
       double worst = 100;
       for (std::size_t i = 0; i < clean.size(); ++i)
         for (int c = 0; c < 3; ++c) worst = std::min(worst, psnr(out[i].c[c], clean[i].c[c]));
-      EXPECT_GE(shown(text(name, ' ', quality, ", clean"), worst), 46);
+      EXPECT_GE(shown(text(name, ' ', quality, ", clean"), worst), 50.3);
     }
   }
 }
@@ -87,7 +87,7 @@ TEST_F(DenoiseData, LeavesEveryFrameOfCleanVideoAlone) {
 TEST_F(DenoiseData, GainsOnFaintNoise) {
   for (const auto& [name, clean] : clips()) {
     const Clip given = noisy(clean, 4);
-    EXPECT_GE(shown(name, settled_psnr(denoised(given), clean) - settled_psnr(given, clean)), 1.5);
+    EXPECT_GE(shown(name, settled_psnr(denoised(given), clean) - settled_psnr(given, clean)), 1.9);
   }
 }
 
@@ -110,7 +110,7 @@ TEST_F(DenoiseData, NeverLosesByTimeOrByAHigherQuality) {
 }
 
 TEST_F(DenoiseData, ReachesItsFiguresOnFastMotion) {
-  for (const auto& [quality, target] : {std::pair{"normal", 29.2}, {"best", 29.7}}) {
+  for (const auto& [quality, target] : {std::pair{"normal", 29.45}, {"best", 29.75}}) {
     double mean = 0;
     for (const auto& [name, clip] : clips({"clips"})) {
       const Clip clean = luma_of(clip);
@@ -122,11 +122,11 @@ TEST_F(DenoiseData, ReachesItsFiguresOnFastMotion) {
 
 TEST_F(DenoiseData, ReachesItsFiguresOnFixedAndHandHeldCameras) {
   const auto all = clips({"video"});
-  for (const auto& [name, quality, target] : {std::tuple{"vtest_384x288", "fast", 35.55},
-                                              {"vtest_384x288", "normal", 35.35},
-                                              {"flower_480x270", "fast", 31.75},
-                                              {"flower_480x270", "normal", 33.55},
-                                              {"flower_480x270", "best", 34.55}}) {
+  for (const auto& [name, quality, target] : {std::tuple{"vtest_384x288", "fast", 35.9},
+                                              {"vtest_384x288", "normal", 36.25},
+                                              {"flower_480x270", "fast", 32.25},
+                                              {"flower_480x270", "normal", 35.4},
+                                              {"flower_480x270", "best", 35.8}}) {
     const Clip& clean = all.at(name);
     EXPECT_GE(shown(text(name, ' ', quality),
                     settled_psnr(denoised(noisy(clean, 15), {{"quality", quality}}), clean)),
@@ -169,9 +169,9 @@ TEST_F(DenoiseData, GainsOnRealNoiseAndBehindCodecs) {
     const auto gain = [&clean = clean](const Clip& given) {
       return settled_psnr(denoised(given), clean) - settled_psnr(given, clean);
     };
-    EXPECT_GE(shown(name + ", real", gain(with_noise_of(real[pair], mean[pair], clean))), 0.2);
-    EXPECT_GE(shown(name + ", H.264", gain(compressed(noisy(clean, 8), "-crf 23"))), 1);
-    EXPECT_GE(shown(name + ", MJPEG", gain(compressed(noisy(clean, 6), "-c:v mjpeg -q:v 4"))), 1);
+    EXPECT_GE(shown(name + ", real", gain(with_noise_of(real[pair], mean[pair], clean))), 0.7);
+    EXPECT_GE(shown(name + ", H.264", gain(compressed(noisy(clean, 8), "-crf 23"))), 1.9);
+    EXPECT_GE(shown(name + ", MJPEG", gain(compressed(noisy(clean, 6), "-c:v mjpeg -q:v 4"))), 2);
     ++pair;
   }
 }

@@ -9,7 +9,7 @@ namespace {
 
 /// A copy of the tests that runs on another machine is started in the project's folder.
 std::string source_file(const std::string& name) {
-  return std::filesystem::exists(name) ? name : CLCAM_SOURCE "/" + name;
+  return std::filesystem::exists(CLCAM_SOURCE) ? CLCAM_SOURCE "/" + name : name;
 }
 
 std::unique_ptr<Handler> applier(bool portable) {
@@ -45,7 +45,10 @@ TEST(Primitives, AgreeWithThePortableOnes) {
 TEST(Primitives, GiveWayToThePortableOnesIfTheCompilerRefusesThem) {
   const Picture in = Picture::smooth(info_of("NV12", 130, 20)).noisy(8);
   const FrameInfo out = info_of("RGB", 130, 20);
-  const Picture usual = run("convertscale", {}, in, out);
+  const Picture portable = [&] {
+    const Variable choice("CLCAM_PORTABLE", "1");
+    return run(*make("convertscale", {}, Device::open()), in, out);
+  }();
 
   const Variable no_cache("CLCAM_CACHE_DIR", "/dev/null");
   std::vector<std::string> warnings;
@@ -55,7 +58,7 @@ TEST(Primitives, GiveWayToThePortableOnesIfTheCompilerRefusesThem) {
   shim::Disguise disguise = shim::usual();
   disguise.refuses_builtins = true;
   const auto handler = make("convertscale", {}, disguised_device(disguise));
-  EXPECT_EQ(max_difference(run(*handler, in, out), usual), 0);
+  EXPECT_EQ(max_difference(run(*handler, in, out), portable), 0);
   EXPECT_EQ(warnings.size(), 1U);
 }
 

@@ -57,6 +57,21 @@ TEST(Requests, HaveTheirOwnResultsWhileLaterOnesAreInFlight) {
   EXPECT_TRUE(refuses([&] { result_of(requests[0], scale, "method"); }, "not a result"));
 }
 
+TEST(Requests, GiveTheirResultsWhileALaterKernelIsStuck) {
+  const CChain c(camera(), c_device());
+  const int step = c.add(CLCAM_INPUT, "denoise", camera(), {{"sigma", 4.0}});
+  const HostFrame in(scene("NV12", 96, 64));
+  const HostFrame out(camera());
+  const CRequest first = c.process(c_buffer(in), {{step, c_buffer(out)}});
+  shim::hold_next_kernel();
+  const CRequest second = c.submit(c_buffer(in), {{step, c_buffer(out)}});
+  const char* warnings = nullptr;
+  check(clcam_request_get_warnings(second.get(), step, &warnings));
+  EXPECT_NEAR(result_of(first, step, "measured-sigma"), 4, 0.01);
+  shim::release_kernel();
+  check(clcam_request_wait(second.get(), step, -1));
+}
+
 TEST(Requests, TakeArraysAndReportTheirOwnWarnings) {
   const Picture picture = Picture::random(camera());
   const CChain c(camera(), c_device());
@@ -207,6 +222,35 @@ TEST(Requests, MayDestroyTheirChainFromACallbackButNotFlushIt) {
   eventfd_write(go.get(), 1);
   EXPECT_TRUE(refused.get_future().get());
   EXPECT_TRUE(cancelled.get_future().get());
+}
+
+TEST(Requests, MayDestroyTheirChainBeforeTheirSubmitHasReturned) {
+  const Frame in = Pool(device()).acquire(camera());
+  const Frame out = Pool(device()).acquire(camera());
+  for (int round = 0; round < 50; ++round) {
+    auto* chain = new Chain(device(), camera());
+    const auto done = std::make_shared<std::promise<void>>();
+    Request request{{in}, {}};
+    request.outputs.push_back({chain->add(Chain::input, "median"),
+                               {out, [=](const auto&) { delete chain, done->set_value(); }}});
+    chain->prepare();
+    chain->submit(std::move(request));
+    EXPECT_EQ(done->get_future().wait_for(std::chrono::seconds(30)), std::future_status::ready);
+  }
+}
+
+TEST(Steps, RunOnceWhenOneOutputIsCroppedAndAnotherCouldBeFused) {
+  const FrameInfo rgba = info_of("RGBA", 96, 64);
+  const CChain c(info_of("rggb", 96, 64), c_device());
+  const int debayer = c.add(CLCAM_INPUT, "debayer", rgba, {{"method", "fast"}});
+  const int convert = c.add(debayer, "convertscale", camera());
+  const int median = c.add(convert, "median", camera());
+  const HostFrame a(camera());
+  const HostFrame b(camera());
+  const clcam_rect crop{0, 0, 48, 32};
+  c.process(c_buffer(HostFrame(info_of("rggb", 96, 64))),
+            {{convert, c_buffer(a), -1, &crop}, {median, c_buffer(b)}});
+  EXPECT_EQ(c.statistics(debayer).frames, 1U);
 }
 
 TEST(Steps, EachInterpretTheirOwnInput) {

@@ -93,6 +93,9 @@ TEST(Scale, CropsLikeARealCropAndZoomsForFree) {
   const auto handler = make("convertscale");
   const auto reference = make("convertscale");
   EXPECT_EQ(max_difference(run(*handler, in, out), in), 0);
+  // The first crop builds the scaler, which a mere copy or conversion does without.
+  handler->set("crop-left", 4.0);
+  run(*handler, in, out);
   const long builds = shim::counts().builds;
   for (const int margin : {2, 10, 30}) {
     for (const char* side : {"crop-left", "crop-top", "crop-right", "crop-bottom"})

@@ -77,6 +77,18 @@ TEST(Scheduling, OrdersHandlersThatShareAFrame) {
   EXPECT_EQ(max_difference(from_device(between), Picture::flat(camera(), {})), 0);
 }
 
+TEST(Scheduling, TellsOfALateFailureThroughTheCallbackAlone) {
+  const Frame in = Pool(device()).acquire(camera());
+  const Frame out = Pool(device()).acquire(camera());
+  const auto handler = make("median");
+  shim::fail_kernel(0);
+  handler->process(in, out);
+  std::promise<bool> failed;
+  handler->when_done([&](const std::exception_ptr& error) { failed.set_value(error != nullptr); });
+  EXPECT_TRUE(failed.get_future().get());
+  EXPECT_NO_THROW(handler->finish());
+}
+
 TEST(Compiling, HoldsUpNeitherAFlushNorParametersNorOtherRequests) {
   const Camera own(created(clcam_device_release, clcam_device_open, nullptr));
   clcam_chain* chain = own.c.chain.get();

@@ -58,6 +58,32 @@ TEST(Control, TakesPackingBeforeItsBitDepth) {
             0);
 }
 
+TEST(Control, TriesNewValuesOnTheBufferAndNotOnlyOnTheCaps) {
+  Harness h("clconvertscale", caps_of(frame()), caps_of(frame()));
+  const Buffer in = to_buffer(HostFrame(Picture::random(frame())));
+  GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(in.get());
+  std::tie(crop->x, crop->y, crop->width, crop->height) = std::tuple(0, 0, 48, 32);
+  const Picture before = to_picture(h.process(in).get(), frame());
+  set(h, "crop-left", "60");
+  EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), before), 0);
+  EXPECT_NE(h.message(GST_MESSAGE_WARNING).find("leaves nothing"), std::string::npos);
+}
+
+TEST(Control, KeepsTheHistoryOfAMixedStream) {
+  Harness h("cldenoise", caps_of(frame()) + ",interlace-mode=mixed");
+  const auto reference = make("denoise");
+  for (int i = 1; i <= 4; ++i) {
+    Picture picture = Picture::smooth(frame()).noisy(9, i);
+    picture.info.interlaced = true;
+    const Buffer in = to_buffer(picture);
+    GST_BUFFER_FLAG_SET(in.get(), GST_VIDEO_BUFFER_FLAG_INTERLACED);
+    g_object_set(h.element(), "grain", i / 16.0, nullptr);
+    reference->set("grain", i / 16.0);
+    EXPECT_EQ(max_difference(to_picture(h.process(in).get(), frame()), run(*reference, picture)), 0)
+        << i;
+  }
+}
+
 TEST(Control, LetsALiveStreamFlowOnUntilNewKernelsAreReady) {
   Harness h("clconvertscale", caps_of(frame()));
   gst_harness_set_live(h.get(), TRUE);

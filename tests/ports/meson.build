@@ -18,4 +18,4 @@ port_tests = executable('port-tests', 'ports_test.cpp', dependencies: [testing_d
                         override_options: 'optimization=0')
 test('ports', find_program('env'), args: ['LD_PRELOAD=' + longer_library.full_path(),
                                           'GST_REGISTRY=' + meson.current_build_dir() / 'registry.bin', port_tests],
-     env: test_env, depends: [plugin, longer_library], timeout: 600)
+     suite: 'ports', env: test_env, depends: [plugin, longer_library], timeout: 600)

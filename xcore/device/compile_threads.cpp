@@ -1,10 +1,7 @@
 #include "device/compile_threads.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <condition_variable>
-#include <cstdlib>
 #include <list>
 #include <mutex>
 #include <set>
@@ -33,20 +30,18 @@ class CompileThreads {
     waiting_.push_front({std::move(key), std::move(run)});
     const unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
     if (threads_ < std::min<std::size_t>(waiting_.size() + running_.size(), cores)) {
-      start_thread("clcam-compile", [this] { serve(); }).detach();
+      start_detached_thread(
+          "clcam-compile", [this] { serve(); }, [] { instance().stop(); });
       ++threads_;
     }
     changed_.notify_all();
   }
 
-  /// Returns once the threads have ended.
   void stop() {
-    if (is_forked_child()) return;
-    std::unique_lock lock(mutex_);
+    const std::lock_guard lock(mutex_);
     is_exiting_ = true;
     for (const Task& task : std::exchange(waiting_, {})) task.run(true);
     changed_.notify_all();
-    changed_.wait(lock, [this] { return threads_ == 0; });
   }
 
  private:
@@ -54,10 +49,6 @@ class CompileThreads {
     std::string key;
     std::function<void(bool)> run;
   };
-
-  CompileThreads() {
-    std::atexit([] { instance().stop(); });
-  }
 
   void serve() {
     std::unique_lock lock(mutex_);
@@ -77,7 +68,6 @@ class CompileThreads {
       changed_.notify_all();
     }
     --threads_;
-    changed_.notify_all();
   }
 
   std::mutex mutex_;
@@ -88,26 +78,9 @@ class CompileThreads {
   bool is_exiting_ = false;
 };
 
-/// A compiler makes static objects as it goes, and exit() destroys those before it calls our older
-/// atexit() function. What it destroys even earlier are the exiting thread's own objects.
-struct StopBeforeExit {
-  ~StopBeforeExit() {
-    if (gettid() == getpid()) CompileThreads::instance().stop();
-  }
-};
-
-bool watch_this_thread() {
-  thread_local const StopBeforeExit guard;
-  return true;
-}
-
-/// The main thread is usually the one that loads the library.
-[[maybe_unused]] const bool is_watching = watch_this_thread();
-
 }  // namespace
 
 void compile_in_background(std::string key, std::function<void(bool is_exiting)> task) {
-  watch_this_thread();
   CompileThreads::instance().add(std::move(key), std::move(task));
 }
 

@@ -10,8 +10,8 @@ namespace clcam {
 /// Runs `task` on one of the threads. Tasks with equal keys run one after the other, so that the
 /// second finds in the disk cache what the first has built.
 ///
-/// An exit waits for the tasks that have begun, since a driver crashes if its compiler is torn down
-/// at work. The others are called with `is_exiting`, and must then return at once.
+/// An exit waits for the tasks that have begun. The others are called with `is_exiting`, and must
+/// then return at once.
 void compile_in_background(std::string key, std::function<void(bool is_exiting)> task);
 
 }  // namespace clcam

@@ -56,7 +56,7 @@ void Kernel::build(Queue& queue, std::string_view file, const char* name, const 
   if (variants_.size() > most_variants) variants_.erase(variants_.begin());
 }
 
-Grid Kernel::blocks(Size size, Size block) const {
+LaunchRange Kernel::blocks(Size size, Size block) const {
   const std::size_t across = divide_up(size.width, block.width);
   const std::size_t down = divide_up(size.height, block.height);
   if (tuning_->serial) return {{1, down}, {1, 1}};
@@ -68,7 +68,7 @@ Grid Kernel::blocks(Size size, Size block) const {
   return {{round_up(across, width), round_up(down, height)}, {width, height}};
 }
 
-Grid Kernel::groups(int count, int items) const {
+LaunchRange Kernel::groups(int count, int items) const {
   const std::size_t largest = variants_.back().largest_group;
   const auto size =
       tuning_->serial ? 1 : std::min({static_cast<std::size_t>(items), largest, max_items_.at(0)});

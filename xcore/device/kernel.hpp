@@ -30,7 +30,7 @@ class Defines {
   const Format* input_format_ = nullptr;
 };
 
-struct Grid {
+struct LaunchRange {
   cl::NDRange global;
   cl::NDRange local;
 };
@@ -43,9 +43,9 @@ class Kernel {
   void build(Queue& queue, std::string_view file, const char* name, const Defines& defines);
 
   /// Work-items for a kernel that covers `size` in blocks (see FOR_EACH_BLOCK).
-  [[nodiscard]] Grid blocks(Size size, Size block) const;
+  [[nodiscard]] LaunchRange blocks(Size size, Size block) const;
   /// Work-groups of up to `items` for a kernel that shares tiles (see tile.h).
-  [[nodiscard]] Grid groups(int count, int items = 256) const;
+  [[nodiscard]] LaunchRange groups(int count, int items = 256) const;
 
   [[nodiscard]] cl::Kernel& handle() { return variants_.back().kernel; }
 

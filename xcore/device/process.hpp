@@ -23,6 +23,10 @@ class SignalsBlocked {
 /// A thread that takes no signals. Linux shows up to 15 characters of `name`.
 std::thread start_thread(const char* name, std::function<void()> body);
 
+/// The same for a thread that nobody joins. An exit waits for it, since a driver crashes if it is
+/// torn down at work. Before that it calls `hurry`, if there is one.
+void start_detached_thread(const char* name, std::function<void()> body, void (*hurry)() = nullptr);
+
 /// Call this before the first use of a driver.
 void watch_for_fork();
 /// Whether this process is a fork of one that had used a driver. Such a child has neither our

@@ -14,10 +14,10 @@ namespace {
 /// CL_MEM_USE_HOST_PTR lets a driver copy, and those of Mali and Adreno always do. Our own copy
 /// does not block, and is counted.
 HostMemoryPath host_memory_path(const cl::Device& device, const DeviceInfo& info,
-                                const Imports& imports) {
+                                const SharingExtensions& sharing) {
   if (!info.shares_host_memory) return HostMemoryPath::copy;
   if (info.kind == DeviceKind::cpu) return HostMemoryPath::in_place;
-  if (imports.takes_host_memory()) return HostMemoryPath::arm_import_memory;
+  if (sharing.takes_host_memory()) return HostMemoryPath::arm_import_memory;
   const cl_uint id = device.getInfo<CL_DEVICE_VENDOR_ID>();
   return id == vendor::intel || id == vendor::amd ? HostMemoryPath::aligned_in_place
                                                   : HostMemoryPath::copy;
@@ -51,7 +51,7 @@ DeviceInfo tuned(DeviceInfo info, const DeviceTuning& tuning) {
 
 DeviceInfo describe(const cl::Device& device) {
   const auto type = device.getInfo<CL_DEVICE_TYPE>();
-  const Imports imports(device);
+  const SharingExtensions sharing(device);
   DeviceInfo info{
       .name = std::string(trimmed(device.getInfo<CL_DEVICE_NAME>())),
       .platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>(),
@@ -63,7 +63,7 @@ DeviceInfo describe(const cl::Device& device) {
       .max_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
       .rounds_to_nearest =
           (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_ROUND_TO_NEAREST) != 0,
-      .dma_buf = imports.dma_buf_path()};
+      .dma_buf = sharing.dma_buf_path()};
 
   // A simulator claims to be every type at once.
   const bool gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
@@ -73,7 +73,7 @@ DeviceInfo describe(const cl::Device& device) {
   cl_bool unified = CL_FALSE;
   device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
   info.shares_host_memory = unified == CL_TRUE;
-  info.host_memory = host_memory_path(device, info, imports);
+  info.host_memory = host_memory_path(device, info, sharing);
   if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE) {
     info.max_image_side = std::min(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
                                    device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());
@@ -87,9 +87,10 @@ Runtime::Runtime(const cl::CommandQueue& queue, bool is_adopted)
       device(queue.getInfo<CL_QUEUE_DEVICE>()),
       tuning(tuning_for(context, device, describe(device))),
       info(tuned(describe(device), tuning)),
-      imports(device),
+      sharing(device),
       programs(context, device, info),
-      common(*this, queue, std::nullopt) {}
+      common(*this, queue, std::nullopt),
+      ready_reads(context, device) {}
 
 std::shared_ptr<Queue> Runtime::new_queue(Priority priority) try {
   refuse_forked_child();

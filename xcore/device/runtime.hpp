@@ -4,11 +4,11 @@
 #include <atomic>
 
 #include "clcam/device.hpp"
-#include "device/copiers.hpp"
-#include "device/imports.hpp"
+#include "device/copy_threads.hpp"
 #include "device/opencl.hpp"
 #include "device/programs.hpp"
 #include "device/queue.hpp"
+#include "device/sharing.hpp"
 #include "device/tuning.hpp"
 
 namespace clcam {
@@ -37,13 +37,15 @@ class Runtime {
   cl::Device device;
   const DeviceTuning& tuning;
   DeviceInfo info;
-  Imports imports;
+  SharingExtensions sharing;
   Programs programs;
   std::atomic<std::uint64_t> allocations = 0;
-  Copiers copiers;
+  CopyThreads copy_threads;
   Precedence precedence;
   /// For what belongs to no graph: new storage, and the application's own use of the device.
   Queue common;
+  /// For reads that wait for nothing, and so are never behind one that does.
+  const cl::CommandQueue ready_reads;
 };
 
 /// Asks the driver about a device.

@@ -36,13 +36,8 @@ class MirroredStorage final : public DeviceStorage {
 
   ~MirroredStorage() override {
     if (host_ == nullptr || is_forked_child()) return;
-    try {
-      const Events transfers = existing({upload_, download_, callers_transfer_});
-      downloads_.enqueueUnmapMemObject(pinned_, host_, &transfers);
-      downloads_.flush();
-    } catch (const cl::Error&) {
-      // The driver frees the buffer with its context.
-    }
+    // A mapped buffer is never freed, which is worth a second try.
+    if (!try_to_unmap()) try_to_unmap();
   }
 
   std::uint8_t* map(Access access) override try {
@@ -68,7 +63,7 @@ class MirroredStorage final : public DeviceStorage {
     if (on_host_) on_device_ = false;
   }
 
-  Use prepare(Access access) override {
+  Use make_current_on_device(Access access) override {
     if (buffer_() == nullptr) buffer_ = new_buffer(0);
     // What stays mapped for writing may have changed at any time.
     const bool upload = on_host_ && (!on_device_ || writers_ > 0);
@@ -113,6 +108,15 @@ class MirroredStorage final : public DeviceStorage {
   }
 
  private:
+  bool try_to_unmap() noexcept try {
+    const Events transfers = existing({upload_, download_, callers_transfer_});
+    downloads_.enqueueUnmapMemObject(pinned_, host_, &transfers);
+    clFlush(downloads_());
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+
   void pin() {
     if (host_ != nullptr) return;
     // Transfers run several times faster from a mapped buffer of this kind than from the heap.
@@ -187,11 +191,11 @@ class SharedStorage final : public DeviceStorage {
     if (--users_ == 0 && writable_) try_to_release_mapping();
   }
 
-  Use prepare(Access access) override {
+  Use make_current_on_device(Access access) override {
     if (access == Access::read && writable_ && users_ > 0) {
       // A decoder keeps its reference frames mapped for writing, and kernels may not use such a
       // buffer. The mapping must outlast what reads it instead.
-      Use use = device()->info().host_memory == HostMemoryPath::in_place ? alias() : snapshot();
+      Use use = device()->info().host_memory == HostMemoryPath::in_place ? alias() : copy_mapping();
       ++users_;
       use.hold = {host_, [this](void*) { unmap(Access::read); }};
       return use;
@@ -223,13 +227,13 @@ class SharedStorage final : public DeviceStorage {
     return {{runtime().context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size(), host_}, {}};
   }
 
-  Use snapshot() {
-    if (snapshot_() == nullptr) snapshot_ = runtime().allocate(size());
+  Use copy_mapping() {
+    if (copy_of_mapping_() == nullptr) copy_of_mapping_ = runtime().allocate(size());
     const Events readers = uses();
     cl::Event copied;
-    uploads_.enqueueWriteBuffer(snapshot_, CL_FALSE, 0, size(), host_, &readers, &copied);
+    uploads_.enqueueWriteBuffer(copy_of_mapping_, CL_FALSE, 0, size(), host_, &readers, &copied);
     uploads_.flush();
-    return {snapshot_, {copied}, true};
+    return {copy_of_mapping_, {copied}, true};
   }
 
   void start_mapping(Access access) {
@@ -272,7 +276,7 @@ class SharedStorage final : public DeviceStorage {
   }
 
   cl::Buffer buffer_;
-  cl::Buffer snapshot_;
+  cl::Buffer copy_of_mapping_;
   std::uint8_t* host_ = nullptr;
   bool writable_ = false;
   int users_ = 0;
@@ -311,31 +315,49 @@ cl::Buffer DeviceStorage::new_buffer(cl_mem_flags flags) {
 }
 
 DeviceStorage::Use DeviceStorage::begin(Access access, const Queue& queue,
-                                        const cl::CommandQueue& order) {
+                                        const cl::CommandQueue& cl_queue) {
   const std::lock_guard lock(mutex_);
   if (uploads_() != queue.uploads()) uploads_ = queue.uploads;
   if (access == Access::write && downloads_() != queue.downloads()) downloads_ = queue.downloads;
-  Use use = prepare(access);
-  std::erase_if(uses_, [&order](const Command& each) {
-    return each.order != &order && status_of(each.event) == CL_COMPLETE;
+  Use use = make_current_on_device(access);
+  std::erase_if(uses_, [&](const Command& each) {
+    if (each.cl_queue == &cl_queue) return false;
+    // A command fails with one that it waits for. A read should, but a write starts afresh.
+    const cl_int status = status_of(each.event);
+    return status == CL_COMPLETE || (status < 0 && access == Access::write);
   });
   for (const Command& each : uses_) {
-    if (each.order == &order || (access == Access::read && each.order != written_in_)) continue;
+    if (each.cl_queue == &cl_queue || (access == Access::read && each.cl_queue != written_in_))
+      continue;
     use.after.push_back(access == Access::write || written_() == nullptr ? each.event : written_);
   }
   return use;
 }
 
-void DeviceStorage::end(Access access, const cl::CommandQueue& order, const cl::Event& command,
+void DeviceStorage::end(Access access, const cl::CommandQueue& cl_queue, const cl::Event& command,
                         const std::shared_ptr<Statistics>& writer) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(
-      uses_, [&](const Command& each) { return access == Access::write || each.order == &order; });
-  uses_.push_back({&order, command});
+  std::erase_if(uses_, [&](const Command& each) {
+    return access == Access::write || each.cl_queue == &cl_queue;
+  });
+  uses_.push_back({&cl_queue, command});
   if (access == Access::read) return;
   written_ = command;
-  written_in_ = &order;
+  written_in_ = &cl_queue;
   writer_ = writer;
+}
+
+void DeviceStorage::read(std::size_t offset, std::span<std::byte> bytes) try {
+  refuse_forked_child();
+  const cl::CommandQueue& cl_queue = runtime().ready_reads;
+  const Use use = begin(Access::read, runtime().common, cl_queue);
+  std::unique_lock lock(mutex_);
+  const Events written = joined(use.after, written_);
+  lock.unlock();
+  wait(written);
+  cl_queue.enqueueReadBuffer(use.buffer, CL_TRUE, offset, bytes.size(), bytes.data());
+} catch (const cl::Error& error) {
+  throw to_error(error);
 }
 
 cl_mem DeviceStorage::map_on_device(Access access) try {
@@ -381,10 +403,10 @@ Events DeviceStorage::uses() const {
   return events;
 }
 
-Events DeviceStorage::last_uses(const cl::CommandQueue* order) {
+Events DeviceStorage::last_uses(const cl::CommandQueue* cl_queue) {
   const std::lock_guard lock(mutex_);
-  if (order != nullptr) {
-    const auto own = std::ranges::find(uses_, order, &Command::order);
+  if (cl_queue != nullptr) {
+    const auto own = std::ranges::find(uses_, cl_queue, &Command::cl_queue);
     return own != uses_.end() ? Events{own->event} : Events();
   }
   return uses();

@@ -35,12 +35,14 @@ class DeviceStorage : public Storage {
     bool uploaded = false;
     std::shared_ptr<void> hold{};  ///< Keeps `buffer` valid. Let go of it after end().
   };
-  /// A command that uses the storage is enqueued between these two. `order` stands for the in-order
-  /// queue that it goes to, which is one of `queue`'s. A download of what it wrote counts for
-  /// `writer`.
-  Use begin(Access access, const Queue& queue, const cl::CommandQueue& order);
-  void end(Access access, const cl::CommandQueue& order, const cl::Event& command,
+  /// A command that uses the storage is enqueued between these two. `cl_queue` is where it goes,
+  /// which is one of `queue`'s. A download of what it wrote counts for `writer`.
+  Use begin(Access access, const Queue& queue, const cl::CommandQueue& cl_queue);
+  void end(Access access, const cl::CommandQueue& cl_queue, const cl::Event& command,
            const std::shared_ptr<Statistics>& writer = nullptr);
+
+  /// Copies a few bytes to the host. Unlike map(), it waits for no transfer of a later frame.
+  void read(std::size_t offset, std::span<std::byte> bytes);
 
   /// Starts bringing the contents to the host, ahead of a map.
   virtual void prefetch() = 0;
@@ -54,7 +56,7 @@ class DeviceStorage : public Storage {
   /// Declares the contents unwanted, so that nothing is transferred for the next owner.
   virtual void discard();
   /// The last command that used it in each in-order queue, or in only one.
-  [[nodiscard]] Events last_uses(const cl::CommandQueue* order = nullptr);
+  [[nodiscard]] Events last_uses(const cl::CommandQueue* cl_queue = nullptr);
 
   /// It stands for the caller's memory, so nobody will map it.
   bool lent = false;
@@ -65,7 +67,7 @@ class DeviceStorage : public Storage {
   DeviceStorage(std::shared_ptr<Device> device, std::size_t size);
   [[nodiscard]] Runtime& runtime() const { return device_->runtime(); }
   /// Makes the contents current on the device. Called with the mutex held.
-  virtual Use prepare(Access access) = 0;
+  virtual Use make_current_on_device(Access access) = 0;
   /// A zeroed buffer, so that row padding never shows another program's memory.
   cl::Buffer new_buffer(cl_mem_flags flags);
   /// Tells the writer that the host reads its results.
@@ -82,7 +84,7 @@ class DeviceStorage : public Storage {
 
  private:
   struct Command {
-    const cl::CommandQueue* order;  ///< Only ever compared.
+    const cl::CommandQueue* cl_queue;  ///< Only ever compared.
     cl::Event event;
   };
 

@@ -31,7 +31,7 @@ KnownDmaBuf::KnownDmaBuf(const Runtime& runtime, int fd)
       size_(dma_buf_size(fd)),
       writable_((fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR) {
   if (runtime.info.dma_buf == DmaBufPath::qcom_dmabuf_host_ptr) map();
-  imported_ = runtime.imports.dma_buf(runtime.context, fd_.get(), size_, mapping_.get(), writable_);
+  imported_ = runtime.sharing.dma_buf(runtime.context, fd_.get(), size_, mapping_.get(), writable_);
 }
 
 void KnownDmaBuf::map() {

@@ -154,7 +154,7 @@ std::shared_ptr<HardwareBufferCache::Import> HardwareBufferCache::find(
   AHardwareBuffer* buffer = memory.buffer.get();
   return imports_[memory.buffer] = std::make_shared<Import>(
              Import{new_reference(buffer),
-                    runtime.imports.hardware_buffer(runtime.context, buffer, memory.size)});
+                    runtime.sharing.hardware_buffer(runtime.context, buffer, memory.size)});
 }
 
 }  // namespace clcam

@@ -58,7 +58,7 @@ cl::Buffer wrap(const Runtime& runtime, const Span& span, bool writable) {
   const std::size_t size = span.end - span.start;
   runtime.check_size(size);
   if (runtime.info.host_memory == HostMemoryPath::arm_import_memory)
-    return runtime.imports.host_memory(runtime.context, data, size, writable);
+    return runtime.sharing.host_memory(runtime.context, data, size, writable);
   try {
     const cl_mem_flags use = writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
     return {runtime.context, use | CL_MEM_USE_HOST_PTR, size, data};

@@ -74,25 +74,25 @@ class CopyLoan final : public BasicLoan {
   }
 
  private:
-  void transfer(const cl::CommandQueue& order, Access staging_access) {
+  void transfer(const cl::CommandQueue& cl_queue, Access staging_access) {
     if (staging_access == Access::read) add(last_uses());
-    const DeviceStorage::Use use = storage(0).begin(staging_access, queue(), order);
+    const DeviceStorage::Use use = storage(0).begin(staging_access, queue(), cl_queue);
     try {
-      add(start_transfers(order, use));
+      add(start_transfers(cl_queue, use));
     } catch (...) {
-      clFinish(order());
+      clFinish(cl_queue());
       throw;
     }
-    storage(0).end(staging_access, order, pending_.back());
+    storage(0).end(staging_access, cl_queue, pending_.back());
     storage(0).note_transfer(pending_.back());
   }
 
-  Events start_transfers(const cl::CommandQueue& order, const DeviceStorage::Use& use) {
+  Events start_transfers(const cl::CommandQueue& cl_queue, const DeviceStorage::Use& use) {
     std::uint8_t* pinned = storage(0).pinned_memory();
     if (pinned == nullptr) {
       Events transfers;
-      for (int p = 0; p < planes(); ++p) transfers.push_back(copy_plane(order, use, p));
-      order.flush();
+      for (int p = 0; p < planes(); ++p) transfers.push_back(copy_plane(cl_queue, use, p));
+      cl_queue.flush();
       return transfers;
     }
     const Slices slices(queue().runtime, terms_.external, frame_, pinned);
@@ -161,7 +161,7 @@ class BufferLoan final : public BasicLoan {
       if (upkeep == Upkeep::hand_over) acquired_.push_back(buffer());
     }
     if (acquired_.empty()) return;
-    pending_.push_back(queue().runtime.imports.acquire(queue().kernels, acquired_));
+    pending_.push_back(queue().runtime.sharing.acquire(queue().kernels, acquired_));
     for (const int p : distinct_) storage(p).end(Access::write, queue().kernels, pending_.back());
   }
 
@@ -177,7 +177,7 @@ class BufferLoan final : public BasicLoan {
     if (upkeep_ == Upkeep::write_back) return {};
     release_imports();
     add(last_uses());
-    auto [fence, signal] = queue().runtime.imports.export_fence(queue().kernels, pending_);
+    auto [fence, signal] = queue().runtime.sharing.export_fence(queue().kernels, pending_);
     add(existing({signal}));
     return std::move(fence);
   } catch (const cl::Error& error) {
@@ -196,7 +196,7 @@ class BufferLoan final : public BasicLoan {
  private:
   void release_imports() {
     if (acquired_.empty()) return;
-    pending_.push_back(queue().runtime.imports.release(queue().kernels,
+    pending_.push_back(queue().runtime.sharing.release(queue().kernels,
                                                        std::exchange(acquired_, {}), last_uses()));
   }
 

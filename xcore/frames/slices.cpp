@@ -44,7 +44,7 @@ Slices::Slices(Runtime& runtime, const ExternalFrame& host, const Frame& frame,
 Events Slices::upload(const Queue& queue, const cl::Buffer& buffer, const Events& after) const {
   Events transfers;
   std::mutex in_order;
-  runtime_.copiers.run(slices_.size(), [&](std::size_t i) {
+  runtime_.copy_threads.run(slices_.size(), [&](std::size_t i) {
     const Slice& slice = slices_[i];
     std::uint8_t* pinned = pinned_ + slice.offset;
     copy_rows(pinned, slice.stride, slice.host, slice.host_stride, slice.row_bytes, slice.rows);
@@ -73,7 +73,7 @@ Events Slices::start_download(const Queue& queue, const cl::Buffer& buffer,
 
 void Slices::finish_download(const Events& transfers) const {
   wait_for(runtime_.info, {transfers.front()});
-  runtime_.copiers.run(slices_.size(), [&](std::size_t i) {
+  runtime_.copy_threads.run(slices_.size(), [&](std::size_t i) {
     const Slice& slice = slices_[i];
     wait_for(runtime_.info, {transfers[i]});
     copy_rows(slice.host, slice.host_stride, pinned_ + slice.offset, slice.stride, slice.row_bytes,

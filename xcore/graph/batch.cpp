@@ -51,7 +51,7 @@ void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argume
   kernel.setArg(index++, layout);
 }
 
-void Batch::enqueue(const cl::Kernel& kernel, const Grid& grid) {
+void Batch::enqueue(const cl::Kernel& kernel, const LaunchRange& grid) {
   const auto command = [&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, grid.global, grid.local, after, event);
   };

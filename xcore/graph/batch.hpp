@@ -30,7 +30,7 @@ class Batch {
   ~Batch();
 
   template <class... Arguments>
-  void launch(Kernel& kernel, const Grid& grid, const Arguments&... arguments) {
+  void launch(Kernel& kernel, const LaunchRange& grid, const Arguments&... arguments) {
     cl_uint index = 0;
     (bind(kernel.handle(), index, arguments), ...);
     enqueue(kernel.handle(), grid);
@@ -38,7 +38,7 @@ class Batch {
 
   /// For kernels whose arguments are set by hand: readies storage for the next enqueue().
   cl::Buffer use(Storage& storage, Access access);
-  void enqueue(const cl::Kernel& kernel, const Grid& grid);
+  void enqueue(const cl::Kernel& kernel, const LaunchRange& grid);
 
   /// Copies an image into a frame of the same pixels whose rows have no padding.
   void copy(const cl::Image2D& image, const Frame& frame);
@@ -52,16 +52,18 @@ class Batch {
 
  private:
   void bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argument);
-  static void bind(cl::Kernel& kernel, cl_uint& index, const TileMemory& memory) {
-    memory.bind(kernel, index++);
-  }
   static void bind(cl::Kernel& kernel, cl_uint& index, const DeviceBuffer& buffer) {
     kernel.setArg(index++, buffer.buffer());
   }
+  /// A plain value, or one that knows how to bind itself.
   template <class Plain>
   static void bind(cl::Kernel& kernel, cl_uint& index, const Plain& value) {
     static_assert(!std::is_same_v<Plain, double> && !std::is_same_v<Plain, bool>);
-    kernel.setArg(index++, value);
+    if constexpr (requires { value.bind(kernel, index); }) {
+      value.bind(kernel, index++);
+    } else {
+      kernel.setArg(index++, value);
+    }
   }
 
   void issue(const Queue::Command& command, const std::shared_ptr<Statistics>& writer);

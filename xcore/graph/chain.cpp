@@ -57,7 +57,7 @@ struct Chain::State {
   std::mutex api;
   std::vector<Step> steps;
   bool is_fixed = false;
-  bool is_ending = false;
+  bool refuses_requests = false;
   bool resets = false;  ///< Whether the next request is to forget earlier frames.
   std::uint64_t submitted = 0;
 
@@ -67,7 +67,7 @@ struct Chain::State {
   std::mutex mutex;  ///< Guards what follows. Take it after `api`.
   std::condition_variable changed;
   std::deque<Submission> waiting;  ///< The first stays in place while the worker runs it.
-  bool is_closing = false;
+  bool worker_must_stop = false;
   std::thread worker;
 
   Step& step(int number) {
@@ -150,7 +150,7 @@ struct Chain::State {
       for (Run& run : runs) {
         run.prepare({});
         run.check();
-        run.get_ready_for_frames();
+        run.preallocate();
       }
     } catch (const Error&) {
       // The caller may mend a parameter, and with it a step's size.
@@ -186,7 +186,7 @@ struct Chain::State {
 
   void work() {
     std::unique_lock lock(mutex);
-    while (changed.wait(lock, [this] { return is_closing || !waiting.empty(); }),
+    while (changed.wait(lock, [this] { return worker_must_stop || !waiting.empty(); }),
            !waiting.empty()) {
       {
         Submission submission = std::move(waiting.front());
@@ -222,9 +222,9 @@ struct Chain::State {
   }
 
   void close() {
-    (std::lock_guard(api), is_ending = true);
+    (std::lock_guard(api), refuses_requests = true);
     flush();
-    (std::lock_guard(mutex), is_closing = true);
+    (std::lock_guard(mutex), worker_must_stop = true);
     changed.notify_all();
     if (worker.joinable()) worker.join();
   }
@@ -233,17 +233,15 @@ struct Chain::State {
 Chain::Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info,
              Priority priority) {
   if (!device) fail(Errc::invalid_argument, "a chain needs a device");
-  state_ = std::make_unique<State>(device, priority);
+  state_ = std::make_shared<State>(device, priority);
   add_input(input_info);
 }
 
 Chain::~Chain() {
   if (is_forked_child()) {
-    std::ignore = state_.release();
+    std::ignore = new std::shared_ptr(std::move(state_));
   } else if (state_->is_own_thread()) {
-    start_thread("clcam-release", [state = std::shared_ptr<State>(std::move(state_))] {
-      state->close();
-    }).detach();
+    start_detached_thread("clcam-release", [state = std::move(state_)] { state->close(); });
   } else {
     state_->close();
   }
@@ -299,9 +297,9 @@ FrameInfo Chain::info(int step) const {
 
 void Chain::prepare() {
   state_->prepare([this] {
-    // One job wants every step, and one only the last ones, which may then be fused. The third
-    // zooms into the steps that crop.
-    std::vector jobs(3, state_->job_of({}));
+    Job every_step = state_->job_of({});
+    Job zoomed = every_step;
+    Job leaves = every_step;  // These may be fused.
     const auto& steps = state_->steps;
     for (int number = 0; number < std::ssize(steps); ++number) {
       const Step& step = steps[number];
@@ -309,17 +307,16 @@ void Chain::prepare() {
       const auto reads_it = [number](const Step& other) {
         return std::ranges::count(other.parents, number) > 0;
       };
-      jobs[0].outputs.push_back({number});
-      if (std::ranges::none_of(steps, reads_it)) jobs[1].outputs.push_back({number});
+      every_step.outputs.push_back({number});
+      if (std::ranges::none_of(steps, reads_it)) leaves.outputs.push_back({number});
       if (!step.handler->type().abilities.crops) continue;
-      // Moving by a hair takes the kernels of any zoom, and leaves what the parameters crop.
+      // A fractional offset selects the kernels that any zoom uses.
       Area moved = Area::of(steps[step.parents.front()].fixed.size());
       moved.x = 0.001;
-      jobs[2].outputs.push_back({number, moved});
+      zoomed.outputs.push_back({number, moved});
     }
-    // The plain plan is the last to be made, and so the first request finds it in place.
-    std::ranges::rotate(jobs, jobs.begin() + 2);
-    return jobs;
+    // The likeliest goes last, so that the first request finds its plans in place.
+    return std::vector{zoomed, every_step, leaves};
   });
 }
 
@@ -330,32 +327,34 @@ void Chain::prepare(const Request& like) {
 
 void Chain::submit(Request request) {
   refuse_forked_child();
-  const std::lock_guard lock(state_->api);
-  if (state_->is_ending) fail(Errc::cancelled, "the chain is being destroyed");
+  const std::shared_ptr<State> state = state_;
+  const std::lock_guard lock(state->api);
+  if (state->refuses_requests) fail(Errc::cancelled, "the chain is being destroyed");
   if (request.outputs.empty()) fail(Errc::invalid_argument, "the request has no output");
   if (request.results.state().is_submitted)
     fail(Errc::invalid_argument, "the results are those of an earlier request");
-  Job job = state_->job_of(request);
-  check_buffers(request, job, *state_->device);
-  const Timing timing{state_->submitted, request.timestamp_ns};
-  Submission submission{std::move(request), std::move(job), timing, state_->resets};
-  if (state_->runs_at_once(submission)) {
+  Job job = state->job_of(request);
+  check_buffers(request, job, *state->device);
+  const Timing timing{state->submitted, request.timestamp_ns};
+  Submission submission{std::move(request), std::move(job), timing, state->resets};
+  if (state->runs_at_once(submission)) {
     submission.request.results.state().is_submitted = true;
-    state_->runner.run(submission);
+    state->runner.run(submission);
   } else {
-    state_->hand_to_worker(std::move(submission));
+    state->hand_to_worker(std::move(submission));
   }
-  ++state_->submitted;
-  state_->resets = false;
+  ++state->submitted;
+  state->resets = false;
 }
 
 void Chain::flush() {
   refuse_forked_child();
-  if (state_->is_own_thread())
+  const std::shared_ptr<State> state = state_;
+  if (state->is_own_thread())
     fail(Errc::invalid_argument,
          "a chain cannot be flushed from its own callback, for which it would wait");
-  state_->flush();
-  state_->graph.finish();
+  state->flush();
+  state->graph.finish();
 }
 
 void Chain::reset() {

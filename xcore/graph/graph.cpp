@@ -9,23 +9,24 @@ namespace clcam {
 Graph::Graph(const Device& device, Priority priority)
     : queue_(device.runtime().new_queue(priority)) {}
 
-Graph::KnownPlan& Graph::known_plan(const Job& job) {
+Graph::KnownSchedule& Graph::known_schedule(const Job& job) {
   std::vector<int> delivered(job.outputs.size());
   std::ranges::transform(job.outputs, delivered.begin(), &Job::Output::step);
-  KnownPlan& known = plans_[delivered];
-  if (!known.plan || known.plan->job != job) known = {std::make_shared<const Plan>(job)};
+  KnownSchedule& known = schedules_[delivered];
+  if (!known.schedule || known.schedule->job != job)
+    known = {std::make_shared<const Schedule>(job)};
   return known;
 }
 
 bool Graph::is_prepared_for(const Job& job) {
   const std::lock_guard lock(mutex_);
-  return known_plan(job).is_prepared;
+  return known_schedule(job).is_prepared;
 }
 
-Graph::Worker& Graph::worker_for(const Task& task) {
+Graph::TaskState& Graph::state_for(const Task& task) {
   const std::pair key(task.node, task.role);
-  if (const auto known = workers_.find(key); known != workers_.end()) return known->second;
-  return workers_.emplace(key, Worker{Stage(task.type(), *queue_), Pool(queue_->device())})
+  if (const auto known = task_states_.find(key); known != task_states_.end()) return known->second;
+  return task_states_.emplace(key, TaskState{Stage(task.type(), *queue_), Pool(queue_->device())})
       .first->second;
 }
 
@@ -47,7 +48,7 @@ void Graph::retire(std::uint64_t allowed) try {
   // The history may come from the failed frame, and one failure is reported once.
   const bool is_watched = in_flight_.front().is_watched;
   in_flight_.clear();
-  for (auto& [key, worker] : workers_) worker.stage.reset();
+  for (auto& [key, state] : task_states_) state.stage.reset();
   if (!is_watched) std::rethrow_exception(current_error());
 }
 
@@ -70,7 +71,7 @@ void Graph::finish() {
 
 void Graph::reset() {
   const std::lock_guard lock(mutex_);
-  for (auto& [key, worker] : workers_) worker.stage.reset();
+  for (auto& [key, state] : task_states_) state.stage.reset();
 }
 
 }  // namespace clcam

@@ -4,13 +4,14 @@
 #include <deque>
 
 #include "clcam/handler.hpp"
-#include "graph/plan.hpp"
+#include "graph/schedule.hpp"
 #include "graph/stage.hpp"
 
 namespace clcam {
 
-/// Holds what lasts from frame to frame: a queue, plans, and a Stage for each kind of task. A Run
-/// takes one frame through it. Thread-safe, and its lock is never held while a compiler works.
+/// Holds what lasts from frame to frame: a queue, schedules, and a Stage for each kind of task. A
+/// Run takes one frame through it. Thread-safe, and a Run does not hold its lock while it waits for
+/// programs.
 class Graph {
  public:
   Graph(const Device& device, Priority priority);
@@ -29,11 +30,11 @@ class Graph {
  private:
   friend class Run;
 
-  struct KnownPlan {
-    std::shared_ptr<const Plan> plan;
+  struct KnownSchedule {
+    std::shared_ptr<const Schedule> schedule;
     bool is_prepared = false;
   };
-  struct Worker {
+  struct TaskState {
     Stage stage;
     Pool frames;  ///< For what it makes for other tasks.
   };
@@ -47,15 +48,16 @@ class Graph {
   };
 
   // These need the lock.
-  KnownPlan& known_plan(const Job& job);
-  Worker& worker_for(const Task& task);
+  KnownSchedule& known_schedule(const Job& job);
+  TaskState& state_for(const Task& task);
   /// Forgets what has ended, and waits while more than `allowed` frames are in flight.
   void retire(std::uint64_t allowed);
 
   std::shared_ptr<Queue> queue_;
-  std::mutex mutex_;                                 ///< Guards what follows, and the queue.
-  std::map<std::vector<int>, KnownPlan> plans_;      ///< The latest, by the steps that it delivers.
-  std::map<std::pair<Node*, int>, Worker> workers_;  ///< By node and role.
+  std::mutex mutex_;  ///< Guards what follows, and the queue.
+  std::map<std::vector<int>, KnownSchedule>
+      schedules_;  ///< The latest, by the steps that it delivers.
+  std::map<std::pair<Node*, int>, TaskState> task_states_;  ///< By node and role.
   std::deque<InFlight> in_flight_;
   std::uint64_t frames_ = 0;
 };

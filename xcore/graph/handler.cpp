@@ -180,7 +180,7 @@ bool Handler::prepare(const Request& request) {
   Run run(*graph, job_of(node(), request));
   const bool is_ready = run.prepare(request.keep_waiting);
   run.check();
-  if (is_ready) run.get_ready_for_frames();
+  if (is_ready) run.preallocate();
   return is_ready;
 }
 

@@ -1,4 +1,4 @@
-// What a handler's author writes. The graph adds the rest: see docs/architecture.md.
+// What an operation's author writes. The graph adds the rest: see docs/architecture.md.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,8 @@
 
 #include "clcam/results.hpp"
 #include "graph/batch.hpp"
-#include "graph/mapping.hpp"
 #include "graph/params.hpp"
+#include "graph/point_map.hpp"
 
 namespace clcam {
 
@@ -28,6 +28,8 @@ struct InputPort {
 struct Ports {
   std::vector<InputPort> inputs;
   FrameInfo output;
+  /// The output is filtered and rounded once more as it is packed, so it has no accuracy to spare.
+  bool is_rounded_again = false;
 
   bool operator==(const Ports&) const = default;
 };
@@ -65,13 +67,10 @@ class Operation {
   /// Forgets earlier frames.
   virtual void reset() {}
   /// Where the plan moves an input's pixels, if it does.
-  [[nodiscard]] virtual std::optional<Mapping> mapping(int /*input*/) const { return {}; }
+  [[nodiscard]] virtual std::optional<PointMap> point_map(int /*input*/) const { return {}; }
 
   /// What plan() has worked around.
   std::set<std::string> warnings;
-  /// Set before plan(): the output is filtered and rounded once more as it is packed, so it has no
-  /// accuracy to spare.
-  bool is_rounded_again = false;
 
  protected:
   void warn_if(bool holds, const std::string& message) {

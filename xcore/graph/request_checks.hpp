@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clcam/chain.hpp"
-#include "graph/plan.hpp"
+#include "graph/schedule.hpp"
 
 namespace clcam {
 

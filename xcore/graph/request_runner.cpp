@@ -11,7 +11,7 @@
 namespace clcam {
 namespace {
 
-/// A port's buffer as a frame. Its end tells the port's owner, once the device has finished.
+/// A port's buffer as a frame. Its destructor schedules the port's `done`.
 class Binding {
  public:
   Binding(Queue& queue, int step, Port& port) : step(step), queue_(queue), port_(port) {}
@@ -68,8 +68,8 @@ class Binding {
   std::shared_ptr<std::exception_ptr> transfer_ = std::make_shared<std::exception_ptr>();
 };
 
-/// An input as the step that finds the most bytes in it does. Raw data may have longer rows than
-/// its label says, and each step reads it in its own way.
+/// An input as read by the step that needs the longest rows. Raw data may have longer ones than its
+/// label says, and each step interprets it for itself.
 FrameInfo widest_reading(const Job& job, int input) {
   FrameInfo widest = job.steps.at(input).info;
   for (const Job::Step& step : job.steps) {
@@ -122,6 +122,10 @@ void RequestRunner::resume() {
   is_cancelling_ = false;
 }
 
+void RequestRunner::throw_if_cancelled() const {
+  if (is_cancelling_) fail(Errc::cancelled, "the request was flushed");
+}
+
 std::size_t RequestRunner::wait_for_any(const std::vector<int>& fences) const {
   std::size_t ready = std::ranges::find(fences, -1) - fences.begin();
   if (ready > 0) {
@@ -132,7 +136,7 @@ std::size_t RequestRunner::wait_for_any(const std::vector<int>& fences) const {
         std::find_if(fds.begin() + 1, fds.end(), [](auto fd) { return fd.revents != 0; });
     if (signalled != fds.end()) ready = signalled - fds.begin() - 1;
   }
-  if (is_cancelling_) fail(Errc::cancelled, "the request was flushed");
+  throw_if_cancelled();
   return ready;
 }
 
@@ -155,10 +159,9 @@ void RequestRunner::run(Submission& submission) noexcept {
   std::exception_ptr stopped;  // What fails every output that has not started.
   try {
     if (submission.resets) graph_.reset();
-    std::ignore = wait_for_any({-1});
+    throw_if_cancelled();
     run.emplace(graph_, job, submission.timing, true);
-    if (!run->prepare([this] { return !is_cancelling_; }))
-      fail(Errc::cancelled, "the request was flushed");
+    while (!run->prepare([this] { return !is_cancelling_; })) throw_if_cancelled();
     for (Binding& input : inputs) {
       std::ignore = wait_for_any({input.fence()});
       if (input.fence() != -1) check_signalled(input.fence());

@@ -36,11 +36,14 @@ class RequestRunner {
   void cancel();
   void resume();
   /// Lets go of the dma-bufs that it remembers.
-  void forget_buffers() { importers_.clear(); }
+  void forget_buffers() {
+    for (auto& [step, importer] : importers_) importer.forget();
+  }
 
   const std::shared_ptr<Statistics> input_statistics = std::make_shared<Statistics>();
 
  private:
+  void throw_if_cancelled() const;
   /// Returns the index of a fence that has signalled. -1 is a fence that always has.
   [[nodiscard]] std::size_t wait_for_any(const std::vector<int>& fences) const;
   Importer& importer_for(int step, const Job& job);

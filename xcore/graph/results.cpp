@@ -1,28 +1,30 @@
 #include "graph/results.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "frames/device_storage.hpp"
 
 namespace clcam {
 namespace {
 
-/// The mappings on an input's way to the output. Each may be null.
-std::array<const Mapping*, 2> mappings_of(const Results::Contents& contents, int input) {
-  const auto of = [](const PlanNotes& notes, int index) -> const Mapping* {
-    if (index < 0 || index >= std::ssize(notes.mappings))
+/// The maps on an input's way to the output. Each may be null.
+std::array<const PointMap*, 2> point_maps_of(const Results::Contents& contents, int input) {
+  const auto of = [](const PlanNotes& notes, int index) -> const PointMap* {
+    if (index < 0 || index >= std::ssize(notes.point_maps))
       fail(Errc::invalid_argument, "the frame had no input ", index);
-    const auto& mapping = notes.mappings[index];
-    return mapping ? &*mapping : nullptr;
+    const auto& point_map = notes.point_maps[index];
+    return point_map ? &*point_map : nullptr;
   };
   return {contents.crops.contains(input) ? of(*contents.crops.at(input), 0) : nullptr,
           of(*contents.notes, input)};
 }
 
 template <class Place, class Move>
-std::optional<Place> follow(const std::array<const Mapping*, 2>& mappings, Place start, Move move) {
+std::optional<Place> follow(const std::array<const PointMap*, 2>& point_maps, Place start,
+                            Move move) {
   std::optional<Place> place = start;
-  for (const Mapping* mapping : mappings) {
-    if (mapping != nullptr && place) place = move(*mapping, *place);
+  for (const PointMap* point_map : point_maps) {
+    if (point_map != nullptr && place) place = move(*point_map, *place);
   }
   return place;
 }
@@ -46,11 +48,9 @@ std::vector<double> Results::numbers(std::string_view name) const {
       contents_->type->parameters.data(), &parameter, std::mem_fn(&Parameter::read_only)));
   if (value.count == 0) return value.known;
   std::vector<float> floats(value.count);
-  if (const auto& storage = contents_->measured) {
-    std::memcpy(floats.data(), storage->map(Access::read) + value.offset,
-                floats.size() * sizeof(float));
-    storage->unmap(Access::read);
-  }
+  if (contents_->measured)
+    DeviceStorage::of(*contents_->measured)
+        .read(value.offset, std::as_writable_bytes(std::span(floats)));
   return {floats.begin(), floats.end()};
 }
 
@@ -61,18 +61,18 @@ double Results::number(std::string_view name) const {
 }
 
 std::optional<Rect> Results::map_region(const Rect& region, int input) const {
-  return follow(mappings_of(*contents_, input), region, std::mem_fn(&Mapping::map_region));
+  return follow(point_maps_of(*contents_, input), region, std::mem_fn(&PointMap::map_region));
 }
 
 std::optional<Point> Results::to_output(Point point, int input) const {
-  return follow(mappings_of(*contents_, input), point,
-                [](const Mapping& mapping, Point at) { return mapping.to_output(at); });
+  return follow(point_maps_of(*contents_, input), point,
+                [](const PointMap& point_map, Point at) { return point_map.to_output(at); });
 }
 
 std::optional<Point> Results::to_input(Point point, int input) const {
-  const auto [crop, own] = mappings_of(*contents_, input);
+  const auto [crop, own] = point_maps_of(*contents_, input);
   return follow({own, crop}, point,
-                [](const Mapping& mapping, Point at) { return mapping.to_input(at); });
+                [](const PointMap& point_map, Point at) { return point_map.to_input(at); });
 }
 
 }  // namespace clcam

@@ -9,7 +9,7 @@ namespace clcam {
 /// What is the same for every frame of a plan.
 struct PlanNotes {
   std::vector<std::string> warnings;
-  std::vector<std::optional<Mapping>> mappings;  ///< For each input.
+  std::vector<std::optional<PointMap>> point_maps;  ///< For each input.
 };
 
 struct Results::Contents {

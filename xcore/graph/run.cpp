@@ -34,16 +34,16 @@ Run::Run(Graph& graph, const Job& job, Timing timing, bool is_watched)
     : graph_(graph), timing_(timing), is_watched_(is_watched) {
   refuse_forked_child();
   const std::lock_guard lock(graph.mutex_);
-  plan_ = graph.known_plan(job).plan;
-  progress_.resize(plan_->tasks.size());
+  schedule_ = graph.known_schedule(job).schedule;
+  progress_.resize(schedule_->tasks.size());
 }
 
 bool Run::plan_task(std::size_t index) {
-  const Task& task = plan_->tasks[index];
+  const Task& task = schedule_->tasks[index];
   Progress& progress = progress_[index];
   if (task.role == Task::input || progress.error) return false;
   try {
-    if (graph_.worker_for(task).stage.plan(task.params, task.ports)) return false;
+    if (graph_.state_for(task).stage.plan(task.params, task.ports)) return false;
   } catch (...) {
     progress.error = current_error();
   }
@@ -68,8 +68,8 @@ bool Run::prepare(const KeepWaiting& keep_waiting) {
     bool must_wait = false;
     for (std::size_t i = 0; i < progress_.size(); ++i) must_wait |= plan_task(i);
     if (must_wait) continue;
-    for (auto& [delivered, known] : graph_.plans_) {
-      if (known.plan != plan_) continue;
+    for (auto& [delivered, known] : graph_.schedules_) {
+      if (known.schedule != schedule_) continue;
       known.is_prepared =
           std::ranges::none_of(progress_, [](auto& each) { return each.error != nullptr; });
     }
@@ -83,19 +83,19 @@ void Run::check() const {
   }
 }
 
-void Run::get_ready_for_frames() try {
+void Run::preallocate() try {
   const std::lock_guard lock(graph_.mutex_);
-  for (int index = 0; index < std::ssize(plan_->tasks); ++index) {
-    const Task& task = plan_->tasks[index];
+  for (int index = 0; index < std::ssize(schedule_->tasks); ++index) {
+    const Task& task = schedule_->tasks[index];
     if (task.role == Task::input) continue;
-    Graph::Worker& worker = graph_.worker_for(task);
-    if (std::ranges::count(plan_->last_tasks, index) == 0)
-      allocate_now(*worker.frames.acquire(task.ports.output).planes[0].storage, *graph_.queue_);
-    // Frames that are flowing know better. And another thread may have planned the stage anew.
+    Graph::TaskState& state = graph_.state_for(task);
+    if (std::ranges::count(schedule_->last_tasks, index) == 0)
+      allocate_now(*state.frames.acquire(task.ports.output).planes[0].storage, *graph_.queue_);
+    // The results of frames in flight stay. And another thread may have planned the stage anew.
     if (task.role == Task::operation && graph_.in_flight_.empty() && !plan_task(index) &&
         !progress_[index].error)
       task.node->publish(
-          Results(std::make_shared<Results::Contents>(worker.stage.planned_results())));
+          Results(std::make_shared<Results::Contents>(state.stage.planned_results())));
   }
 } catch (const cl::Error& error) {
   throw to_error(error);
@@ -103,7 +103,7 @@ void Run::get_ready_for_frames() try {
 
 void Run::give(int step, const Frame& input) {
   for (std::size_t i = 0; i < progress_.size(); ++i) {
-    if (plan_->tasks[i].step == step) progress_[i].frame = input;
+    if (schedule_->tasks[i].step == step) progress_[i].frame = input;
   }
 }
 
@@ -113,9 +113,9 @@ const Events& Run::make(int output, const Frame& target) try {
     graph_.retire(most_frames_in_flight - 1);
     number_ = graph_.frames_++;
   }
-  const int last = plan_->last_tasks.at(output);
+  const int last = schedule_->last_tasks.at(output);
   const Progress& progress = run_task(last, &target);
-  prefetch_if_likely_mapped(target, *plan_->tasks[last].node->statistics);
+  prefetch_if_likely_mapped(target, *schedule_->tasks[last].node->statistics);
   return progress.commands;
 } catch (const cl::Error& error) {
   throw to_error(error);
@@ -123,7 +123,7 @@ const Events& Run::make(int output, const Frame& target) try {
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the chain is long.
 const Run::Progress& Run::run_task(int index, const Frame* target) {
-  const Task& task = plan_->tasks.at(index);
+  const Task& task = schedule_->tasks.at(index);
   Progress& progress = progress_.at(index);
   if (progress.error) std::rethrow_exception(progress.error);
   if (progress.frame) return progress;
@@ -135,7 +135,7 @@ const Run::Progress& Run::run_task(int index, const Frame* target) {
     }
     enqueue_task(index, target != nullptr
                             ? *target
-                            : graph_.worker_for(task).frames.acquire(task.ports.output));
+                            : graph_.state_for(task).frames.acquire(task.ports.output));
   } catch (...) {
     progress.error = current_error();
     std::rethrow_exception(progress.error);
@@ -144,12 +144,12 @@ const Run::Progress& Run::run_task(int index, const Frame* target) {
 }
 
 void Run::enqueue_task(int index, const Frame& target) {
-  const Task& task = plan_->tasks[index];
+  const Task& task = schedule_->tasks[index];
   Progress& progress = progress_[index];
   Queue& queue = *graph_.queue_;
-  Stage& stage = graph_.worker_for(task).stage;
-  // Since prepare(), the stage may have served another plan. It still has this one's kernels,
-  // unless it has had dozens of others.
+  Stage& stage = graph_.state_for(task).stage;
+  // Since prepare(), the stage may have served another schedule. A Kernel keeps 32 variants, so
+  // this waits for a program, with the lock held, only if ours has been evicted meanwhile.
   while (!stage.plan(task.params, task.ports)) {
     for (const PendingProgram& program : queue.take_awaited()) program.get();
   }
@@ -181,7 +181,7 @@ void Run::enqueue_task(int index, const Frame& target) {
   if (!is_operation) return;
   for (int i = 0; i < std::ssize(task.sources); ++i) {
     const int source = task.sources[i];
-    if (plan_->tasks[source].role >= Task::copy_of_first_input)
+    if (schedule_->tasks[source].role >= Task::copy_of_first_input)
       results->crops[i] = progress_[source].results->notes;
   }
   task.node->publish(Results(results));
@@ -192,8 +192,8 @@ void Run::enqueue_task(int index, const Frame& target) {
 
 void Run::visit_results(const std::function<void(int, const Results&)>& visit) const {
   for (std::size_t i = 0; i < progress_.size(); ++i) {
-    if (progress_[i].results && plan_->tasks[i].role == Task::operation)
-      visit(plan_->tasks[i].step, Results(progress_[i].results));
+    if (progress_[i].results && schedule_->tasks[i].role == Task::operation)
+      visit(schedule_->tasks[i].step, Results(progress_[i].results));
   }
 }
 

@@ -20,7 +20,7 @@ class Run {
   void check() const;
   /// For a run that ends after check(): allocates what a frame would, and gives the nodes what
   /// their plans say.
-  void get_ready_for_frames();
+  void preallocate();
 
   void give(int step, const Frame& input);
   /// Enqueues what an output of the job still needs. Returns all the commands that lead to it.
@@ -44,7 +44,7 @@ class Run {
   void enqueue_task(int index, const Frame& target);
 
   Graph& graph_;
-  std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const Schedule> schedule_;
   std::vector<Progress> progress_;
   Timing timing_;
   bool is_watched_;

@@ -92,7 +92,7 @@ bool Stage::plan(const SharedParams& params, const Ports& ports) {
 
   notes->warnings.assign(warnings.begin(), warnings.end());
   for (int i = 0; i < std::ssize(ports.inputs); ++i)
-    notes->mappings.push_back(operation().mapping(i));
+    notes->point_maps.push_back(operation().point_map(i));
   notes_ = notes;
   reserve_measurements();
   ports_ = ports;
@@ -120,7 +120,7 @@ void Stage::plan_instance(Instance& each, const Params& params, const Ports& por
 
   operation.adopt(params);
   operation.warnings.clear();
-  operation.is_rounded_again = ports.output.format->chroma_shift_x == 2;
+  plain.is_rounded_again = ports.output.format->chroma_shift_x == 2;
   operation.plan(queue_, plain);
 }
 

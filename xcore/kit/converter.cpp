@@ -67,7 +67,7 @@ void Converter::plan(const Setup& setup, const Affine& matrix, Defines defines, 
 
 void Converter::enqueue(Batch& batch, const Frame& in, const Frame& out) {
   if (!reorders_) return painter_.launch(batch, out, matrix_, reads(in));
-  const Grid grid = reorderer_.blocks(out.info.samples(), {batch.queue().info.lanes, 1});
+  const LaunchRange grid = reorderer_.blocks(out.info.samples(), {batch.queue().info.lanes, 1});
   batch.launch(reorderer_, grid, reads(in), writes(out));
 }
 

@@ -72,7 +72,7 @@ Point Geometry::to_input(Point output) const {
   return {source.x + u * source.width, source.y + v * source.height};
 }
 
-Mapping Geometry::mapping(Point origin) const {
+PointMap Geometry::point_map(Point origin) const {
   Geometry moved = *this;
   moved.source.x -= origin.x;
   moved.source.y -= origin.y;

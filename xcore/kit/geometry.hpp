@@ -1,7 +1,7 @@
 // Where a cropped, turned picture lands in an output frame.
 #pragma once
 
-#include "graph/mapping.hpp"
+#include "graph/point_map.hpp"
 
 namespace clcam {
 
@@ -25,7 +25,7 @@ struct Geometry {
   [[nodiscard]] Point to_output(Point input) const;
   [[nodiscard]] Point to_input(Point output) const;
   /// For points that count from `origin` in the input.
-  [[nodiscard]] Mapping mapping(Point origin = {}) const;
+  [[nodiscard]] PointMap point_map(Point origin = {}) const;
 };
 
 }  // namespace clcam

@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "graph/batch.hpp"
-#include "kit/layout.h"
+#include "kit/layer_layout.h"
+#include "kit/tile.hpp"
 
 namespace clcam {
 

@@ -5,6 +5,7 @@
 #include "kit/colour.hpp"
 #include "kit/filter_taps.hpp"
 #include "kit/geometry.hpp"
+#include "kit/tile.hpp"
 
 namespace clcam {
 

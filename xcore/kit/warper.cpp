@@ -38,7 +38,7 @@ bool Warper::has_sampler(const Setup& setup) {
   }
   // A sampler mixes colours without regard to alpha.
   return setup.in.field == Field::both && !weighs_alpha(setup.in, setup.out) &&
-         ImageStage::is_supported(setup.queue, setup.in.size(), *setup.in.format);
+         ImageCopier::is_supported(setup.queue, setup.in.size(), *setup.in.format);
 }
 
 void Warper::plan(const Setup& setup, const Config& config, Defines defines) {
@@ -68,7 +68,7 @@ void Warper::plan(const Setup& setup, const Config& config, Defines defines) {
 }
 
 void Warper::enqueue(Batch& batch, const Frame& in, const Frame& out) {
-  const Grid grid = kernel_.blocks(out.info.size(), {2 * batch.queue().info.lanes, 1});
+  const LaunchRange grid = kernel_.blocks(out.info.size(), {2 * batch.queue().info.lanes, 1});
   if (image_) {
     batch.launch(kernel_, grid, view_, image_->enqueue(batch, in), writes(out));
   } else {

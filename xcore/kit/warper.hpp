@@ -1,7 +1,7 @@
 // The host side of cl_kernels/kit/warp.cl.
 #pragma once
 
-#include "kit/image_stage.hpp"
+#include "kit/image_copier.hpp"
 #include "kit/lens.hpp"
 
 namespace clcam {
@@ -31,7 +31,7 @@ class Warper {
  private:
   Kernel kernel_;
   DeviceBuffer view_;
-  std::optional<ImageStage> image_;
+  std::optional<ImageCopier> image_;
 };
 
 }  // namespace clcam

@@ -126,7 +126,7 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
     }
     Defines defines;
     if (params.dither) defines.add("DITHER", 1);
-    config.needs_floats = params.dither || is_rounded_again;
+    config.needs_floats = params.dither || ports.is_rounded_again;
 
     const bool keeps_places = in.size() == out.size() && geometry_.source == Area::of(in.size()) &&
                               geometry_.picture.size() == out.size() && in.field == out.field &&
@@ -149,8 +149,8 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
     if (path_ == Path::sample) warper_.enqueue(batch, call.input(), call.output);
   }
 
-  [[nodiscard]] std::optional<Mapping> mapping(int /*input*/) const override {
-    return geometry_.mapping(origin_);
+  [[nodiscard]] std::optional<PointMap> point_map(int /*input*/) const override {
+    return geometry_.point_map(origin_);
   }
 
   [[nodiscard]] double scale_x() const {

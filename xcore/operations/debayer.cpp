@@ -3,6 +3,7 @@
 #include "graph/intermediate.hpp"
 #include "kit/colour.hpp"
 #include "kit/painter.hpp"
+#include "kit/tile.hpp"
 // It needs OpenCL's types.
 #include "debayer/finish.h"
 

@@ -1,5 +1,5 @@
 // The list of handlers.
-#include "graph/plan.hpp"
+#include "graph/schedule.hpp"
 
 namespace clcam {
 

@@ -89,6 +89,8 @@ class CLCAM_EXPORT Chain {
   /// While the device has a chain of higher priority, this one gives way to it between kernels.
   Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info,
         Priority priority = Priority::normal);
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
   /// Flushes. From one of the chain's callbacks it cannot wait, and the other callbacks come later.
   ~Chain();
 
@@ -129,7 +131,7 @@ class CLCAM_EXPORT Chain {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;  ///< A callback may destroy the chain during submit() or flush().
 };
 
 }  // namespace clcam

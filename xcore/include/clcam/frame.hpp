@@ -91,6 +91,7 @@ struct CLCAM_EXPORT FrameInfo {
   void validate() const;
   /// Throws unless `area` is a part of the frame.
   void validate_area(const Rect& area) const { validate_crop(Area::of(area)); }
+  /// The same in fractions of a pixel.
   void validate_crop(const Area& area) const;
   /// Throws unless the plane fits, with this offset and stride, in `available` bytes.
   void validate_plane(int plane, std::size_t offset, std::size_t stride,

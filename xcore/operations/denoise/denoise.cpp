@@ -56,6 +56,10 @@ class Denoise final : public Filter<denoise::DenoiseParams> {
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) override {
+    // After this many, the history is of another scene.
+    constexpr int most_stills = 16;
+    stills_in_a_row_ = planned_ == &stills_ ? std::min(stills_in_a_row_ + 1, most_stills) : 0;
+    if (stills_in_a_row_ == most_stills) video_.reset();
     planned_->enqueue(batch, in, out);
   }
 
@@ -70,6 +74,7 @@ class Denoise final : public Filter<denoise::DenoiseParams> {
   FrameDenoiser video_;
   FrameDenoiser stills_;
   FrameDenoiser* planned_ = &video_;
+  int stills_in_a_row_ = 0;
 };
 
 }  // namespace

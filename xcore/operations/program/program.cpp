@@ -6,7 +6,7 @@
 #include "graph/describe.hpp"
 #include "graph/intermediate.hpp"
 #include "kit/converter.hpp"
-#include "kit/image_stage.hpp"
+#include "kit/image_copier.hpp"
 #include "kit/scaler.hpp"
 #include "operations/program/user_kernel.hpp"
 
@@ -158,8 +158,8 @@ class Program final : public Filter<ProgramParams> {
 
   void reset() override { index_ = 0; }
 
-  [[nodiscard]] std::optional<Mapping> mapping(int /*input*/) const override {
-    return scales_ ? std::optional(geometry_.mapping()) : std::nullopt;
+  [[nodiscard]] std::optional<PointMap> point_map(int /*input*/) const override {
+    return scales_ ? std::optional(geometry_.point_map()) : std::nullopt;
   }
 
  private:
@@ -214,7 +214,7 @@ class Program final : public Filter<ProgramParams> {
     const Size largest{std::max(setup.in.width, setup.out.width),
                        std::max(setup.in.samples().height, setup.out.samples().height)};
     if (kernel.takes_images()) {
-      if (ImageStage::is_supported(setup.queue, largest, image_channels(format))) return;
+      if (ImageCopier::is_supported(setup.queue, largest, image_channels(format))) return;
       fail(Errc::unsupported, "the kernel takes images, but ", setup.queue.info.name,
            " has none of this size and depth (its limit is ", setup.queue.info.max_image_side,
            " pixels a side); use the per-plane form");
@@ -246,9 +246,9 @@ class Program final : public Filter<ProgramParams> {
   Format planar_;
   Converter splitter_;  ///< Makes `given_`, the planes that the kernel reads.
   Frame given_;
-  ImageStage image_;
+  ImageCopier image_;
   Converter filler_;  ///< Begins `made_`, which the kernel writes.
-  ImageStage made_image_;
+  ImageCopier made_image_;
   Frame made_;
   Painter joiner_;
 };

@@ -136,7 +136,7 @@ class Warp final : public Filter<WarpParams> {
     warper_.enqueue(batch, in, out);
   }
 
-  [[nodiscard]] std::optional<Mapping> mapping(int /*input*/) const override {
+  [[nodiscard]] std::optional<PointMap> point_map(int /*input*/) const override {
     // A Point has pixel centres at halves, and the warper has them at integers.
     const auto to_output = [lens = config_.lens, field = field_,
                             forward =
@@ -151,7 +151,7 @@ class Warp final : public Filter<WarpParams> {
       const auto pixel = lens.pixel_of(back({output.x - 0.5, output.y - 0.5, 1}), field);
       return pixel ? std::optional(Point{pixel->x + 0.5, pixel->y + 0.5}) : std::nullopt;
     };
-    return Mapping{to_output, to_input, output_, config_.lens.model == LensModel::none};
+    return PointMap{to_output, to_input, output_, config_.lens.model == LensModel::none};
   }
 
  private:

@@ -1,4 +1,4 @@
-#include "graph/mapping.hpp"
+#include "graph/point_map.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,7 @@ std::optional<Rect> bounding_box(std::span<const Point> points, const Rect& limi
 
 }  // namespace
 
-std::optional<Rect> Mapping::map_region(const Rect& region) const {
+std::optional<Rect> PointMap::map_region(const Rect& region) const {
   const int steps = is_straight ? 1 : 8;
   std::vector<Point> points;
   for (int j = 0; j <= steps; ++j) {

@@ -1,4 +1,4 @@
-#include "kit/image_stage.hpp"
+#include "kit/image_copier.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ cl::ImageFormat image_format(const Format& format) {
 
 }  // namespace
 
-bool ImageStage::is_supported(const Queue& queue, Size size, const Format& format) {
+bool ImageCopier::is_supported(const Queue& queue, Size size, const Format& format) {
   if (std::cmp_greater(std::max(size.width, size.height), queue.info.max_image_side)) return false;
   std::vector<cl::ImageFormat> supported;
   queue.runtime.context.getSupportedImageFormats(CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D,
@@ -23,8 +23,8 @@ bool ImageStage::is_supported(const Queue& queue, Size size, const Format& forma
   });
 }
 
-void ImageStage::plan(const Setup& setup, const Affine& matrix, const Format& channels,
-                      Chroma chroma) {
+void ImageCopier::plan(const Setup& setup, const Affine& matrix, const Format& channels,
+                       Chroma chroma) {
   matrix_ = matrix.argument();
   if (const std::pair shape(setup.in.samples(), &channels); shape != shape_) {
     image_ = cl::Image2D(setup.queue.runtime.context, CL_MEM_READ_WRITE, image_format(channels),
@@ -41,8 +41,8 @@ void ImageStage::plan(const Setup& setup, const Affine& matrix, const Format& ch
   kernel_.build(setup.queue, "kit/to_image.cl", "to_image", defines);
 }
 
-const cl::Image2D& ImageStage::enqueue(Batch& batch, const Frame& in) {
-  const Grid grid = kernel_.blocks(in.info.samples(), {2 * batch.queue().info.lanes, 1});
+const cl::Image2D& ImageCopier::enqueue(Batch& batch, const Frame& in) {
+  const LaunchRange grid = kernel_.blocks(in.info.samples(), {2 * batch.queue().info.lanes, 1});
   batch.launch(kernel_, grid, matrix_, reads(in), image_);
   return image_;
 }

@@ -1,11 +1,13 @@
-#include "graph/plan.hpp"
+#include "graph/schedule.hpp"
+
+#include <algorithm>
 
 namespace clcam {
 namespace {
 
-/// For a question to parameters that may not suit the frames. Their own task will say so.
+/// Parameters that do not suit the frames count as a no. Their own task reports the error.
 template <class Question>
-bool surely(const Question& question) try {
+bool false_on_error(const Question& question) try {
   return question();
 } catch (const Error&) {
   return false;
@@ -15,7 +17,11 @@ bool surely(const Question& question) try {
 class Planner {
  public:
   Planner(const Job& job, std::vector<Task>& tasks)
-      : steps_(job.steps), tasks_(tasks), readers_(job.count_readers()), made_by_(steps_.size()) {}
+      : steps_(job.steps),
+        outputs_(job.outputs),
+        tasks_(tasks),
+        readers_(job.count_readers()),
+        made_by_(steps_.size()) {}
 
   /// An output's buffer is the caller's, who may take it back at any time. So a step writes into it
   /// only if nothing else reads that step, and otherwise the output is a copy.
@@ -47,7 +53,11 @@ class Planner {
   }
 
   int add_operation(int wanted, const std::optional<Area>& crop) {
-    const bool fuses = !crop && surely([&] { return can_fuse(steps_.at(wanted)); });
+    // A cropped output needs the parent's own frame, and the parent must not run twice.
+    const bool is_cropped = std::ranges::any_of(outputs_, [wanted](const Job::Output& output) {
+      return output.step == wanted && output.crop;
+    });
+    const bool fuses = !is_cropped && false_on_error([&] { return can_fuse(steps_.at(wanted)); });
     const int number = fuses ? steps_.at(wanted).edges.front().from : wanted;
     const Job::Step& step = steps_.at(number);
     const Reach reach = step.params->reach();
@@ -79,7 +89,7 @@ class Planner {
 
   [[nodiscard]] bool is_idle(const Job::Step& step) const {
     return step.edges.size() == 1 && !step.edges.front().area &&
-           surely([&] { return snapshot_of(step).is_idle(input_of(step), step.info); });
+           false_on_error([&] { return snapshot_of(step).is_idle(input_of(step), step.info); });
   }
 
   /// Whether a step only converts its parent's RGB, which nobody else sees. The parent can then
@@ -107,6 +117,7 @@ class Planner {
   }
 
   const std::vector<Job::Step>& steps_;
+  const std::vector<Job::Output>& outputs_;
   std::vector<Task>& tasks_;
   std::vector<int> readers_;
   std::vector<std::optional<int>> made_by_;
@@ -125,7 +136,7 @@ std::vector<int> Job::count_readers() const {
   return readers;
 }
 
-Plan::Plan(Job job) : job(std::move(job)) {
+Schedule::Schedule(Job job) : job(std::move(job)) {
   Planner planner(this->job, tasks);
   for (const Job::Output& output : this->job.outputs) last_tasks.push_back(planner.deliver(output));
 }

@@ -7,7 +7,7 @@
 namespace clcam {
 
 /// Copies frames into a four-channel image.
-class ImageStage {
+class ImageCopier {
  public:
   /// Whether the device has an image of this size, with channels like those of `format`.
   static bool is_supported(const Queue& queue, Size size, const Format& format);

@@ -11,9 +11,9 @@
 namespace clcam {
 
 /// Thread-safe. The threads start when they are first needed.
-class Copiers {
+class CopyThreads {
  public:
-  ~Copiers();
+  ~CopyThreads();
 
   /// Calls `task` with each number below `count`, here and on the threads that are free. Once all
   /// calls have ended, throws what the first failed one threw.

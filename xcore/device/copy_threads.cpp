@@ -1,4 +1,4 @@
-#include "device/copiers.hpp"
+#include "device/copy_threads.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ constexpr unsigned most_threads = 5;
 
 }  // namespace
 
-Copiers::~Copiers() {
+CopyThreads::~CopyThreads() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
@@ -21,7 +21,7 @@ Copiers::~Copiers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Copiers::run(std::size_t count, const std::function<void(std::size_t)>& task) {
+void CopyThreads::run(std::size_t count, const std::function<void(std::size_t)>& task) {
   if (count == 0) return;
   if (count == 1) return task(0);
   static const unsigned wanted = std::min(std::thread::hardware_concurrency() / 2, most_threads);
@@ -36,7 +36,7 @@ void Copiers::run(std::size_t count, const std::function<void(std::size_t)>& tas
   if (copy.error) std::rethrow_exception(copy.error);
 }
 
-void Copiers::advance(Copy& copy, std::unique_lock<std::mutex>& lock) {
+void CopyThreads::advance(Copy& copy, std::unique_lock<std::mutex>& lock) {
   const std::size_t number = copy.started++;
   if (copy.started == copy.count) std::erase(copies_, &copy);
   lock.unlock();
@@ -51,7 +51,7 @@ void Copiers::advance(Copy& copy, std::unique_lock<std::mutex>& lock) {
   if (++copy.ended == copy.count) copy_ended_.notify_all();
 }
 
-void Copiers::serve() {
+void CopyThreads::serve() {
   std::unique_lock lock(mutex_);
   for (;;) {
     copy_added_.wait(lock, [this] { return closing_ || !copies_.empty(); });

@@ -9,7 +9,7 @@ namespace clcam {
 /// The handler that the planner inserts to copy and to crop. The registry says which.
 const HandlerType& copier_type();
 
-/// What is wanted of one frame. It describes no memory, so equal jobs share a Plan.
+/// What is wanted of one frame. It describes no memory, so equal jobs share a Schedule.
 struct Job {
   /// What a step reads.
   struct Edge {
@@ -44,7 +44,7 @@ struct Job {
 
 /// The making of one frame.
 struct Task {
-  /// What a task does for its step. Larger values copy the step's later inputs.
+  /// What a task does for its step. The copy of input i has the role `copy_of_first_input + i`.
   enum Role { input, operation, copy_of_output, copy_of_first_input };
 
   int step = 0;
@@ -59,9 +59,9 @@ struct Task {
   }
 };
 
-struct Plan {
+struct Schedule {
   /// Leaves out what is idle or not needed, fuses plain conversions, and inserts crops and copies.
-  explicit Plan(Job job);
+  explicit Schedule(Job job);
 
   Job job;
   std::vector<Task> tasks;

@@ -1,4 +1,4 @@
-#include "device/imports.hpp"
+#include "device/sharing.hpp"
 
 #include <dlfcn.h>
 
@@ -67,7 +67,7 @@ const cl_event* wait_list(const Events& events) {
 
 }  // namespace
 
-Imports::Imports(const cl::Device& device)
+SharingExtensions::SharingExtensions(const cl::Device& device)
     : device_(device),
       has_arm_host_(may_import_with(device, "cl_arm_import_memory_host")),
       has_arm_hardware_buffer_(
@@ -93,21 +93,22 @@ Imports::Imports(const cl::Device& device)
 }
 
 template <class Function>
-Function* Imports::find(const char* name) const {
+Function* SharingExtensions::find(const char* name) const {
   return reinterpret_cast<Function*>(
       clGetExtensionFunctionAddressForPlatform(device_.getInfo<CL_DEVICE_PLATFORM>(), name));
 }
 
-cl::Buffer Imports::by_arm(const cl::Context& context, const cl_import_properties_arm* properties,
-                           void* memory, std::size_t size, bool writable) const {
+cl::Buffer SharingExtensions::by_arm(const cl::Context& context,
+                                     const cl_import_properties_arm* properties, void* memory,
+                                     std::size_t size, bool writable) const {
   auto* create = find<decltype(clImportMemoryARM)>("clImportMemoryARM");
   if (create == nullptr) return {};
   return cl::Buffer(create(context(), writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY, properties,
                            memory, size, nullptr));
 }
 
-cl::Buffer Imports::dma_buf(const cl::Context& context, int fd, std::size_t size, void* mapping,
-                            bool writable) const {
+cl::Buffer SharingExtensions::dma_buf(const cl::Context& context, int fd, std::size_t size,
+                                      void* mapping, bool writable) const {
   if (dma_buf_path_ == DmaBufPath::khr_external_memory)
     return import_by_khr(context, fd, size, writable);
   if (dma_buf_path_ == DmaBufPath::arm_import_memory) {
@@ -127,15 +128,15 @@ cl::Buffer Imports::dma_buf(const cl::Context& context, int fd, std::size_t size
   return size > padding ? qcom::import(context, &pointer, size - padding, writable) : cl::Buffer();
 }
 
-cl::Buffer Imports::host_memory(const cl::Context& context, void* data, std::size_t size,
-                                bool writable) const {
+cl::Buffer SharingExtensions::host_memory(const cl::Context& context, void* data, std::size_t size,
+                                          bool writable) const {
   const std::array<cl_import_properties_arm, 3> properties{CL_IMPORT_TYPE_ARM,
                                                            CL_IMPORT_TYPE_HOST_ARM, 0};
   return by_arm(context, properties.data(), data, size, writable);
 }
 
-cl::Buffer Imports::hardware_buffer(const cl::Context& context, AHardwareBuffer* buffer,
-                                    std::size_t size) const {
+cl::Buffer SharingExtensions::hardware_buffer(const cl::Context& context, AHardwareBuffer* buffer,
+                                              std::size_t size) const {
   if (has_arm_hardware_buffer_) {
     const std::array<cl_import_properties_arm, 3> properties{
         CL_IMPORT_TYPE_ARM, CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM, 0};
@@ -146,8 +147,9 @@ cl::Buffer Imports::hardware_buffer(const cl::Context& context, AHardwareBuffer*
   return qcom::import(context, &pointer, size, true);
 }
 
-cl::Event Imports::hand_over(const char* name, const cl::CommandQueue& queue,
-                             const std::vector<cl_mem>& buffers, const Events& after) const {
+cl::Event SharingExtensions::hand_over(const char* name, const cl::CommandQueue& queue,
+                                       const std::vector<cl_mem>& buffers,
+                                       const Events& after) const {
   using Function =
       cl_int(cl_command_queue, cl_uint, const cl_mem*, cl_uint, const cl_event*, cl_event*);
   auto* function = find<Function>(name);
@@ -160,18 +162,19 @@ cl::Event Imports::hand_over(const char* name, const cl::CommandQueue& queue,
   return event;
 }
 
-cl::Event Imports::acquire(const cl::CommandQueue& queue,
-                           const std::vector<cl_mem>& buffers) const {
+cl::Event SharingExtensions::acquire(const cl::CommandQueue& queue,
+                                     const std::vector<cl_mem>& buffers) const {
   return hand_over("clEnqueueAcquireExternalMemObjectsKHR", queue, buffers, {});
 }
 
-cl::Event Imports::release(const cl::CommandQueue& queue, const std::vector<cl_mem>& buffers,
-                           const Events& after) const {
+cl::Event SharingExtensions::release(const cl::CommandQueue& queue,
+                                     const std::vector<cl_mem>& buffers,
+                                     const Events& after) const {
   return hand_over("clEnqueueReleaseExternalMemObjectsKHR", queue, buffers, after);
 }
 
-std::pair<UniqueFd, cl::Event> Imports::export_fence(const cl::CommandQueue& queue,
-                                                     const Events& after) const {
+std::pair<UniqueFd, cl::Event> SharingExtensions::export_fence(const cl::CommandQueue& queue,
+                                                               const Events& after) const {
   if (!exports_fences_) return {};
   auto* create =
       find<decltype(clCreateSemaphoreWithPropertiesKHR)>("clCreateSemaphoreWithPropertiesKHR");

@@ -9,7 +9,7 @@
 namespace clcam {
 
 /// The functions hold copies of all that they need, since a frame's Results keep them.
-struct Mapping {
+struct PointMap {
   /// Each gives none for a point that the other side does not show.
   std::function<std::optional<Point>(Point)> to_output;
   std::function<std::optional<Point>(Point)> to_input;

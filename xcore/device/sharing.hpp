@@ -12,9 +12,9 @@ namespace clcam {
 
 /// Each import returns a null buffer if the driver has no such extension or declines, or if
 /// $CLCAM_IMPORT is 0. Only kernels may touch an import.
-class Imports {
+class SharingExtensions {
  public:
-  explicit Imports(const cl::Device& device);
+  explicit SharingExtensions(const cl::Device& device);
 
   [[nodiscard]] DmaBufPath dma_buf_path() const { return dma_buf_path_; }
   /// `fd` stays the caller's, and must stay open while the buffer lives. So must `mapping`, the
