@@ -247,7 +247,9 @@ PendingProgram Programs::start(const std::string& key,
     }
   };
   PendingProgram pending = promise->get_future();
-  compile_in_background(identity_of(builder_->info) + key, task);
+  // Tasks with one key take turns, and Oclgrind crashes if two threads compile at once.
+  const DeviceInfo& info = builder_->info;
+  compile_in_background(identity_of(info) + (info.platform == "Oclgrind" ? "" : key), task);
   return pending;
 }
 

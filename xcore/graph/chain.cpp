@@ -222,9 +222,13 @@ struct Chain::State {
   }
 
   void close() {
-    (std::lock_guard(api), refuses_requests = true);
+    std::unique_lock lock(api);
+    refuses_requests = true;
+    lock.unlock();
     flush();
-    (std::lock_guard(mutex), worker_must_stop = true);
+    lock = std::unique_lock(mutex);
+    worker_must_stop = true;
+    lock.unlock();
     changed.notify_all();
     if (worker.joinable()) worker.join();
   }
