@@ -218,20 +218,23 @@ Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction)
   Owned<GstCaps> caps(gst_caps_new_empty());
   // A source that can make any format takes the first group that suits it. 8 bits are the fastest,
   // and the only ones that every user's kernel can hold.
-  const auto group_of = [direction](const Format& format) {
-    if (format.model == Model::bayer) return 0;
+  // Bayer comes last, unless it is what the handler is for.
+  const int bayer_group = type.abilities.takes_raw ? 0 : 3;
+  const auto group_of = [direction, bayer_group](const Format& format) {
+    if (format.model == Model::bayer) return bayer_group;
     return direction == GST_PAD_SINK && format.depth > 8 ? 2 : 1;
   };
-  for (int group = 0; group < 3; ++group) {
+  const bool is_like_input = direction == GST_PAD_SINK || type.abilities.keeps_raw;
+  for (int group = 0; group < 4; ++group) {
     std::vector<std::string> names;
     for (const Format& format : formats()) {
       if (group_of(format) == group && is_known_to_gstreamer(format) &&
-          (direction == GST_PAD_SINK ? type.accepts(format) : format.writable())) {
+          (is_like_input ? type.accepts(format) : format.writable())) {
         names.push_back(format.name);
       }
     }
     if (names.empty()) continue;
-    GstStructure* structure = gst_structure_new_empty(group == 0 ? bayer_name : raw_name);
+    GstStructure* structure = gst_structure_new_empty(group == bayer_group ? bayer_name : raw_name);
     set_strings(structure, "format", names);
     gst_structure_set(structure, "width", GST_TYPE_INT_RANGE, 1, max_frame_side, "height",
                       GST_TYPE_INT_RANGE, 1, max_frame_side, "framerate", GST_TYPE_FRACTION_RANGE,

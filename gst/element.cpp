@@ -90,6 +90,7 @@ void init_class(gpointer klass, gpointer data) {
   element->change_state = change_state;
   const Abilities& can = type.abilities;
   const char* kind = can.most_inputs > 1 ? "Filter/Editor/Video/Compositor"
+                     : can.only_measures ? "Filter/Analyzer/Video"
                      : can.converts      ? "Filter/Converter/Video"
                                          : "Filter/Effect/Video";
   gst_element_class_set_metadata(element, text("OpenCL ", type.name).c_str(), kind,

@@ -8,6 +8,7 @@ plugin_sources = files(
   'aggregator.cpp',
   'buffers.cpp',
   'caps.cpp',
+  'color_balance.cpp',
   'context.cpp',
   'element.cpp',
   'memory.cpp',

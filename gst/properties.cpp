@@ -13,6 +13,7 @@ enum PropertyId : guint {
   profile_property,
   stats_property,
   output_memory_property,
+  post_messages_property,
   first_parameter
 };
 
@@ -138,6 +139,7 @@ void set_property(GObject* element, guint id, const GValue* value, GParamSpec* s
   if (id == profile_property) state.profiling = g_value_get_boolean(value) != FALSE;
   if (id == output_memory_property)
     state.output_memory = static_cast<OutputMemory>(g_value_get_enum(value));
+  if (id == post_messages_property) state.posts_messages = g_value_get_boolean(value) != FALSE;
   state.handler.set_profiling(state.profiling);
 }
 
@@ -154,6 +156,7 @@ void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
   if (id == device_property) to_gvalue(state.selector, value);
   if (id == profile_property) g_value_set_boolean(value, state.profiling ? TRUE : FALSE);
   if (id == output_memory_property) g_value_set_enum(value, static_cast<gint>(state.output_memory));
+  if (id == post_messages_property) g_value_set_boolean(value, state.posts_messages ? TRUE : FALSE);
   if (id == stats_property) {
     g_value_take_boxed(value,
                        new_stats(*state.handler.statistics(), state.device.get(), state.profiling));
@@ -198,6 +201,7 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
   klass->set_property = set_property;
   klass->get_property = get_property;
   const auto when_ready = static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_READY);
+  const auto any_time = static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING);
   g_object_class_install_property(
       klass, device_property,
       g_param_spec_string("device", "device",
@@ -206,9 +210,8 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
                           "", when_ready));
   g_object_class_install_property(
       klass, profile_property,
-      g_param_spec_boolean(
-          "profile", "profile", "Add kernel time to the statistics", FALSE,
-          static_cast<GParamFlags>(G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)));
+      g_param_spec_boolean("profile", "profile", "Add kernel time to the statistics", FALSE,
+                           any_time));
   g_object_class_install_property(
       klass, stats_property,
       g_param_spec_boxed("stats", "stats", "The device, and counts of frames and transfers",
@@ -218,9 +221,16 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
       g_param_spec_enum("output-memory", "output-memory",
                         "auto is what downstream asks for. dma-buf gives dma-bufs under any caps",
                         output_memory_type(), 0, when_ready));
+  if (type.abilities.only_measures) {
+    g_object_class_install_property(
+        klass, post_messages_property,
+        g_param_spec_boolean("post-messages", "post-messages",
+                             "Wait for each frame's results, and post them on the bus", TRUE,
+                             any_time));
+  }
   guint id = first_parameter;
   for (const Parameter& parameter : type.parameters) {
-    if (parameter.library_only || parameter.is_per_input) continue;
+    if (parameter.library_only || parameter.is_per_input || parameter.is_list) continue;
     g_object_class_install_property(klass, id++, new_param_spec(type, parameter));
   }
 }

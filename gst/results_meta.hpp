@@ -1,4 +1,5 @@
-// A frame's results on its buffer, for clcam_gst_buffer_get_result().
+// A frame's results for the application: on its buffer, for clcam_gst_buffer_get_result(), and on
+// the bus.
 #pragma once
 
 #include <gst/gst.h>
@@ -7,6 +8,10 @@
 
 namespace clcam::gst {
 
-void add_results_meta(GstBuffer* buffer, const void* element, const Results& results);
+/// Returns the new meta's place for the results. The buffer must be writable.
+std::optional<Results>& add_results_meta(GstBuffer* buffer, const void* element);
+
+/// Waits for the results and posts them as an element message, unless `post-messages` is off.
+void post_results(GstElement* element, const Results& results);
 
 }  // namespace clcam::gst

@@ -211,7 +211,7 @@ void Session::set_output_caps(const GstCaps* caps) {
   drain();
   output_binder_.drain();
   outputs_.reset(out_);
-  if (is_idle()) return;
+  if (is_idle() && !only_measures()) return;
   Handler::Request request = describe_streams();
   request.output.info = to_plan_for(out_.info, out_);
   request.keep_waiting = [] { return false; };
@@ -231,14 +231,15 @@ void Session::propose_allocation(int number, GstQuery* allocation) {
     input(number).allocator.offer(allocation, parameters_.reach().after);
   gst_query_add_allocation_meta(allocation, GST_VIDEO_META_API_TYPE, nullptr);
   // A mosaic cannot be resampled to begin at an odd offset.
-  if (!handler_.type().abilities.takes_raw)
+  if (!handler_.type().abilities.takes_raw &&
+      gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-bayer") == FALSE)
     gst_query_add_allocation_meta(allocation, GST_VIDEO_CROP_META_API_TYPE, nullptr);
 }
 
 std::string Session::caps_warning() const {
   const Format& format = *first_input().info().format;
-  if (format.model != Model::bayer || !format.name.ends_with('p') ||
-      parameters_.raw_layout().has_packing || format.depth > 12) {
+  if (!handler_.type().abilities.takes_raw || format.model != Model::bayer ||
+      !format.name.ends_with('p') || parameters_.raw_layout().has_packing || format.depth > 12) {
     return {};
   }
   return text(format.name, " is read as MIPI's packing, but cameras give that name to others too; ",
@@ -248,7 +249,7 @@ std::string Session::caps_warning() const {
 bool Session::is_idle() const try {
   return is_negotiated_ && handler_.type().abilities.most_inputs == 1 &&
          (first_input().stream.value().dma_buf || !outputs_.promises_dma_buf()) &&
-         parameters_.is_idle(first_input().info(), out_.info);
+         (only_measures() || parameters_.is_idle(first_input().info(), out_.info));
 } catch (const Error&) {
   // Processing says what is wrong with the properties.
   return false;
@@ -256,16 +257,17 @@ bool Session::is_idle() const try {
 
 bool Session::can_pass(GstBuffer* buffer) const {
   const bool has_meta = layout_meta(buffer) != nullptr;
+  // Downstream would not know the stride that the user has given.
+  if (!has_meta && parameters_.raw_layout().stride > 0) return false;
   return is_idle() && gst_buffer_get_video_crop_meta(buffer) == nullptr &&
          ((has_meta && downstream_reads_video_meta_) ||
           first_input().stream.value().has_default_layout(buffer));
 }
 
-Results Session::process(const Buffers& in, GstBuffer* out) {
-  Handler::Request request{parameters_, {}, {}};
+Handler::Request Session::bind_inputs(const Buffers& in, std::vector<BoundFrame>& sources) {
+  Handler::Request request{parameters_, {}, {out_.info}};
   request.timestamp_ns = static_cast<std::int64_t>(GST_BUFFER_PTS(in.at(0).second));
   request.keep_waiting = [this] { return !is_flushing(); };
-  std::vector<BoundFrame> sources;
   for (const auto& [number, buffer] : in) {
     Handler::Input& own = request.inputs.emplace_back(describe_buffer(number, buffer, parameters_));
     own.frame = sources
@@ -273,9 +275,14 @@ Results Session::process(const Buffers& in, GstBuffer* out) {
                         bind_input(input(number), buffer, own.frame.info, parameters_.raw_layout()))
                     .frame;
   }
-  FrameInfo target = out_.info;
-  target.interlaced &= sources.front().frame.info.interlaced;
-  BoundFrame output = output_binder_.bind(out, out_, target, Access::write);
+  request.output.info.interlaced &= sources.front().frame.info.interlaced;
+  return request;
+}
+
+Results Session::process(const Buffers& in, GstBuffer* out) {
+  std::vector<BoundFrame> sources;
+  Handler::Request request = bind_inputs(in, sources);
+  BoundFrame output = output_binder_.bind(out, out_, request.output.info, Access::write);
   request.output = output.frame;
 
   Results results = handler_.process(request);
@@ -286,8 +293,18 @@ Results Session::process(const Buffers& in, GstBuffer* out) {
     output.given_back.get();
   }
   if (std::ranges::any_of(handler_.type().parameters, &Parameter::read_only))
-    add_results_meta(out, element_, results);
+    add_results_meta(out, element_) = results;
+  if (only_measures()) post_results(element_, results);
   return results;
+}
+
+void Session::measure(GstBuffer* buffer) {
+  // The meta comes first, since the buffer is not writable while the device reads it.
+  std::optional<Results>& results = add_results_meta(buffer, element_);
+  std::vector<BoundFrame> sources;
+  results = handler_.process(bind_inputs({{0, buffer}}, sources));
+  sources.clear();
+  post_results(element_, *results);
 }
 
 bool Session::transform(GstBuffer* in, GstBuffer* out) {

@@ -69,7 +69,8 @@ class Session {
 
   /// What is in doubt about the input's caps, or "".
   [[nodiscard]] std::string caps_warning() const;
-  /// Whether the handler has nothing to do for these caps.
+  [[nodiscard]] bool only_measures() const { return handler_.type().abilities.only_measures; }
+  /// Whether the handler changes nothing for these caps.
   [[nodiscard]] bool is_idle() const;
   /// Whether this buffer can go downstream as it is.
   [[nodiscard]] bool can_pass(GstBuffer* buffer) const;
@@ -81,6 +82,8 @@ class Session {
   /// false while a handler that looks ahead has no output yet. With a null `in`, it gives one that
   /// it owes.
   bool transform(GstBuffer* in, GstBuffer* out);
+  /// For a handler that only measures: adds the results to a writable buffer that passes through.
+  void measure(GstBuffer* buffer);
   [[nodiscard]] bool owes_output() const { return !awaiting_output_.empty(); }
 
   /// Forgets earlier frames.
@@ -94,6 +97,8 @@ class Session {
   [[nodiscard]] Handler::Request describe_streams() const;
   [[nodiscard]] Handler::Input describe_buffer(int number, GstBuffer* buffer,
                                                const Snapshot& parameters) const;
+  /// A request whose output has no planes yet. Its inputs are valid while `sources` lives.
+  Handler::Request bind_inputs(const Buffers& in, std::vector<BoundFrame>& sources);
   [[nodiscard]] FrameInfo propose(const Snapshot& parameters) const;
   [[nodiscard]] const Input& first_input() const;
   [[nodiscard]] bool is_flushing() const;

@@ -1,6 +1,7 @@
 // What an element holds.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -12,6 +13,7 @@ namespace clcam::gst {
 struct State {
   Handler handler;
   std::optional<Session> session{};  ///< The streaming thread's.
+  std::atomic<bool> posts_messages = true;
 
   std::mutex mutex{};  ///< Guards what follows. Nothing else is locked while it is held.
   std::string selector{};

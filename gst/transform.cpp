@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "color_balance.hpp"
 #include "element.hpp"
 #include "negotiation.hpp"
 #include "reporting.hpp"
@@ -134,6 +135,20 @@ bool leave_passthrough(GstBaseTransform* element) {
   return gst_base_transform_reconfigure(element) != FALSE;
 }
 
+GstFlowReturn pass_measured(GstBaseTransform* element, GstBuffer* in, GstBuffer** out) {
+  Owned<GstBuffer> copy;
+  if (gst_buffer_is_writable(in) == FALSE) {
+    // It shares the pixels, which must not go back to upstream's pool meanwhile.
+    copy.reset(gst_buffer_copy(in));
+    gst_buffer_add_parent_buffer_meta(copy.get(), in);
+  }
+  forget_posts(element);
+  const GstFlowReturn flow = attempt(
+      element, [&] { session_of(element).measure(copy ? copy.get() : in); }, GST_FLOW_OK);
+  if (flow == GST_FLOW_OK) *out = copy ? copy.release() : in;
+  return flow;
+}
+
 GstFlowReturn choose_buffer(GstBaseTransform* element, GstBuffer* in, GstBuffer** out) {
   Session& session = session_of(element);
   if (gst_base_transform_is_passthrough(element) != FALSE && !session.is_idle() &&
@@ -143,6 +158,7 @@ GstFlowReturn choose_buffer(GstBaseTransform* element, GstBuffer* in, GstBuffer*
   const bool pass = session.can_pass(in);
   set_passthrough(element, pass);
   GST_LOG_OBJECT(element, "%s %" GST_PTR_FORMAT, pass ? "passes" : "takes", in);
+  if (pass && session.only_measures()) return pass_measured(element, in, out);
   if (pass) ++state_of(element).handler.statistics()->frames;
   if (pass || Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))) {
     const GstFlowReturn flow = base_class().prepare_output_buffer(element, in, out);
@@ -301,6 +317,7 @@ GType register_transform_type(const HandlerType& type) {
     const GInterfaceInfo no_methods{};
     g_type_add_interface_static(gtype, GST_TYPE_VIDEO_DIRECTION, &no_methods);
   }
+  if (std::ranges::any_of(type.parameters, &Parameter::is_balance)) add_color_balance(gtype);
   return gtype;
 }
 

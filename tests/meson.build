@@ -5,7 +5,7 @@ opencv = declare_dependency(
 )
 zimg = dependency('zimg')
 support_dep = declare_dependency(
-  link_with: static_library('support', 'support/files.cpp', 'support/picture.cpp', 'support/running.cpp',
+  link_with: static_library('support', 'support/files.cpp', 'support/picture.cpp', 'support/raw.cpp', 'support/running.cpp',
                             dependencies: [clcam_dep, opencv, dependency('stb', include_type: 'system')]),
   include_directories: 'support',
   dependencies: [clcam_dep, opencv, zimg, threads],
@@ -44,10 +44,13 @@ core_tests = files(
   'core/convert_test.cpp',
   'core/debayer_test.cpp',
   'core/denoise_data_test.cpp',
+  'core/denoise_raw_test.cpp',
   'core/denoise_test.cpp',
   'core/denoise_video_test.cpp',
+  'core/develop_test.cpp',
   'core/device_test.cpp',
   'core/dma_buf_test.cpp',
+  'core/enhance_test.cpp',
   'core/every_handler_test.cpp',
   'core/fault_test.cpp',
   'core/filter_test.cpp',
@@ -64,7 +67,9 @@ core_tests = files(
   'core/request_test.cpp',
   'core/scale_test.cpp',
   'core/scheduling_test.cpp',
+  'core/statistics_test.cpp',
   'core/tonemap_test.cpp',
+  'core/tuning_file_test.cpp',
   'core/warp_test.cpp',
 )
 core = executable(
@@ -79,6 +84,7 @@ core = executable(
 
 element_tests = files(
   'elements/application_test.cpp',
+  'elements/balance_test.cpp',
   'elements/control_test.cpp',
   'elements/decoder_test.cpp',
   'elements/dma_buf_output_test.cpp',
@@ -88,6 +94,7 @@ element_tests = files(
   'elements/leak_tracer.cpp',
   'elements/memory_test.cpp',
   'elements/negotiation_test.cpp',
+  'elements/raw_test.cpp',
   'elements/reporting_test.cpp',
   'elements/streaming_test.cpp',
 )

@@ -99,6 +99,7 @@ clcam_status clcam_parameter_describe(const char* handler, int index, clcam_para
     out.minimum = parameter.minimum;
     out.maximum = parameter.maximum;
     out.initial = out.kind == CLCAM_TEXT ? 0 : std::get<double>(parameter.initial);
+    out.is_list = parameter.is_list ? 1 : 0;
     out.is_per_input = parameter.is_per_input ? 1 : 0;
     out.takes_numbers = parameter.takes_numbers ? 1 : 0;
     write_struct(info, "the parameter info", out);

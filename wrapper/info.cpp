@@ -56,7 +56,7 @@ void list_devices() {
 
 /// The columns for a parameter's values and its default.
 std::string values_of(const Parameter& p) {
-  if (p.read_only()) return "read-only | ";
+  if (p.read_only()) return p.is_list ? "result: a list | " : "read-only | ";
   if (p.kind == Parameter::Kind::text) return "text | ";
   const double initial = std::get<double>(p.initial);
   if (p.kind == Parameter::Kind::flag) return initial != 0 ? "boolean | true" : "boolean | false";

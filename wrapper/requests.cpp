@@ -203,6 +203,11 @@ clcam_status clcam_request_add_output(clcam_request* request, int step, const cl
   });
 }
 
+clcam_status clcam_request_add_measurement(clcam_request* request, int step) {
+  const clcam_buffer none{};
+  return clcam_request_add_output(request, step, &none, -1, nullptr);
+}
+
 clcam_status clcam_request_set_crop(clcam_request* request, int step, const clcam_area* crop) {
   return guarded([&] {
     const auto [x, y, width, height] = required(crop, "the crop");

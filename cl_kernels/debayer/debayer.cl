@@ -4,13 +4,17 @@
 #include "kit/colour.h"
 #include "kit/maths.h"
 #include "kit/paint.h"
+#include "kit/spline.h"
 
-enum { NO_TRANSFER, SRGB, BT709 };
+enum { NO_TRANSFER, SRGB, BT709, TONE_CURVE };
 
 struct Arguments {
   Mosaic mosaic;
   Frame green;
-  constant Finish* finish;
+  global const Finish* finish;
+  float16 correction;  // With the exposure.
+  float white;         // What the sensor's white has become by that.
+  float knee, bend;    // Of the roll-off.
 };
 
 /// What a sample's neighbours say about the colours that it lacks.
@@ -20,12 +24,6 @@ typedef struct {
   floatv sideways;  // At a green sample, the colour of its row,
   floatv upright;   // and that of its column.
 } Estimates;
-
-INLINE floatv sideways(const Around* r, int i, int by) { return r[2].at[i - by] + r[2].at[i + by]; }
-INLINE floatv upright(const Around* r, int i, int by) { return r[2 - by].at[i] + r[2 + by].at[i]; }
-INLINE floatv diagonal(const Around* r, int i) {
-  return upright(r, i - 1, 1) + upright(r, i + 1, 1);
-}
 
 /// Malvar, He and Cutler's gradient-corrected filters.
 INLINE Estimates gradient_corrected(const Around* m, int i) {
@@ -76,7 +74,24 @@ INLINE Estimates guided(const Around* m, const Around* g, int i) {
                      with_detail(opposite(m, g, i, 1, 0), green, e.upright)};
 }
 
-INLINE floatv encode_transfer(floatv v) {
+/// Past the knee, a parabola takes the square root of light to 1, where it arrives level.
+INLINE floatv rolled_off(const Arguments* args, floatv rooted) {
+  rooted = minv(rooted, 2 - args->knee);
+  const floatv past = maxv(rooted - args->knee, 0);
+  return rooted - args->bend * past * past;
+}
+
+/// A colour that passes white in one channel pales instead, and so keeps its detail.
+INLINE Colour spilled(Colour colour, float white) {
+  const floatv over = maxv(maxv(maxv(colour.c[0], colour.c[1]), colour.c[2]) - white, 0);
+  UNROLLED(c, 3) colour.c[c] += 0.1f * over;
+  return colour;
+}
+
+INLINE floatv encode_transfer(const Arguments* args, floatv v) {
+  if (TRANSFER == TONE_CURVE)
+    return evaluate(&args->finish->tone, rolled_off(args, root(maxv(v, 0))));
+  v = clampv(v, 0, 1);
   if (TRANSFER == SRGB) return v <= 0.0031308f ? 12.92f * v : 1.055f * power(v, 1 / 2.4f) - 0.055f;
   if (TRANSFER == BT709) return v < 0.018f ? 4.5f * v : 1.099f * power(v, 0.45f) - 0.099f;
   return v;
@@ -90,14 +105,17 @@ INLINE Colour finished(const Arguments* args, const Around* m, const Around* g, 
   const floatv other = green ? e.upright : e.diagonal;
   Colour colour = {{is_red_row(y) ? row_colour : other, green ? own : e.green,
                     is_red_row(y) ? other : row_colour, 1}};
-  if (args->finish->corrects) colour = transform(colour, args->finish->correction, ALL_FACTORS);
-  UNROLLED(c, 3) colour.c[c] = encode_transfer(clampv(colour.c[c], 0, 1));
+  if (ROOTED)
+    UNROLLED(c, 3) colour.c[c] = colour.c[c] * absv(colour.c[c]) - ROOT_OFFSET;
+  if (args->finish->corrects) colour = transform(colour, args->correction, ALL_FACTORS);
+  if (ROOTED) colour = spilled(colour, args->white);
+  UNROLLED(c, 3) colour.c[c] = encode_transfer(args, colour.c[c]);
   return transform(colour, args->finish->to_codes, FACTORS);
 }
 
 INLINE Around load_green(Frame green, int x, int y, Fit fit) {
   Around g = load_around(green, 0, x, y, fit);
-  UNROLLED(i, 6) g.at[i] = g.at[i] * (1 / GREEN_SCALE) - GREEN_ZERO / GREEN_SCALE;
+  UNROLLED(i, 6) g.at[i] = from_plane(g.at[i]);
   return g;
 }
 
@@ -108,10 +126,19 @@ INLINE Pixels shade(const Arguments* args, int x, int y, Fit fit) {
   return (Pixels){finished(args, m, g, EVEN, y), finished(args, m, g, ODD, y)};
 }
 
-SHAPED_KERNEL void debayer(float2 levels, constant float4* balance, constant Finish* finish,
-                           INPUT(in), INPUT(green), OUTPUT(out)) {
-  const Arguments args = {open_mosaic(FRAME(in, IN_FORMAT), levels, *balance),
-                          FRAME(green, GREEN_FORMAT), finish};
+SHAPED_KERNEL void debayer(constant Controls* controls, global const Finish* finish, INPUT(in),
+                           INPUT(green), OUTPUT(out)) {
+  // The roll-off keeps up to a stop above white.
+  const float exposure = controls->exposure, white = clamp(exposure, 1.0f, 2.0f);
+  const float knee = finish->rolls_off ? 2 - sqrt(white) : 1;
+  const Arguments args = {open_mosaic(FRAME(in, IN_FORMAT), controls),
+                          FRAME(green, GREEN_FORMAT),
+                          finish,
+                          (float16)(exposure * controls->correction.s01234567,
+                                    exposure * controls->correction.s89ab, 1, 0, 0, 0),
+                          white,
+                          knee,
+                          0.25f / MAX(1 - knee, 1e-6f)};
   paint(&args, FRAME(out, OUT_FORMAT),
         is_aligned(args.mosaic.raw) && (!GUIDED || is_aligned(args.green)), true);
 }

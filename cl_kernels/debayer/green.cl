@@ -67,13 +67,13 @@ INLINE Pixels shade(const Arguments* args, int x, int y, Fit fit) {
   REPEATED(r, 9, rows[r] = load_mosaic(args->mosaic, x, y + r - 4, fit));
   Pixels pixels = {{{0}}, {{0}}};
   pixels.even.c[0] =
-      GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? rows[4].at[EVEN] : green_at(rows, EVEN));
+      PLANE_ZERO + PLANE_SCALE * (begins_green(y) ? rows[4].at[EVEN] : green_at(rows, EVEN));
   pixels.odd.c[0] =
-      GREEN_ZERO + GREEN_SCALE * (begins_green(y) ? green_at(rows, ODD) : rows[4].at[ODD]);
+      PLANE_ZERO + PLANE_SCALE * (begins_green(y) ? green_at(rows, ODD) : rows[4].at[ODD]);
   return pixels;
 }
 
-SHAPED_KERNEL void debayer_green(float2 levels, constant float4* balance, INPUT(in), OUTPUT(out)) {
-  const Arguments args = {open_mosaic(FRAME(in, IN_FORMAT), levels, *balance)};
+SHAPED_KERNEL void debayer_green(constant Controls* controls, INPUT(in), OUTPUT(out)) {
+  const Arguments args = {open_mosaic(FRAME(in, IN_FORMAT), controls)};
   paint(&args, FRAME(out, OUT_FORMAT), is_aligned(args.mosaic.raw), true);
 }

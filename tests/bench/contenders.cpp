@@ -57,6 +57,10 @@ void touch(const Buffer& buffer, GstMapFlags flags) {
   }
 }
 
+bool only_measures(const Row& row) {
+  return handler_type(row.steps.back().handler).abilities.only_measures;
+}
+
 }  // namespace
 
 bool on_gpu() { return device()->info().kind == DeviceKind::gpu; }
@@ -75,6 +79,13 @@ Work through_cpp(const Row& row, const Material& material) {
     handlers.push_back(make(step.handler, step.settings));
     frames.push_back(Pool(device()).acquire(step.out));
   }
+  if (only_measures(row)) {
+    const Handler::Request request{handlers[0]->parameters(), {{frames[0]}}, {row.in}};
+    return [=] {
+      for (int n = 1; n < frames_per_call(); ++n) handlers[0]->process(request);
+      std::ignore = handlers[0]->process(request).numbers("histogram");
+    };
+  }
   return [=] {
     for (int n = 0; n < frames_per_call(); ++n) {
       for (std::size_t i = 0; i < handlers.size(); ++i)
@@ -90,6 +101,11 @@ Work through_c(const Row& row, const Material& material) {
   int last = CLCAM_INPUT;
   for (const Step& step : row.steps)
     last = chain.add(last, step.handler.c_str(), step.out, step.settings);
+  if (only_measures(row)) {
+    return [=, source = c_buffer(material.in->host)] {
+      check(clcam_request_wait(chain.measure(source, last).get(), last, -1));
+    };
+  }
   return [=, source = c_buffer(material.in->host), target = c_buffer(material.out)] {
     chain.process(source, {{last, target}});
   };

@@ -331,6 +331,19 @@ void add_denoising(Table& t) {
                 text("vaguedenoiser,scale=", small.width, ':', small.height, ",format=rgba"))});
 }
 
+void add_adjustments(Table& t) {
+  for (const char* format : {"NV12", "RGBA"}) {
+    t.filter("balance", format,
+             {{"brightness", 0.1}, {"contrast", 1.2}, {"saturation", 1.3}, {"hue", 0.1}},
+             {element("videobalance brightness=0.1 contrast=1.2 saturation=1.3 hue=0.1")});
+    t.filter("enhance", format, {}, {});
+  }
+  const cv::Ptr<cv::CLAHE> clahe = cv::createCLAHE();
+  t.filter("enhance clahe", "GRAY8", {{"method", "clahe"}},
+           {opencv([clahe](const Mat& in, Mat& out) { clahe->apply(in, out); })});
+  for (const char* format : {"NV12", "rggb12le"}) t.filter("statistics", format, {}, {});
+}
+
 void add_raw_and_hdr(Table& t) {
   std::vector bilinear{cvt_color(cv::COLOR_BayerBG2RGBA, "OpenCV (bilinear)")};
   // It cannot read padded rows.
@@ -343,6 +356,13 @@ void add_raw_and_hdr(Table& t) {
         {cvt_color(cv::COLOR_BayerBG2RGB_VNG, "OpenCV (VNG)")});
   for (const char* format : camera_formats)
     t.add(text("debayer best to ", format), t.full("rggb"), {{"debayer", {}, t.full(format)}});
+  const FrameInfo raw = t.full("rggb12le");
+  const Step develop{"debayer",
+                     {{"develop", "true"}, {"lens-shading", "2 1.5 2; 1.5 1 1.5; 2 1.5 2"}},
+                     t.full("NV12")};
+  t.add("develop plainly", raw, {{"debayer", {{"transfer", "bt709"}}, t.full("NV12")}});
+  t.add("develop", raw, {develop});
+  t.add("develop, denoised first", raw, {{"denoise", {}, raw}, develop});
   t.add("debayer, then convert", t.full("rggb12le"),
         {{"debayer", {{"method", "fast"}}, t.full("RGBA64_LE")},
          {"convertscale", {}, t.full("NV12")}});
@@ -376,7 +396,7 @@ void add_raw_and_hdr(Table& t) {
 std::vector<Row> rows(Size size, bool gpu) {
   Table table(size);
   for (const auto add : {add_conversions, add_scaling, add_warps, add_overheads, add_all_filters,
-                         add_denoising, add_raw_and_hdr})
+                         add_denoising, add_adjustments, add_raw_and_hdr})
     add(table);
   if (!gpu) return table.rows;
   const Peer stock = table.rows[0].peers.back();

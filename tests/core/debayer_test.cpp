@@ -2,27 +2,11 @@
 #include <map>
 #include <opencv2/imgproc.hpp>
 
+#include "raw.hpp"
 #include "testing.hpp"
 
 namespace clcam::test {
 namespace {
-
-Picture mosaic(const Picture& rgb, const std::string& format) {
-  Picture raw = Picture::flat(info_of(format, rgb.info.width, rgb.info.height), {});
-  raw.c[0].forEach([&](double& v, const int* at) {
-    v = rgb.c[std::string_view("rgb").find(format[at[0] % 2 * 2 + at[1] % 2])](at[0], at[1]);
-  });
-  return raw;
-}
-
-Picture flat_raw(const std::string& format, const cv::Scalar& rgb, int width = 75,
-                 int height = 13) {
-  return mosaic(Picture::flat(info_of("RGB", width, height), rgb), format);
-}
-
-Picture develop(const Settings& settings, const Picture& raw) {
-  return run("debayer", settings, raw, info_of("RGBA", raw.info.width, raw.info.height));
-}
 
 TEST(Debayer, KeepsFlatColourExactToTheCorners) {
   for (const auto& [format, method] : {std::pair{"rggb", "best"},
@@ -32,7 +16,7 @@ TEST(Debayer, KeepsFlatColourExactToTheCorners) {
     const double scale = format_named(format).full_scale() / 255;
     for (const Size size : {Size{75, 13}, {64, 4}, {2, 2}}) {
       const Picture out =
-          develop({{"method", method}},
+          to_rgba({{"method", method}},
                   flat_raw(format, cv::Scalar(200, 90, 30) * scale, size.width, size.height));
       EXPECT_EQ(max_difference(out, Picture::flat(out.info, {200, 90, 30, 255})), 0)
           << format << size.width;
@@ -43,7 +27,7 @@ TEST(Debayer, KeepsFlatColourExactToTheCorners) {
 TEST(Debayer, DevelopsGreyLabelledRawWithLevelsMatrixAndCurve) {
   Picture raw = flat_raw("grbg16le", {64 + 100, 64 + 400, 64 + 150});
   raw.info.format = &format_named("GRAY16_LE");
-  const Picture out = develop({{"method", "fast"},
+  const Picture out = to_rgba({{"method", "fast"},
                                {"pattern", "grbg"},
                                {"bit-depth", 12.0},
                                {"black-level", 64.0},
@@ -59,7 +43,7 @@ TEST(Debayer, DevelopsGreyLabelledRawWithLevelsMatrixAndCurve) {
 }
 
 TEST(Debayer, KeepsClippedHighlightsWhite) {
-  const Picture out = develop({{"white-balance", "manual"},
+  const Picture out = to_rgba({{"white-balance", "manual"},
                                {"gains", "1.9 1 1.4"},
                                {"color-matrix", "1.6 -.4 -.2 -.3 1.5 -.2 0 -.6 1.6"}},
                               flat_raw("rggb", {255, 255, 255}));
@@ -76,9 +60,7 @@ TEST(Debayer, BalancesAtOnceAndThenFollowsSmoothly) {
 }
 
 double quality(const char* method, const Picture& rgb) {
-  const Rect inner{10, 10, rgb.info.width - 20, rgb.info.height - 20};
-  return psnr(develop({{"method", method}}, mosaic(rgb, "rggb")).cropped(inner),
-              rgb.cropped(inner));
+  return inner_psnr(to_rgba({{"method", method}}, mosaic(rgb, "rggb")), rgb);
 }
 
 /// Pictures in which the channels have little in common.

@@ -113,6 +113,13 @@ struct CChain {
     return request;
   }
 
+  /// Submits a request for the results of a step that only measures.
+  [[nodiscard]] CRequest measure(const CBuffer& input, int step) const {
+    return submit(input, {}, -1, [step](clcam_request* request) {
+      check(clcam_request_add_measurement(request, step));
+    });
+  }
+
   /// Waits for all outputs, and then throws if one failed.
   CRequest process(const CBuffer& input, const std::vector<Output>& outputs,
                    const std::function<void(clcam_request*)>& adjust = {}) const {

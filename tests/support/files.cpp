@@ -64,6 +64,17 @@ cv::Mat read_bgr(const std::string& path) {
   return bgr;
 }
 
+Picture read_deep_rgb(const std::string& path) {
+  int width = 0;
+  int height = 0;
+  const std::unique_ptr<stbi_us, void (*)(void*)> pixels(
+      stbi_load_16(path.c_str(), &width, &height, nullptr, 4), stbi_image_free);
+  if (!pixels) throw std::runtime_error("cannot read " + path);
+  Picture picture{info_of("RGBA64_LE", width, height), {}};
+  cv::split(cv::Mat4d(cv::Mat(height, width, CV_16UC4, pixels.get())), picture.c);
+  return picture;
+}
+
 cv::Mat read_grey(const std::string& path) {
   cv::Mat grey;
   cv::cvtColor(read_bgr(path), grey, cv::COLOR_BGR2GRAY);

@@ -22,6 +22,8 @@ bool has_ffmpeg();
 void run_ffmpeg(const std::string& arguments);
 
 cv::Mat read_bgr(const std::string& path);
+/// A PNG of 16 bits.
+Picture read_deep_rgb(const std::string& path);
 cv::Mat read_grey(const std::string& path);
 /// The frames of an 8-bit 4:2:0 Y4M file.
 std::vector<Picture> read_y4m(const std::string& path);

@@ -1,4 +1,5 @@
 /* A V4L2 camera daemon: denoises the camera's dma-bufs, and writes half-size RGBA frames to a file.
+ * It sets the camera's exposure from each frame's statistics.
  *
  *   camera-daemon /dev/video0 FRAMES OUTPUT
  */
@@ -12,6 +13,8 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "exposure.h"
 
 enum { BUFFERS = 4 };
 
@@ -87,6 +90,50 @@ static struct camera open_camera(const char* path) {
   return camera;
 }
 
+/* The control that the exposure loop turns, and the camera's own loop, which is off meanwhile. */
+struct knob {
+  unsigned id; /* 0 if the camera has none. */
+  struct exposure exposure;
+  struct v4l2_control automatic; /* As it was. */
+};
+
+static struct knob take_knob(const struct camera* camera) {
+  /* Webcams have the first, and bare sensors the second. */
+  const struct {
+    unsigned id;
+    struct v4l2_control manual;
+  } choices[] = {{V4L2_CID_EXPOSURE_ABSOLUTE, {V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL}},
+                 {V4L2_CID_EXPOSURE, {V4L2_CID_EXPOSURE_AUTO, V4L2_EXPOSURE_MANUAL}},
+                 {V4L2_CID_GAIN, {V4L2_CID_AUTOGAIN, 0}}};
+  struct knob knob = {0};
+  for (size_t i = 0; i < sizeof choices / sizeof *choices && knob.id == 0; ++i) {
+    struct v4l2_queryctrl range = {.id = choices[i].id};
+    if (ioctl(camera->fd, VIDIOC_QUERYCTRL, &range) != 0) continue;
+    struct v4l2_control manual = choices[i].manual;
+    knob.automatic.id = manual.id;
+    if (ioctl(camera->fd, VIDIOC_G_CTRL, &knob.automatic) == 0) {
+      CONTROL(camera->fd, VIDIOC_S_CTRL, &manual);
+    } else {
+      knob.automatic.id = 0;
+    }
+    struct v4l2_control now = {.id = range.id};
+    CONTROL(camera->fd, VIDIOC_G_CTRL, &now);
+    knob.id = range.id;
+    knob.exposure =
+        (struct exposure){now.value, range.minimum > 1 ? range.minimum : 1, range.maximum, 0};
+  }
+  return knob;
+}
+
+static void turn_knob(const struct camera* camera, struct knob* knob, const clcam_request* request,
+                      int measured) {
+  double factor = 1;
+  check(exposure_error(request, measured, &factor));
+  if (knob->id == 0 || !follow_exposure(&knob->exposure, factor)) return;
+  struct v4l2_control wanted = {knob->id, (int)knob->exposure.value};
+  CONTROL(camera->fd, VIDIOC_S_CTRL, &wanted);
+}
+
 /* Queues the buffer of this index, or dequeues the next. */
 static struct v4l2_buffer exchange(const struct camera* camera, unsigned long request,
                                    unsigned index) {
@@ -150,11 +197,13 @@ int main(int argc, char** argv) {
   clcam_device* device = NULL;
   clcam_chain* chain = NULL;
   clcam_pool* pool = NULL;
+  int measured = 0;
   int denoised = 0;
   int scaled = 0;
   check(clcam_device_open(NULL, &device));
   check(clcam_chain_create(device, &camera.info, &chain));
-  check(clcam_chain_add(chain, CLCAM_INPUT, "denoise", NULL, &denoised));
+  check(clcam_chain_add(chain, CLCAM_INPUT, "statistics", NULL, &measured));
+  check(clcam_chain_add(chain, measured, "denoise", NULL, &denoised));
   check(clcam_chain_add(chain, denoised, "convertscale", &out, &scaled));
   check(clcam_chain_prepare(chain));
   check(clcam_pool_create(device, &out, &pool));
@@ -166,6 +215,7 @@ int main(int argc, char** argv) {
   for (unsigned i = 0; i < wanted.count; ++i) captured[i] = wrap_buffer(&camera, i);
   CONTROL(camera.fd, VIDIOC_STREAMON, &wanted.type);
 
+  struct knob knob = take_knob(&camera);
   int damaged = 0;
   for (long left = strtol(argv[2], NULL, 10); left > 0; --left) {
     const unsigned index = next_frame(&camera, &damaged);
@@ -176,6 +226,7 @@ int main(int argc, char** argv) {
     check(clcam_request_add_output(request, scaled, result, -1, NULL));
     check(clcam_chain_submit(chain, request));
 
+    turn_knob(&camera, &knob, request, measured);
     check(clcam_request_wait(request, CLCAM_INPUT, -1));
     exchange(&camera, VIDIOC_QBUF, index);
     check(clcam_request_wait(request, scaled, -1));
@@ -190,6 +241,9 @@ int main(int argc, char** argv) {
          (unsigned long long)statistics.frames, out.width, out.height, damaged,
          (unsigned long long)statistics.imports, (unsigned long long)statistics.mappings);
 
+  if (knob.id != 0) printf("exposure %.0f of %.0f\n", knob.exposure.value, knob.exposure.most);
+
+  if (knob.automatic.id != 0) CONTROL(camera.fd, VIDIOC_S_CTRL, &knob.automatic);
   CONTROL(camera.fd, VIDIOC_STREAMOFF, &wanted.type);
   for (unsigned i = 0; i < wanted.count; ++i) clcam_buffer_release(captured[i]);
   clcam_pool_release(pool);

@@ -144,6 +144,7 @@ typedef struct clcam_parameter_info {
   double minimum, maximum, initial; /* A choice counts from 0. Text is empty at first. */
   int is_per_input;                 /* Each input has a value of its own, named like "weight[2]". */
   int takes_numbers;                /* It is text that may also be given as an array. */
+  int is_list;                      /* It is a result for clcam_request_get_numbers(). */
 } clcam_parameter_info;
 
 CLCAM_API int clcam_handler_count(void);
@@ -345,6 +346,9 @@ CLCAM_API clcam_status clcam_request_add_input(clcam_request* request, int step,
 CLCAM_API clcam_status clcam_request_add_output(clcam_request* request, int step,
                                                 const clcam_buffer* output, int acquire_fence,
                                                 const clcam_rect* crop);
+/* Runs a step that only measures, such as statistics, with no buffer to copy the frame to. It
+ * counts as an output in all else. A step that an output is made from runs without this. */
+CLCAM_API clcam_status clcam_request_add_measurement(clcam_request* request, int step);
 /* Gives an output a crop in fractions of a pixel, as a smooth zoom needs. */
 CLCAM_API clcam_status clcam_request_set_crop(clcam_request* request, int step,
                                               const clcam_area* crop);

@@ -59,8 +59,8 @@ int main() {
   // Frames that are flowing come first.
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
   // Our kernels for CPUs have work-groups of one, no offset, and grids that PoCL calls small.
-  setenv("POCL_BINARY_SPECIALIZE_WG", "1-1-1-goffs0-smallgrid",
-         0);  // NOLINT(concurrency-mt-unsafe)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  setenv("POCL_BINARY_SPECIALIZE_WG", "1-1-1-goffs0-smallgrid", 0);
   for (;;) {
     const auto device = clcam::receive_message(STDIN_FILENO);
     const auto code = clcam::receive_message(STDIN_FILENO);

@@ -83,6 +83,7 @@ class DeviceStorage : public Storage {
   cl::CommandQueue downloads_;
 
  private:
+  // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
   struct Command {
     const cl::CommandQueue* cl_queue;  ///< Only ever compared.
     cl::Event event;

@@ -37,6 +37,7 @@ class BasicLoan : public Loan {
   void add(const Events& events) { pending_.insert(pending_.end(), events.begin(), events.end()); }
 
   /// Tells the caller once `pending_` and the frame's commands have ended.
+  // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
   void settle(const std::exception_ptr& known_error = nullptr) noexcept {
     if (!terms_.done) return;
     add(last_uses());
@@ -64,6 +65,7 @@ class CopyLoan final : public BasicLoan {
     settle();
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
   ~CopyLoan() override { settle(); }
 
   void deliver() override try {
@@ -184,6 +186,7 @@ class BufferLoan final : public BasicLoan {
     throw to_error(error);
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): CLHPP throws if the driver loses a handle.
   ~BufferLoan() override {
     try {
       release_imports();

@@ -59,6 +59,7 @@ std::shared_ptr<Storage> Pool::acquire(std::size_t size) try {
     storage = DeviceStorage::allocate(state_->device, size);
   }
   return {storage.release(), [home = std::weak_ptr(state_), size](DeviceStorage* returned) {
+            // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it outlives its owner.
             const auto device = returned->device();
             std::unique_ptr<DeviceStorage> owned(returned);
             if (const auto state = home.lock(); state && !state->put(std::move(owned))) return;

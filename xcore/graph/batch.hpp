@@ -37,7 +37,7 @@ class Batch {
   }
 
   /// For kernels whose arguments are set by hand: readies storage for the next enqueue().
-  cl::Buffer use(Storage& storage, Access access);
+  cl::Buffer use(Storage& given, Access access);
   void enqueue(const cl::Kernel& kernel, const LaunchRange& grid);
 
   /// Copies an image into a frame of the same pixels whose rows have no padding.

@@ -128,10 +128,12 @@ struct Chain::State {
     for (const Request::Output& output : request.outputs) {
       std::optional<Area> crop = output.fine_crop;
       if (!crop && output.crop) crop = Area::of(*output.crop);
-      const bool crops_input = handler(output.step).type().abilities.crops;
+      const Abilities& can = handler(output.step).type().abilities;
       if (crop)
-        info(crops_input ? steps[output.step].parents.front() : output.step).validate_crop(*crop);
-      job.outputs.push_back({output.step, crop});
+        info(can.crops ? steps[output.step].parents.front() : output.step).validate_crop(*crop);
+      const auto* frame = std::get_if<Frame>(&output.port.buffer);
+      const bool is_empty = frame != nullptr && !frame->planes[0].storage;
+      job.outputs.push_back({output.step, crop, !(is_empty && can.only_measures)});
     }
     return job;
   }
@@ -243,7 +245,8 @@ Chain::Chain(const std::shared_ptr<Device>& device, const FrameInfo& input_info,
 
 Chain::~Chain() {
   if (is_forked_child()) {
-    std::ignore = new std::shared_ptr(std::move(state_));
+    // Its threads are not in this process, so it cannot be taken down.
+    std::ignore = new (std::nothrow) std::shared_ptr(std::move(state_));
   } else if (state_->is_own_thread()) {
     start_detached_thread("clcam-release", [state = std::move(state_)] { state->close(); });
   } else {

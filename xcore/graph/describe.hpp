@@ -89,6 +89,12 @@ class Describe {
     return *this;
   }
 
+  /// The same for a result of many numbers.
+  template <class Read>
+  Describe& results(const char* name, Read read, const char* description) {
+    return result(name, read, description).marked(&Parameter::is_list);
+  }
+
   /// Sets a flag of the last parameter, such as &Parameter::library_only.
   Describe& marked(bool Parameter::*flag) {
     type_.parameters.back().*flag = true;
@@ -107,6 +113,10 @@ class Describe {
     return member.initial;
   }
   template <class T>
+  static T initial_of(const IfSet<T>& /*member*/) {
+    return T{};
+  }
+  template <class T>
   static T& place_of(T& member, int /*input*/) {
     return member;
   }
@@ -117,7 +127,7 @@ class Describe {
 
   template <class T, class Parse>
   Describe& add_parsed(Parameter parameter, T P::*member, Parse parse) {
-    parameter.is_per_input = !std::is_same_v<T, decltype(initial_of(std::declval<T>()))>;
+    parameter.is_per_input = requires(T values) { values.given; };
     parameter.parse = [member, parse](const ValueOrNumbers& value) -> Parameter::Assignment {
       return [member, parsed = parse(value)](Params& params, int input) {
         place_of(static_cast<P&>(params).*member, input) = parsed;

@@ -7,16 +7,19 @@
 namespace clcam {
 namespace {
 
-void check_frames(const Device& device, const Frame& in, const Frame& out) {
-  in.validate();
+void check_frame(const Device& device, const Frame& frame) {
+  frame.validate();
+  for (int p = 0; p < frame.info.format->planes(); ++p) {
+    if (frame.planes.at(p).storage->device().get() != &device)
+      fail(Errc::invalid_argument, "a frame belongs to another device than the handler");
+  }
+}
+
+void check_apart(const Frame& in, const Frame& out) {
   for (int p = 0; p < in.info.format->planes(); ++p) {
     for (int q = 0; q < out.info.format->planes(); ++q) {
-      const Storage& source = *in.planes.at(p).storage;
-      const Storage& target = *out.planes.at(q).storage;
-      if (source.device().get() != &device || target.device().get() != &device) {
-        fail(Errc::invalid_argument, "a frame belongs to another device than the handler");
-      }
-      if (&source == &target) fail(Errc::invalid_argument, "input and output share their storage");
+      if (in.planes.at(p).storage == out.planes.at(q).storage)
+        fail(Errc::invalid_argument, "input and output share their storage");
     }
   }
   const auto& read = DeviceStorage::of(*in.planes[0].storage).origin;
@@ -44,6 +47,10 @@ std::pair<Frame, Job::Edge> as_source(const Handler::Input& input, const Snapsho
   return {frame, {0, Area::of(visible), size, input.number}};
 }
 
+bool wants_only_results(const HandlerType& type, const Handler::Request& request) {
+  return type.abilities.only_measures && !request.output.planes[0].storage;
+}
+
 /// The inputs are the first steps, and `frames` receives theirs.
 Job job_of(Node& node, const Handler::Request& request, std::vector<Frame>& frames) {
   if (&request.parameters.type() != &node.type)
@@ -60,7 +67,8 @@ Job job_of(Node& node, const Handler::Request& request, std::vector<Frame>& fram
     job.steps.push_back({frame.info});
     frames.push_back(std::move(frame));
   }
-  job.outputs.push_back({static_cast<int>(job.steps.size())});
+  job.outputs.push_back(
+      {static_cast<int>(job.steps.size()), {}, !wants_only_results(node.type, request)});
   job.steps.push_back(std::move(own));
   return job;
 }
@@ -197,9 +205,12 @@ void Handler::process(const Frame& in, const Rect& visible, Size size, const Fra
 
 Results Handler::process(const Request& request) {
   const auto graph = state_->open_graph();
-  request.output.validate();
   const auto device = graph->queue()->device();
-  for (const Input& input : request.inputs) check_frames(*device, input.frame, request.output);
+  for (const Input& input : request.inputs) check_frame(*device, input.frame);
+  if (!wants_only_results(type(), request)) {
+    check_frame(*device, request.output);
+    for (const Input& input : request.inputs) check_apart(input.frame, request.output);
+  }
   std::vector<Frame> frames;
   Run run(*graph, job_of(node(), request, frames), {statistics()->frames, request.timestamp_ns});
   if (!run.prepare(request.keep_waiting)) fail(Errc::cancelled, "the frame was given up");

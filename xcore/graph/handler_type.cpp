@@ -32,7 +32,8 @@ const Parameter& HandlerType::parameter(std::string_view wanted) const {
 }
 
 bool HandlerType::accepts(const Format& format) const {
-  if (!abilities.takes_raw) return format.model != Model::bayer && format.model != Model::data;
+  if (!abilities.takes_raw)
+    return format.model == Model::bayer ? abilities.keeps_raw : format.model != Model::data;
   return format.model == Model::bayer ||
          (format.model == Model::gray && format.sample != Sample::le32);
 }

@@ -40,7 +40,7 @@ struct Call {
   /// stream has none, the nearest stands in.
   std::vector<std::vector<Frame>> frames;
   int present = 0;  ///< The index there of the frame that the output shows.
-  Frame output;
+  Frame output;     ///< An operation that `only_measures` must not touch it.
   Timing timing;
 
   [[nodiscard]] const Frame& input(int index = 0, int offset = 0) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -52,6 +53,11 @@ struct PerInput {
     return given.contains(input) ? given.at(input) : initial;
   }
 };
+
+/// A number, flag or choice whose default follows from other parameters. Until it is set, it is
+/// listed and read back as zero.
+template <class T>
+using IfSet = std::optional<T>;
 
 /// Gives the same parameters but for one value, or the very same if that is nothing new.
 using Change = std::function<SharedParams(const SharedParams&)>;

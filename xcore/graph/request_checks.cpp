@@ -24,6 +24,7 @@ void check_port(const Port& port, const FrameInfo& wanted, const Device& device,
   const FrameInfo& info = std::visit(
       [](const auto& b) -> auto& { return b.info; }, port.buffer);
   if (const auto* frame = std::get_if<Frame>(&port.buffer)) {
+    if (info.format == nullptr) fail(Errc::invalid_argument, "step ", step, " needs a buffer");
     frame->validate();
     if (frame->planes[0].storage->device().get() != &device) {
       fail(Errc::invalid_argument, "the frame belongs to another device than the chain");
@@ -79,7 +80,9 @@ void check_buffers(const Request& request, const Job& job, const Device& device)
         std::ranges::count(checked, step, &Checked::step) == 0)
       fail(Errc::invalid_argument, "the request's outputs need a buffer for input ", step);
   }
-  for (const auto& output : request.outputs) check(output.step, output.port);
+  for (std::size_t i = 0; i < request.outputs.size(); ++i) {
+    if (job.outputs[i].has_buffer) check(request.outputs[i].step, request.outputs[i].port);
+  }
 }
 
 }  // namespace clcam

@@ -20,7 +20,7 @@ class Binding {
   ~Binding() {
     give_release_fence();
     loan_.reset();
-    if (const auto* own = std::get_if<Frame>(&port_.buffer)) {
+    if (const auto* own = std::get_if<Frame>(&port_.buffer); own && own->planes[0].storage) {
       // Other chains may be reading an input too, and for them this one does not wait.
       for (cl::Event& use : DeviceStorage::of(*own->planes[0].storage).last_uses(&queue_.kernels))
         commands.push_back(std::move(use));

@@ -89,7 +89,7 @@ void Run::preallocate() try {
     const Task& task = schedule_->tasks[index];
     if (task.role == Task::input) continue;
     Graph::TaskState& state = graph_.state_for(task);
-    if (std::ranges::count(schedule_->last_tasks, index) == 0)
+    if (std::ranges::count(schedule_->last_tasks, index) == 0 && !task.only_measures())
       allocate_now(*state.frames.acquire(task.ports.output).planes[0].storage, *graph_.queue_);
     // The results of frames in flight stay. And another thread may have planned the stage anew.
     if (task.role == Task::operation && graph_.in_flight_.empty() && !plan_task(index) &&
@@ -115,7 +115,8 @@ const Events& Run::make(int output, const Frame& target) try {
   }
   const int last = schedule_->last_tasks.at(output);
   const Progress& progress = run_task(last, &target);
-  prefetch_if_likely_mapped(target, *schedule_->tasks[last].node->statistics);
+  if (!schedule_->tasks[last].only_measures())
+    prefetch_if_likely_mapped(target, *schedule_->tasks[last].node->statistics);
   return progress.commands;
 } catch (const cl::Error& error) {
   throw to_error(error);
@@ -133,6 +134,7 @@ const Run::Progress& Run::run_task(int index, const Frame* target) {
       const Events& earlier = run_task(source, nullptr).commands;
       progress.commands.insert(progress.commands.end(), earlier.begin(), earlier.end());
     }
+    if (task.only_measures()) target = &progress_.at(task.sources[0]).frame.value();
     enqueue_task(index, target != nullptr
                             ? *target
                             : graph_.state_for(task).frames.acquire(task.ports.output));

@@ -13,6 +13,14 @@ bool false_on_error(const Question& question) try {
   return false;
 }
 
+/// The bytes of a mosaic as a picture, which the copier can take.
+FrameInfo as_grey(const FrameInfo& mosaic) {
+  const bool has_words = mosaic.format->sample_bits() == 16;
+  const auto bytes = static_cast<int>(mosaic.row_bytes(0));
+  return {&format_named(has_words ? "GRAY16_LE" : "GRAY8"), has_words ? mosaic.width : bytes,
+          mosaic.height};
+}
+
 // NOLINTBEGIN(misc-no-recursion): as deep as the chain is long.
 class Planner {
  public:
@@ -27,7 +35,9 @@ class Planner {
   /// only if nothing else reads that step, and otherwise the output is a copy.
   int deliver(const Job::Output& output) {
     const Job::Step& step = steps_.at(output.step);
-    if (output.crop ? step.node->type.abilities.crops : readers_.at(output.step) == 1)
+    const Abilities& can = step.node->type.abilities;
+    if (!output.has_buffer) return make(output.step);
+    if (output.crop ? can.crops : readers_.at(output.step) == 1 && !can.only_measures)
       return add_operation(output.step, output.crop);
     return add_copy(output.step, Task::copy_of_output, make(output.step), {step.info, output.crop},
                     step.info);
@@ -39,7 +49,8 @@ class Planner {
     return static_cast<int>(tasks_.size()) - 1;
   }
 
-  int add_copy(int step, int role, int source, const InputPort& from, const FrameInfo& to) {
+  int add_copy(int step, int role, int source, InputPort from, FrameInfo to) {
+    if (to.format->model == Model::bayer && !from.area) from.info = to = as_grey(to);
     return add({step, role, steps_.at(step).node, copier_type().defaults, {{from}, to}, {source}});
   }
 
@@ -66,8 +77,7 @@ class Planner {
       int source = make(edge.from);
       InputPort port{steps_.at(edge.from).info, crop ? crop : edge.area, edge.number};
       // An input of the graph goes back to its owner after each frame.
-      const bool must_outlast =
-          reach.before + reach.after > 0 && tasks_.at(source).role == Task::input;
+      const bool must_outlast = reach.before + reach.after > 0 && shows_an_input(source);
       if (must_outlast || (port.area && !step.node->type.abilities.crops)) {
         FrameInfo copy = port.info;
         if (port.area && edge.area)
@@ -80,6 +90,11 @@ class Planner {
       task.sources.push_back(source);
     }
     return add(std::move(task));
+  }
+
+  [[nodiscard]] bool shows_an_input(int index) const {
+    const Task& task = tasks_.at(index);
+    return task.role == Task::input || (task.only_measures() && shows_an_input(task.sources[0]));
   }
 
   [[nodiscard]] const FrameInfo& input_of(const Job::Step& step) const {

@@ -31,6 +31,7 @@ struct Job {
     int step = 0;
     /// Of the step's input if its handler crops, and otherwise of its result.
     std::optional<Area> crop{};
+    bool has_buffer = true;  ///< A step that only measures may be wanted for its results alone.
     bool operator==(const Output&) const = default;
   };
 
@@ -57,6 +58,8 @@ struct Task {
   [[nodiscard]] const HandlerType& type() const {
     return role == operation ? node->type : copier_type();
   }
+  /// Such a task writes nothing: its frame is that of its source.
+  [[nodiscard]] bool only_measures() const { return type().abilities.only_measures; }
 };
 
 struct Schedule {

@@ -82,8 +82,7 @@ Change parse_change(const HandlerType& type, std::string_view name, const ValueO
       const Parameter& parameter = address.parameter;
       const std::string key = address.name();
       const auto held = old->given.find(key);
-      const bool is_same =
-          valid == (held != old->given.end() ? held->second : widened(parameter.initial));
+      const bool is_same = held != old->given.end() && held->second == valid;
       // The same text may name a file that has changed.
       if (is_same && (parameter.kind != Parameter::Kind::text || parameter.takes_numbers))
         return old;

@@ -14,7 +14,7 @@ void check_abilities(const HandlerType& type, const FrameInfo& in, const FrameIn
   }
   if (type.abilities.makes_data) return;
   if (out.is_data()) fail(Errc::unsupported, type.name, " makes pictures, not ", out.format->name);
-  if (!out.format->writable()) {
+  if (!out.format->writable() && (type.abilities.converts || out.format != in.format)) {
     fail(Errc::unsupported, out.format->name, " can be read but not written");
   }
   const Colorimetry& from = in.colorimetry;
@@ -54,8 +54,8 @@ Ports resolve(const HandlerType& type, const SharedParams& params, Ports ports) 
 }
 
 std::vector<Field> fields_of(const Abilities& can, Reach reach, const Ports& ports) {
-  const bool takes_whole_frames =
-      can.joins_fields || can.makes_data || can.most_inputs > 1 || reach.before + reach.after > 0;
+  const bool takes_whole_frames = can.joins_fields || can.makes_data || can.only_measures ||
+                                  can.most_inputs > 1 || reach.before + reach.after > 0;
   if (takes_whole_frames || !has_two_fields(ports.inputs.front().info)) return {Field::both};
   if (can.drops_field && !has_two_fields(ports.output)) return {Field::top};
   return {Field::top, Field::bottom};
@@ -116,7 +116,8 @@ void Stage::plan_instance(Instance& each, const Params& params, const Ports& por
   for (std::size_t i = 0; i < each.unpackers.size(); ++i)
     plain.inputs[i % count].info =
         each.unpackers[i].plan(queue_, ports.inputs[i % count].info, Access::read);
-  plain.output = each.packer.plan(queue_, ports.output, Access::write, params.dithers());
+  if (!type_.abilities.only_measures)
+    plain.output = each.packer.plan(queue_, ports.output, Access::write, params.dithers());
 
   operation.adopt(params);
   operation.warnings.clear();
@@ -173,13 +174,24 @@ Results::Contents Stage::planned_results() const {
 void Stage::set_measurements_aside(Batch& batch, Results::Contents& contents) {
   if (contents.measured_bytes() == 0) return;
   contents.measured = measurements_.acquire(contents.measured_bytes());
+  // Results that follow each other in one buffer take one copy.
+  struct Stretch {
+    const DeviceBuffer* buffer;
+    std::size_t from, to, bytes;
+  };
+  std::vector<Stretch> stretches;
   std::size_t end = 0;
   for (ResultValue& value : contents.values) {
     if (value.count == 0) continue;
-    const std::size_t bytes = value.count * sizeof(float);
-    batch.copy(*std::exchange(value.buffer, nullptr), value.offset, bytes, *contents.measured, end);
-    value.offset = std::exchange(end, end + bytes);
+    const DeviceBuffer* buffer = std::exchange(value.buffer, nullptr);
+    if (stretches.empty() || stretches.back().buffer != buffer ||
+        stretches.back().from + stretches.back().bytes != value.offset)
+      stretches.push_back({buffer, value.offset, end, 0});
+    stretches.back().bytes += value.count * sizeof(float);
+    value.offset = std::exchange(end, end + value.count * sizeof(float));
   }
+  for (const auto& [buffer, from, to, bytes] : stretches)
+    batch.copy(*buffer, from, bytes, *contents.measured, to);
 }
 
 void Stage::reserve_measurements() {

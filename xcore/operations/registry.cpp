@@ -15,7 +15,10 @@ namespace clcam {
   X(program)              \
   X(tonemap)              \
   X(lut)                  \
-  X(debayer)
+  X(debayer)              \
+  X(statistics)           \
+  X(balance)              \
+  X(enhance)
 
 #define DECLARE(name) HandlerType describe_##name();
 CLCAM_HANDLERS(DECLARE)

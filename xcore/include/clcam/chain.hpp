@@ -50,7 +50,7 @@ class CLCAM_EXPORT RequestResults {
 struct Request {
   struct Output {
     int step = 0;
-    Port port;
+    Port port;  ///< A step that `only_measures` may be left without a buffer.
     /// The part to deliver: of its input if the step is convertscale, and otherwise of
     /// its result. No other output or history notices.
     std::optional<Rect> crop{};

@@ -65,6 +65,7 @@ struct CLCAM_EXPORT Format {
   [[nodiscard]] int planes() const;
   [[nodiscard]] int sample_bits() const;
   [[nodiscard]] bool is_float() const { return sample == Sample::f16 || sample == Sample::f32; }
+  /// Whether a picture can be converted to it.
   [[nodiscard]] bool writable() const { return model != Model::bayer; }
   /// The format that kernels work on: this one, or one with the same samples laid out plainly.
   [[nodiscard]] const Format& unpacked() const;

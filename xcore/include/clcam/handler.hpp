@@ -67,7 +67,7 @@ class CLCAM_EXPORT Handler {
   struct Request {
     Snapshot parameters;
     std::vector<Input> inputs;
-    Frame output;
+    Frame output;  ///< If the handler `only_measures`, it may lack planes, and then is not copied.
     std::int64_t timestamp_ns = 0;
     KeepWaiting keep_waiting{};
   };

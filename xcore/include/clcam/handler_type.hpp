@@ -23,6 +23,9 @@ struct Abilities {
   bool reframes = false;      ///< An output of another shape needs no other pixel aspect.
   bool joins_fields = false;  ///< It takes an interlaced frame whole, not field by field.
   bool makes_data = false;    ///< Its output is data instead of a picture.
+  bool keeps_raw = false;     ///< It takes Bayer data as well as pictures, and gives that back.
+  /// It changes nothing and only has results. So it can do without an output buffer.
+  bool only_measures = false;
   int fewest_inputs = 1;
   int most_inputs = 1;
 };

@@ -36,6 +36,8 @@ struct CLCAM_EXPORT Parameter {
   /// Each input has a value of its own. That of input 2 is named like "weight[2]".
   bool is_per_input = false;
   bool takes_numbers = false;   ///< It is text that may also be given as NumberRows.
+  bool is_list = false;         ///< It is a result of many numbers, which only Results can give.
+  bool is_balance = false;      ///< It is one of a display's knobs, such as brightness or hue.
   bool is_orientation = false;  ///< Its choices are the eight of Orientation, and then "auto".
 
   /// For the library's own use. A setting has `parse`, and a read-only result has `read`.

@@ -1,14 +1,20 @@
 // Wavelet denoising: the operation and its parameters.
 #include "graph/describe.hpp"
-#include "operations/denoise/denoiser.hpp"
+#include "kit/mosaic.hpp"
+#include "operations/denoise/mosaic_denoiser.hpp"
 
 namespace clcam {
 namespace {
 
-/// Denoises whole frames, or the two fields of interlaced ones.
+/// Denoises whole frames, the two fields of interlaced ones, or mosaics.
 class FrameDenoiser {
  public:
   void plan(const Setup& setup, const denoise::DenoiseParams& params) {
+    if (setup.in.format->model == Model::bayer) {
+      if (!mosaic_) mosaic_ = std::make_unique<denoise::MosaicDenoiser>();
+      return mosaic_->plan(setup, params);
+    }
+    mosaic_.reset();
     if (!has_two_fields(setup.in)) {
       bottom_.reset();
       return top_.plan(setup, params);
@@ -24,6 +30,7 @@ class FrameDenoiser {
   }
 
   void enqueue(Batch& batch, const Frame& in, const Frame& out) {
+    if (mosaic_) return mosaic_->enqueue(batch, in, out);
     if (!bottom_) {
       top_.clean(batch, in);
       return top_.write(batch, in, out, top_);
@@ -37,13 +44,17 @@ class FrameDenoiser {
   void reset() {
     top_.reset();
     if (bottom_) bottom_->reset();
+    if (mosaic_) mosaic_->reset();
   }
 
-  [[nodiscard]] ResultValue measured_sigma() const { return top_.measured_sigma(); }
+  [[nodiscard]] ResultValue measured_sigma() const {
+    return mosaic_ ? mosaic_->measured_sigma() : top_.measured_sigma();
+  }
 
  private:
   denoise::Denoiser top_;  ///< Also that of progressive video.
   std::unique_ptr<denoise::Denoiser> bottom_;
+  std::unique_ptr<denoise::MosaicDenoiser> mosaic_;
 };
 
 /// A frame that uses no history must leave none either, since it may be a still amid video. So such
@@ -82,7 +93,7 @@ class Denoise final : public Filter<denoise::DenoiseParams> {
 HandlerType describe_denoise() {
   using P = denoise::DenoiseParams;
   return Describe<Denoise>("denoise", "Removes sensor noise, which it measures by itself",
-                           {.joins_fields = true})
+                           {.joins_fields = true, .keeps_raw = true})
       .number(
           "sigma", &P::sigma, -1, 255,
           "Standard deviation of white luma noise, in 8-bit codes. -1 measures noise of any kind")
@@ -98,6 +109,7 @@ HandlerType describe_denoise() {
       .number("temporal", &P::temporal, 0, 1, "How much earlier frames count. 0 keeps no history")
       .choice("quality", &P::quality, {"fast", "normal", "best"},
               "fast is for small devices, and best for GPUs")
+      .number("stride", &P::stride, 0, 1 << 20, stride_meaning)
       .result("measured-sigma", &Denoise::measured_sigma,
               "Luma noise in the frame, in 8-bit codes");
 }

@@ -21,7 +21,9 @@ struct DenoiseParams : Params {
   int levels = 4;
   double temporal = 1;
   Quality quality = Quality::normal;
+  int stride = 0;
 
+  [[nodiscard]] RawLayout raw_layout() const override { return {stride}; }
   [[nodiscard]] bool is_idle(const FrameInfo& in) const override {
     return strength == 0 && (chroma_strength == 0 || in.format->colours() == 1);
   }
