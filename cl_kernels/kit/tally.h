@@ -13,9 +13,11 @@ INLINE void clear_tally(SCRATCH int* tally, int bins) {
 INLINE void add_to_tally(SCRATCH int* tally, int bins, intv bin) {
   bin += (LANE_INDEX + (int)get_local_id(0) * LANES) % TALLY_COPIES * (bins + 1);
 #if SERIAL
-  // A CPU reads the lanes back from memory faster than it takes them out of a register.
+  // A CPU reads the lanes back from memory, in pairs, faster than it takes them out of a register.
   volatile intv stored = bin;
-  UNROLLED(i, LANES) ++tally[((volatile private uint*)&stored)[i]];
+  ulong pairs[LANES / 2];
+  UNROLLED(i, LANES / 2) pairs[i] = ((volatile private ulong*)&stored)[i];
+  UNROLLED(i, LANES / 2) ++tally[(uint)pairs[i]], ++tally[pairs[i] >> 32];
 #else
   UNROLLED(i, LANES) atomic_inc(tally + LANE(int, bin, i));
 #endif

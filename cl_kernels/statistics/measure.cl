@@ -46,6 +46,15 @@ INLINE floatv add_cells(Scales s, Frame in, RegionBlock block, int y, floatv* su
   return level * s.to_level;
 }
 
+INLINE void store_levels(global ushort* p, floatv level) {
+  const ushortv rounded = CONVERT(ushort, round_to_code(clampv(level, 0, TOP_LEVEL)));
+#if CLANG_VECTORS
+  AT(global, ushortv, p) = rounded;
+#else
+  WIDE(vstore)(rounded, 0, p);
+#endif
+}
+
 /// `limits` has the members of `Scales` that follow the weights.
 SHAPED_KERNEL void measure(Zoning z, float4 weights, float4 limits, global float4* restrict sums,
                            global int* restrict histograms, global ushort* restrict levels,
@@ -71,9 +80,7 @@ SHAPED_KERNEL void measure(Zoning z, float4 weights, float4 limits, global float
       fetch_beside(in, 1, block.x + right - left, 2 * (top + y));
       const floatv level = add_cells(scales, in, block, 2 * (top + y), own);
       // Lanes outside the zone store what their own zone does.
-      WIDE(vstore)
-      (CONVERT(ushort, round_to_code(clampv(level, 0, TOP_LEVEL))), 0,
-       levels + (top + y) * z.pitch + block.x / 2);
+      store_levels(levels + (top + y) * z.pitch + block.x / 2, level);
     }
     sync_tile();
     const float4 all = group_sum(room, lane_sums(own[0], own[1], own[2], own[3]));

@@ -22,6 +22,7 @@ constexpr DeviceTuning cpu(std::string_view family, int lanes, bool fixed_point)
           .local_bytes = 512 << 10,
           .groups_per_unit = 2,
           .canny_rows = 6,
+          .demosaic_rows = lanes >= 16 ? 4 : 2,
           .scale_tile = {{4096, 2}, 8192},
           .turn_tile = {{128, 128}, 65536},
           .wavelet_tile = {480, 32},

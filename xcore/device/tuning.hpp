@@ -31,6 +31,7 @@ struct DeviceTuning {
   int median_rows = 4;
   int sobel_rows = 4;
   int canny_rows = 4;
+  int demosaic_rows = 2;
 
   struct Tile {
     Size size;

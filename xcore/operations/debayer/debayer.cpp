@@ -105,7 +105,7 @@ class Debayer final : public Filter<DebayerParams> {
     if (params.method == Method::best) {
       ensure_frame(green_, queue, plane);
       green_painter_.build({queue, source, plane}, "debayer/green.cl", "debayer_green", mosaic,
-                           {.rows = 2});
+                           {.rows = queue.tuning.demosaic_rows});
     }
     painter_.build({queue, source, out}, "debayer/debayer.cl", "debayer",
                    Defines(mosaic)
