@@ -17,7 +17,7 @@ if [ "${2:-}" = warm ]; then
   CAMERA="videotestsrc num-buffers=3 ! capsfilter caps=video/x-raw,format=YUY2,$size;video/x-bayer,format=bggr,$size" \
     SCREEN='capsfilter caps=video/x-raw,format=BGRx,width=640,height=480 ! fakesink' \
     "$tests/documented_commands.sh" "$build" 'v4l2src|autovideosink' > /dev/null
-  "$build/wrapper/clcam-info" --warm YUY2:640x360 denoise convertscale convertscale RGBA:320x180
+  "$build/wrapper/clcam-info" --warm YUY2:640x360 statistics denoise convertscale convertscale RGBA:320x180
   "$build/wrapper/clcam-info" --warm NV12:64x64 median convertscale convertscale BGRx:32x32
   exit
 fi
@@ -45,6 +45,8 @@ for camera in /dev/video0 /dev/video1; do
   "$build/wrapper/camera-daemon" "$camera" 3 "$TMPDIR/frames.rgba" |
     grep '^3 frames of 320x180, 1 damaged .* 3 mapped$'
   read -r red green blue < <(od -An -tu1 -N3 -j $((4 * (90 * 320 + 140))) "$TMPDIR/frames.rgba")
+  # It has taken the gain from the camera's own loop, and given it back.
+  v4l2-ctl -d "$camera" -C gain_automatic | grep ': 1$'
   echo "The green bar is $red $green $blue"
   ((red <= 2 && green >= 189 && green <= 193 && blue <= 2))
 done

@@ -19,6 +19,7 @@ mkdir bin
 ln -s "$root/pipelines" "$root"/tests/samples/* .
 gst-launch-1.0 -q videotestsrc num-buffers=3 ! video/x-raw,format=I420_10LE,colorimetry=bt2100-pq \
   ! x264enc ! matroskamux ! filesink location=hdr.mkv
+head -c $((640 * 480 * 2)) /dev/zero | tr '\0' '\4' > sensor.raw
 ln -s "$build" build
 ln -s "$build/wrapper/clcam-info" bin
 cat > dev << END

@@ -174,6 +174,10 @@ TEST(EveryKernel, AgreesBetweenAlignedAndUnalignedFrames) {
       {"convertscale", {{"add-borders", 0.0}}, "A420", "A420", 3},
       {"convertscale", {}, "v210", "Y41B", 37},
       {"warp", {{"zoom", 1.2}}, "A420", "A420", 37},
+      {"denoise", {}, "grbg", "grbg", 37},
+      {"enhance", {{"method", "clahe"}, {"tiles", 2.0}}, "NV12", "NV12", 37},
+      {"statistics", {{"zones-x", 2.0}, {"zones-y", 1.0}}, "gbrg", "gbrg", 37},
+      {"debayer", {{"develop", "true"}, {"lens-shading", "1 2; 2 1"}}, "bggr12le", "NV12", 37},
       {"debayer", {{"method", "fast"}, {"white-balance", "auto"}}, "grbg10p", "RGBA", 37}};
   for (const auto& [type, settings, from, to, width] : cases) {
     const Picture in = Picture::smooth(info_of(from, 37, 22)).noisy(6);
