@@ -80,7 +80,8 @@ INLINE floatv likelihood(Lights lights, floatv coolness, floatv greenness) {
   const floatv across = greenness - lights.greenness - lights.greenness_slope * along;
   const floatv distance = squared(across * (1 / lights.greenness_spread)) +
                           squared(squared(along * (1 / lights.coolness_spread)));
-  const floatv from_grey = 100 * (squared(coolness) + squared(greenness));
+  // Without an infrared filter, light is about grey too, or a little pink.
+  const floatv from_grey = 45 * (squared(coolness) + squared(greenness + 0.08f));
   return reciprocal(squared(1 + distance)) + lights.balanced * reciprocal(squared(1 + from_grey));
 }
 
@@ -143,7 +144,7 @@ INLINE float3 estimate_light(Scene scene, Lights lights, float2 daylight) {
   for (int pass = 0; pass < 4; ++pass)
     last = vote(scene, lights, per_bright, last.centre, pass == 0 ? 0 : 25);
   const float possible =
-      smoothstep(0.004f, 0.016f, likelihood(lights, last.centre.x, last.centre.y).s0);
+      smoothstep(0.004f, 0.012f, likelihood(lights, last.centre.x, last.centre.y).s0);
   // Without any grey, as in a close view of flowers, the result is only a mean of other colours.
   const float has_grey =
       MAX(smoothstep(0.07f, 0.16f, last.near), smoothstep(0.08f, 0.2f, last.agreement));

@@ -7,16 +7,26 @@ INLINE float4 lane_sums(floatv a, floatv b, floatv c, floatv d) {
   return (float4)(FOLD(PLUS, a), FOLD(PLUS, b), FOLD(PLUS, c), FOLD(PLUS, d));
 }
 
+/// Every `step`th of the values from `first` to `end`.
+INLINE float4 fold_some(SCRATCH const float4* all, int first, int end, int step,
+                        bool takes_greatest) {
+  float4 folded = all[first];
+  TAP_LOOP for (int i = first + step; i < end; i += step) {
+    folded = takes_greatest ? fmax(folded, all[i]) : folded + all[i];
+  }
+  return folded;
+}
+
 /// All work-items call this together, and each gets the whole result. `room` has a float4 for each.
 INLINE float4 fold_group(SCRATCH void* room, float4 own, bool takes_greatest) {
   if (SERIAL) return own;
   SCRATCH float4* all = room;
-  all[get_local_id(0)] = own;
+  const int item = get_local_id(0), items = get_local_size(0), leaders = MIN(items, 8);
+  all[item] = own;
   sync_tile();
-  float4 folded = all[0];
-  TAP_LOOP for (int i = 1; i < get_local_size(0); ++i) {
-    folded = takes_greatest ? fmax(folded, all[i]) : folded + all[i];
-  }
+  if (item < leaders) all[item] = fold_some(all, item, items, leaders, takes_greatest);
+  sync_tile();
+  const float4 folded = fold_some(all, 0, leaders, 1, takes_greatest);
   sync_tile();
   return folded;
 }

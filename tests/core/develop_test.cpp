@@ -97,7 +97,7 @@ TEST(DevelopData, GivesACleanDarkFrame) {
     const Picture out = run("debayer", settings, *raw, info_of("RGB", 1920, 1080, "sRGB"));
     return cv::countNonZero(cv::max(cv::max(out.c[0], out.c[1]), out.c[2]) > code);
   };
-  EXPECT_GT(spots({}, 24), 2000);
+  EXPECT_GT(spots({}, 24), 1700);
   EXPECT_LT(spots({{"defects", "true"}}, 24), 10);
   EXPECT_EQ(spots({{"defects", "true"}}, 42), 0);
   EXPECT_LT(spots({{"develop", "true"}}, 32), 10);

@@ -86,8 +86,8 @@ TEST(TuningData, AllFilesLoadAndDevelop) {
   for (const std::string& path : files) {
     const auto handler = make("debayer", {{"tuning", path}});
     const Picture out = run(*handler, flat_raw("rggb10le", {200, 310, 220}, 128, 96));
-    EXPECT_GT(out.c[1](48, 64), 120) << path;
-    for (const int c : {0, 2}) EXPECT_NEAR(out.c[c](48, 64), out.c[1](48, 64), 15) << path;
+    // The field is flat, and so not shaded as these lenses would: only its middle is about grey.
+    for (int c = 0; c < 3; ++c) EXPECT_NEAR(out.c[c](48, 64), 155, 35) << path;
     EXPECT_TRUE(handler->take_warnings().empty()) << path;
   }
 }

@@ -98,7 +98,12 @@ std::vector<Picture> read_y4m(const std::string& path) {
 }
 
 int open_fd_count() {
-  return static_cast<int>(std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
+  // The sockets to clcam-compile come and go by themselves.
+  int count = 0;
+  std::error_code closed_meanwhile;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    count += entry.is_socket(closed_meanwhile) ? 0 : 1;
+  return count;
 }
 
 }  // namespace clcam::test

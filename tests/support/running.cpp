@@ -90,6 +90,7 @@ Settings busy_settings(const HandlerType& type) {
   if (type.name == "convertscale") return {{"video-direction", "horiz"}};
   if (type.name == "warp") return {{"zoom", 1.5}, {"address-mode", "clamp-to-edge"}};
   if (type.name == "balance") return {{"contrast", 1.2}, {"hue", 0.1}, {"gamma", 1.2}};
+  if (type.name == "statistics") return {{"zones-x", 3.0}, {"zones-y", 2.0}};
   if (type.name == "tonemap") return {{"curve", "knee"}};
   if (type.name == "lut") {
     static const std::string cube = temporary_file(
