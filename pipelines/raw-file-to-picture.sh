@@ -16,6 +16,11 @@ case $format in
   *) bits=16 ;;
 esac
 stride=${STRIDE:-$(((width * bits + 7) / 8))}
+size=$(wc -c < "$file")
+if [ "$size" = 0 ] || [ $((size % (stride * height))) != 0 ]; then
+  echo "$file has $size bytes, but such a frame has $((stride * height))" >&2
+  exit 1
+fi
 
 exec gst-launch-1.0 -q filesrc location="$file" blocksize=$((stride * height)) num-buffers=1 \
   ! "video/x-bayer,format=$format,width=$width,height=$height,framerate=1/1" \

@@ -46,22 +46,25 @@ INLINE floatv total_at(Scene scene, int i) {
 /// light, which has the scene's colour. So the channels' differences tell how much is stray.
 INLINE float estimate_black(Scene scene) {
   floatv lowest = FLT_MAX, all[4] = {0}, dark[4] = {0};
-  FOR_EACH_SAMPLE(i) lowest = minv(lowest, total_at(scene, i));
-  const float least = -group_max(scene.room, -FOLD(MIN, lowest)).x;
   FOR_EACH_SAMPLE(i) {
-    const floatv weight = squared(maxv(least + 0.08f - total_at(scene, i), 0));
-    UNROLLED(c, 3) {
-      all[c] += plane_at(scene, METER_LEVEL + c, i);
-      dark[c] += weight * plane_at(scene, METER_LEVEL + c, i);
-    }
-    all[3] += 1, dark[3] += weight;
+    lowest = minv(lowest, total_at(scene, i));
+    UNROLLED(c, 3) all[c] += plane_at(scene, METER_LEVEL + c, i);
+    all[3] += 1;
   }
-  const float3 darkest = weighted_mean(scene, dark);
-  const float low = least_of(darkest);
-  const float3 colour = fmax(weighted_mean(scene, all) - low, 0.0f);
-  const float ratio = MIN(least_of(colour) / MAX(most_of(colour), 1e-9f), 0.75f);
-  // Too high a level would tint the shadows, so the stray light is rather overrated.
-  return MAX(low - 1.1f * (most_of(darkest) - low) * ratio / (1 - ratio), 0.0f);
+  const float least = -group_max(scene.room, -FOLD(MIN, lowest)).x;
+  const float3 mean = weighted_mean(scene, all);
+  const float per_reach = 1 / (0.08f * MAX(mean.x + mean.y + mean.z - least, 0.0f) + 1e-5f);
+  FOR_EACH_SAMPLE(i) {
+    const floatv weight = squared(maxv(1 - (total_at(scene, i) - least) * per_reach, 0));
+    UNROLLED(c, 3) dark[c] += weight * plane_at(scene, METER_LEVEL + c, i);
+    dark[3] += weight;
+  }
+  const float3 darkest = weighted_mean(scene, dark), colour = fmax(mean - darkest, 0.0f);
+  const float low = least_of(darkest), spread = most_of(darkest) - low;
+  // The weakest channel over the strongest. A flat scene does not show it, and gets a usual one.
+  const float ratio =
+      MIN((least_of(colour) + 0.55f * spread) / (most_of(colour) + spread + 1e-9f), 0.75f);
+  return MAX(low - spread * ratio / (1 - ratio), 0.0f);
 }
 
 INLINE float next_black(Scene scene, float last, bool is_first) {

@@ -13,6 +13,7 @@ typedef struct {
   int tiles;  // Each way.
   int tile_width, tile_height;
   int most_in_a_bin;
+  float per_count;    // What one pixel adds to a curve. A GPU would not divide exactly.
   float black, span;  // The level of black, and the way from there to white.
 } Equalisation;
 

@@ -29,12 +29,11 @@ INLINE void accumulate(SCRATCH int* tally, int most) {
 /// Writes a tile's curve to each corner of a patch that it lies at. Patches reach beyond the
 /// outermost centres, where one tile stands for two corners.
 INLINE void write_curve(global uchar* table, Equalisation e, int2 tile, SCRATCH const int* sums) {
-  const float scale = (LEVELS - 1.0f) / (e.tile_width * e.tile_height);
   for (int i = 0; i < 16; ++i) {
     const int2 patch = tile + (int2)(i & 1, i >> 1 & 1), corner = (int2)(i >> 2 & 1, i >> 3);
     if (any(clamp(patch - 1 + corner, 0, e.tiles - 1) != tile)) continue;
     global uchar* bytes = table + 4 * LEVELS * (patch.y * (e.tiles + 1) + patch.x) + (i >> 2);
-    SHARE(level, LEVELS, 1) bytes[4 * level] = round_to_code(sums[level] * scale).s0;
+    SHARE(level, LEVELS, 1) bytes[4 * level] = round_to_code(sums[level] * e.per_count).s0;
   }
 }
 

@@ -23,29 +23,39 @@ INLINE Cells load_cells(global const float2* cells, int i, int count) {
   return (Cells){mean, root(maxv(square - mean * mean, 0)), exists && mean > 3e-4f ? (floatv)1 : 0};
 }
 
-/// The stops with which the sum of the cells' means becomes `wanted`.
-INLINE float stops_for(global const float2* cells, int count, float wanted, SCRATCH void* room) {
+/// The stops, up to `most`, with which the sum of the cells' means becomes `wanted`.
+INLINE float stops_for(global const float2* cells, int count, float wanted, float most, float share,
+                       SCRATCH void* room) {
   float stops = 0;
-  for (float step = MOST_STOPS / 2; step > 0.004f; step /= 2) {
-    const float gain = exp2(stops + step);
+  for (int halvings = 1; halvings <= 10; ++halvings) {
+    const float trial = stops + most / (1 << halvings), gain = exp2(trial);
     floatv sum = 0;
     SHARE(i, count, LANES) {
       const Cells some = load_cells(cells, i, count);
-      sum += some.counts * some.mean * lift_gain(gain, some.mean);
+      sum += some.counts * some.mean * lift_gain(gain, share, some.mean);
     }
-    if (group_sum(room, FOLD(PLUS, sum)).x < wanted) stops += step;
+    if (group_sum(room, FOLD(PLUS, sum)).x < wanted) stops = trial;
   }
   return stops;
 }
 
-/// One work-group runs it.
-SHAPED_KERNEL void judge_scene(global const float2* cells, int count, int is_first,
-                               global Treatment* treatment, SCRATCH float4* room) {
+typedef struct {
+  float cells;      // Those that count.
+  float mean, key;  // Of luma: the plain mean, and the geometric one.
+  float lit;        // A level among the brighter cells.
+  float in_shadow;  // The share that lies in deep shadow.
+  float variety;    // How far cells lie from the key on average, in stops.
+  float darkest, brightest;
+} Scene;
+
+INLINE floatv stops_of(Cells some) { return log2v(some.mean + 0.005f); }
+
+INLINE Scene survey(global const float2* cells, int count, SCRATCH void* room) {
   floatv sum = 0, logs = 0, in_shadow = 0, counted = 0, darkest = 1, brightest = 0;
   SHARE(i, count, LANES) {
     const Cells some = load_cells(cells, i, count);
     sum += some.counts * some.mean;
-    logs += some.counts * log2v(some.mean + 0.005f);
+    logs += some.counts * stops_of(some);
     in_shadow += some.counts * saturated(2 - 10 * some.mean);
     counted += some.counts;
     darkest = minv(darkest, some.counts > 0 ? some.mean - some.deviation : 1);
@@ -54,23 +64,43 @@ SHAPED_KERNEL void judge_scene(global const float2* cells, int count, int is_fir
   const float4 sums = group_sum(room, lane_sums(sum, logs, in_shadow, counted));
   const float4 means = sums / MAX(sums.w, 1.0f);
   const float4 ends = group_max(room, (float4)(-FOLD(MIN, darkest), FOLD(MAX, brightest), 0, 0));
+  floatv squares = 0, distances = 0;
+  SHARE(i, count, LANES) {
+    const Cells some = load_cells(cells, i, count);
+    squares += some.counts * some.mean * some.mean;
+    distances += some.counts * absv(stops_of(some) - means.y);
+  }
+  const float4 more = group_sum(room, lane_sums(squares, distances, 0, 0)) / MAX(sums.w, 1.0f);
+  return (Scene){sums.w,  means.x, exp2(means.y),     sqrt(more.x),
+                 means.z, more.y,  means.w * -ends.x, ends.y};
+}
 
-  // A dark scene has a low geometric mean, and a backlit one has much of its area in deep shadow.
+/// One work-group runs it.
+SHAPED_KERNEL void judge_scene(global const float2* cells, int count, int is_first,
+                               global Treatment* treatment, SCRATCH float4* room) {
+  const Scene scene = survey(cells, count, room);
+  // A dark scene has a low key, and a backlit one has much of its area in deep shadow.
   const float darkness =
-      MAX(1 - smoothstep(0.12f, 0.24f, exp2(means.y)), smoothstep(0.22f, 0.5f, means.z));
-  const float wanted = means.x + darkness * MAX(0.5f - means.x, 0.12f);
-  // Haze leaves no shadows. Its veil is taken down to where those of a clear scene lie.
-  const float shadows = means.w * -ends.x, pivot = clamp(ends.y, 0.01f, 1.0f);
-  const float veil = smoothstep(0.15f, 0.28f, shadows) * (shadows - 0.08f);
-  const float stops = stops_for(cells, count, wanted * sums.w, room);
+      MAX(1 - smoothstep(0.12f, 0.24f, scene.key), smoothstep(0.22f, 0.5f, scene.in_shadow));
+  // What is lit already is to stay much as it is, and an empty night sky has nothing to show.
+  const float is_lit = smoothstep(0.14f, 0.28f, scene.lit), share = mix(1.0f, 0.22f, is_lit);
+  const float goal = mix(0.22f, 0.5f, smoothstep(0.05f, 0.25f, scene.variety));
+  const float wanted = scene.mean + darkness * MAX(goal - scene.mean, 0.12f);
+  const float stops =
+      stops_for(cells, count, wanted * scene.cells, MOST_STOPS - is_lit, share, room);
   if (get_local_id(0) != 0) return;
 
-  const Treatment now = {darkness > 0 ? stops : 0, MIN(veil / (pivot - veil), MOST_STRETCH), pivot};
+  // Haze leaves no shadows. Its veil is taken down to where those of a clear scene lie.
+  const float pivot = clamp(scene.brightest, 0.01f, 1.0f);
+  const float veil = smoothstep(0.15f, 0.28f, scene.darkest) * (scene.darkest - 0.08f);
+  const Treatment now = {darkness > 0 ? stops : 0, share, MIN(veil / (pivot - veil), MOST_STRETCH),
+                         pivot};
   const Treatment last = is_first ? now : *treatment;
-  // When a light comes on, the old gain would burn the picture out. So a large step goes faster.
-  const float rate = mix(0.06f, 0.4f, smoothstep(0.5f, 2.5f, fabs(now.stops - last.stops)));
-  *treatment = (Treatment){mix(last.stops, now.stops, rate), mix(last.stretch, now.stretch, rate),
-                           mix(last.pivot, now.pivot, rate)};
+  // When a light comes on, the old gain would burn the picture out. So a large step is taken at
+  // once.
+  const float rate = mix(0.06f, 1.0f, smoothstep(0.5f, 1.5f, fabs(now.stops - last.stops)));
+  *treatment = (Treatment){mix(last.stops, now.stops, rate), mix(last.share, now.share, rate),
+                           mix(last.stretch, now.stretch, rate), mix(last.pivot, now.pivot, rate)};
 }
 
 /// He's guided filter. Around each cell, a factor and an offset take a pixel's luma to that of its
@@ -81,7 +111,7 @@ SHAPED_KERNEL void fit_bases(global const float2* restrict cells, int2 count, in
   const int y = get_global_id(1);
   if (y >= count.y) return;
   // The variance that parts detail from edges. It is less in a dark picture.
-  const float detail = 0.003f * exp2(-treatment->stops);
+  const float detail = 0.003f * exp2(-treatment->stops * treatment->share);
   FOR_EACH_BLOCK(x, 1, count.x) {
     float2 sum = 0;
     for (int v = y - radius; v <= y + radius; ++v) {

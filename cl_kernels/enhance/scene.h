@@ -12,7 +12,8 @@ enum {
 
 /// What is done to the whole picture. It changes smoothly from frame to frame.
 typedef struct {
-  float stops;    // The gain of the shadows.
+  float stops;    // The steepness of the curve that lifts shadows,
+  float share;    // and how much of that curve is used.
   float stretch;  // Against haze: the gain in contrast, less 1,
   float pivot;    // and the luma that it leaves in place.
 } Treatment;

@@ -83,9 +83,11 @@ SHAPED_KERNEL void describe_zones(Zoning z, float16 to_rgb, global const float4*
 }
 
 /// One work-group adds up the histograms, and finds the noise of the middling zone.
-SHAPED_KERNEL void sum_up(Zoning z, int histogram_count, global const int* restrict histograms,
-                          global const float* noises, global ChangeNoise* noise,
-                          global float* restrict results, SCRATCH float4* room) {
+/// `least_change` is a share of the range.
+SHAPED_KERNEL void sum_up(Zoning z, float least_change, int histogram_count,
+                          global const int* restrict histograms, global const float* noises,
+                          global ChangeNoise* noise, global float* restrict results,
+                          SCRATCH float4* room) {
   const int zones = z.across * z.down;
   SHARE(bin, z.bins, 1) {
     int count = 0;
@@ -104,8 +106,12 @@ SHAPED_KERNEL void sum_up(Zoning z, int histogram_count, global const int* restr
   // A frame that is repeated says nothing about the noise.
   if (get_local_id(0) != 0 || any_noise == 0) return;
   const float median = exp2(power), last = noise->is_known ? noise->typical : median;
-  const float typical = clamp(median, 0.97f * last, 1.05f * last + TOP_LEVEL / 5000);
-  *noise = (ChangeNoise){typical, MIN(typical, median), 1};
+  // A codec holds the picture still, and renews its noise at each key frame. So this much noise is
+  // believed at once, and remembered. More could be the whole picture moving.
+  const float ordinary = 0.7f * least_change * TOP_LEVEL;
+  const float typical =
+      clamp(median, (last > ordinary ? 0.95f : 0.995f) * last, MAX(1.1f * last, ordinary));
+  *noise = (ChangeNoise){typical, MIN(typical, MAX(median, ordinary)), 1};
 }
 
 /// `least_change` is a share of the range.

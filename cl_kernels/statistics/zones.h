@@ -22,7 +22,7 @@ typedef struct {
 /// How much cells change from frame to frame without any motion, as a deviation of their levels.
 typedef struct {
   float typical;  // Followed slowly, so that motion all over the picture is not taken for noise.
-  float present;  // The same, or less if this frame has less.
+  float present;  // The same, or less if that is much and this frame has less.
   int is_known;
 } ChangeNoise;
 

@@ -181,13 +181,16 @@ TEST(Develop, FindsTheBlackLevel) {
   const auto developed = [&ramp](double black, Settings settings) {
     Picture rgb = Picture::flat(info_of("RGB", 256, 64), 0);
     const std::array light{0.55, 1.0, 0.65};
-    for (int c = 0; c < 3; ++c) rgb.c[c] = black + ramp * light.at(c) * (4095 - black);
+    for (int c = 0; c < 3; ++c) rgb.c[c] = black + ramp * light.at(c) * (65535 - black);
     settings.emplace_back("develop", "true");
-    return to_rgba(settings, mosaic(rgb, "rggb12le"));
+    return to_rgba(settings, mosaic(rgb, "rggb16le"));
   };
-  const Picture wanted = developed(0, {{"black-level", 0.0}});
-  for (const double black : {0, 64, 256})
-    EXPECT_LE(max_difference(developed(black, {}), wanted), 3);
+  for (const double dimming : {1.0, 0.05}) {
+    ramp *= dimming;
+    const Picture wanted = developed(0, {{"black-level", 0.0}});
+    for (const double black : {0, 1024, 4096})
+      EXPECT_LE(max_difference(developed(black, {}), wanted), 4) << black << ' ' << dimming;
+  }
 }
 
 // White balance

@@ -52,6 +52,20 @@ TEST(Enhance, LiftsABacklitSubjectWithoutHalos) {
   EXPECT_LE(max_difference(out, flat), 1);
 }
 
+TEST(Enhance, KeepsTheHueAndNearlyTheLevelOfWhatIsLit) {
+  for (const cv::Scalar& colour : {cv::Scalar(100, 160, 220), {200, 150, 120}, {220, 200, 30}}) {
+    Picture in = Picture::flat(info_of("RGB", 320, 192), cv::Scalar::all(12));
+    for (int c = 0; c < 3; ++c) in.c[c].rowRange(0, 64) = colour[c];
+    const Picture out = run("enhance", {}, in);
+    const auto hue = [](const Picture& p) {
+      return (p.c[1](9, 9) - p.c[0](9, 9)) / (p.c[2](9, 9) - p.c[0](9, 9));
+    };
+    EXPECT_NEAR(hue(out), hue(in), 0.02) << colour;
+    EXPECT_LT(out.c[1](9, 9), colour[1] + 30) << colour;
+    EXPECT_GT(out.c[1](180, 9), 30) << colour;
+  }
+}
+
 TEST(Enhance, LeavesFlatAndWellLitPicturesAlone) {
   Picture letterboxed = Picture::smooth(info_of("NV12", 640, 480));
   letterboxed.c[0].rowRange(0, 90) = letterboxed.c[0].rowRange(390, 480) = 16;
@@ -65,6 +79,7 @@ TEST(Enhance, DoesNotFlickerAndFollowsALightQuickly) {
   const auto corner_with = [&](double rest) {
     Picture in = Picture::flat(info_of("GRAY8", 640, 360), rest);
     in.c[0]({0, 0, 160, 160}) = 20;
+    in.c[0].rowRange(260, 360) /= 2;
     return run(*handler, in).c[0](0, 0);
   };
   // The rest of the scene changes by a fifth on each frame.
@@ -74,8 +89,7 @@ TEST(Enhance, DoesNotFlickerAndFollowsALightQuickly) {
     const double now = corner_with(i % 2 == 0 ? 24 : 20);
     EXPECT_NEAR(now, std::exchange(last, now), 1);
   }
-  for (int i = 0; i < 10; ++i) last = corner_with(140);
-  EXPECT_LT(last, 36);
+  EXPECT_LT(corner_with(140), 24);
 }
 
 TEST(EnhanceData, ReachesItsFigures) {

@@ -184,6 +184,19 @@ TEST(StatisticsData, SeeWalkersAndNotTheNoiseOfANight) {
   }
 }
 
+TEST(StatisticsData, DoNotTakeKeyFramesForMotion) {
+  const auto files = data_files("video", "vtest_384x288.y4m");
+  if (files.empty() || !has_ffmpeg()) GTEST_SKIP();
+  const std::string coded = temporary_file("", ".mkv");
+  const std::string decoded = temporary_file("", ".y4m");
+  run_ffmpeg(text("-i ", files[0], " -vf trim=end_frame=1,loop=39:1,noise=alls=9:allf=t ",
+                  "-c:v libx264 -preset veryfast -crf 28 -g 15 ", coded));
+  run_ffmpeg(text("-i ", coded, ' ', decoded));
+  const auto handler = make("statistics");
+  for (const Picture& frame : read_y4m(decoded))
+    EXPECT_LT(std::ranges::max(measure(*handler, frame).numbers("motion")), 0.05);
+}
+
 TEST(Statistics, BelongToTheirOwnFrameWithEightInFlight) {
   const FrameInfo info = info_of("NV12", 96, 64);
   const CChain c(info, c_device());

@@ -93,6 +93,7 @@ class Clahe {
               tile.width,
               tile.height,
               static_cast<int>(most),
+              (LEVELS - 1) / static_cast<float>(area),
               map.black.s[0] / unit,
               map.step.s[0] / unit};
     to_level_ = map.weights;

@@ -57,8 +57,8 @@ class ZoneStatistics final : public OperationWith<StatisticsParams> {
                  reads(call.input()));
     batch.launch(describe_, describe_.groups(zone_memory_.groups(), ZONE_ITEMS), zoning_, to_rgb_,
                  sums_, levels_, last, results_, noises_, zone_memory_);
-    batch.launch(sum_up_, sum_up_.groups(1, ZONE_ITEMS), zoning_, measure_memory_.groups(),
-                 histograms_, noises_, noise_, results_, zone_memory_);
+    batch.launch(sum_up_, sum_up_.groups(1, ZONE_ITEMS), zoning_, least_change_,
+                 measure_memory_.groups(), histograms_, noises_, noise_, results_, zone_memory_);
     batch.launch(count_changes_, count_changes_.groups(zone_memory_.groups(), ZONE_ITEMS), zoning_,
                  least_change_, levels_, last, noises_, noise_, results_, zone_memory_);
   }
@@ -147,7 +147,7 @@ HandlerType describe_statistics() {
       .results("clipped", &S::list<CLIPPED>, "Each zone's share of pixels within 2% of white")
       .results("focus", &S::list<FOCUS>, "Each zone's sharpness: its mean squared gradient")
       .results("motion", &S::list<MOTION>,
-               "Each zone's share of pixels that have changed by more than noise does")
+               "Each zone's share of 2x2 cells that have changed by more than noise does")
       .results("histogram", &S::list<ZONE_LISTS>, "Counts of luma, or of a mosaic's green");
 }
 

@@ -88,6 +88,8 @@ class Debayer final : public Filter<DebayerParams> {
     const auto& [queue, in, out] = setup;
     warn_if(!params.gains.empty() && params.balance() == WhiteBalance::off,
             "gains has no effect without white-balance=manual");
+    warn_if(std::ranges::any_of(params.color_matrix, [](double v) { return std::abs(v) > 32; }),
+            "color-matrix seems to be in fixed point: each row should add up to about 1");
     warnings.insert(params.sensor().warnings.begin(), params.sensor().warnings.end());
 
     const RedSite red = red_site(*in.format);
@@ -227,7 +229,7 @@ HandlerType describe_debayer() {
               "format's name")
       .choice("pattern", &P::pattern, patterns(), "Of raw data labelled GRAY8 or GRAY16_LE")
       .number("bit-depth", &P::bit_depth, 0, 16,
-              "Significant low bits of raw data labelled as grey or packed. 0 means the label's")
+              "Significant low bits of the raw data. 0 means the label's")
       .result("red-gain", &Debayer::control<&Controls::red_gain>, "Of the frame, over green's")
       .result("blue-gain", &Debayer::control<&Controls::blue_gain>, "Of the frame, over green's")
       .result("color-temperature", &Debayer::control<&Controls::temperature>,
