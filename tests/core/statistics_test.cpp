@@ -204,6 +204,7 @@ TEST(Statistics, BelongToTheirOwnFrameWithEightInFlight) {
   check(clcam_chain_prepare(c.chain.get()));
   std::deque<HostFrame> frames;
   std::vector<CRequest> requests;
+  requests.reserve(8);
   shim::hold_next_kernel();
   for (int i = 0; i < 8; ++i)
     requests.push_back(
