@@ -1,5 +1,8 @@
 // The element for a handler with several inputs: a GstVideoAggregator, which lines their frames up
 // in time.
+//
+// That class assumes pictures as output, one for each step in time, and holds a lock while they are
+// made. So it is given an empty buffer to put the time in, and the work is done as it pushes that.
 #include <gst/video/gstvideoaggregator.h>
 
 #include <algorithm>
@@ -15,13 +18,13 @@ GstAggregatorClass& base_class() {
   return *GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_VIDEO_AGGREGATOR));
 }
 
-using Pads = std::map<int, Owned<GstPad>>;
+using Pads = std::vector<std::pair<int, Owned<GstPad>>>;
 
-/// The sink pads by their numbers.
+/// The sink pads and their numbers, from the lowest `zorder` up.
 Pads sink_pads(gpointer element) {
   Pads pads;
   const auto add = [](GstElement*, GstPad* pad, gpointer all) -> gboolean {
-    (*static_cast<Pads*>(all))[input_number(pad)].reset(GST_PAD(gst_object_ref(pad)));
+    static_cast<Pads*>(all)->emplace_back(input_number(pad), GST_PAD(gst_object_ref(pad)));
     return TRUE;
   };
   gst_element_foreach_sink_pad(GST_ELEMENT(element), add, &pads);
@@ -42,27 +45,63 @@ void follow_pads(Session& session, const Pads& pads) {
     }
     session.set_input_caps(number, Owned<GstCaps>(gst_video_info_to_caps(&video)).get());
   }
+  std::ranges::sort(numbers);
   session.keep_inputs(numbers);
 }
 
 // Negotiation
 
-/// The output has the first input's rate.
-GstCaps* update_caps(GstVideoAggregator* element, GstCaps* /*downstream*/) {
-  Owned<GstCaps> result(gst_caps_new_empty());
-  attempt(element, [&] {
+GstFlowReturn update_src_caps(GstAggregator* element, GstCaps* /*downstream*/, GstCaps** chosen) {
+  const GstFlowReturn flow = attempt(element, [&] {
     Session& session = session_of(element);
     follow_pads(session, sink_pads(element));
+    if (!session.has_any_caps()) return;
     session.update_parameters();
-    result = session.choose_output(session.possible_outputs().get());
+    *chosen = session.choose_output(session.possible_outputs().get()).release();
   });
-  return result.release();
+  return flow == GST_FLOW_OK && *chosen == nullptr ? GST_AGGREGATOR_FLOW_NEED_DATA : flow;
 }
 
+/// The base class's version would refuse data, and an output without alpha for an input with it.
+/// All that the class needs of the output is its rate.
 gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
   GST_INFO_OBJECT(element, "output caps are %" GST_PTR_FORMAT, caps);
   if (succeeds(element, [&] { session_of(element).set_output_caps(caps); }) == FALSE) return FALSE;
-  return base_class().negotiated_src_caps(element, caps);
+  GstVideoInfo& known = GST_VIDEO_AGGREGATOR(element)->info;
+  GstVideoInfo video;
+  gst_video_info_set_format(&video, GST_VIDEO_FORMAT_GRAY8, 1, 1);
+  gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &video.fps_n,
+                             &video.fps_d);
+  if (video.fps_n != known.fps_n || video.fps_d != known.fps_d) {
+    // It counts frames at one rate, and begins anew from its position after a flush.
+    guint64& position = GST_AGGREGATOR_PAD(element->srcpad)->segment.position;
+    const guint64 reached = position;
+    base_class().flush(element);
+    position = reached;
+    const GstClockTime frame = gst_util_uint64_scale(GST_SECOND, video.fps_d, video.fps_n);
+    gst_aggregator_set_latency(element, frame, frame);
+  }
+  known = video;
+  return TRUE;
+}
+
+/// The base class would refuse to mix interlaced and progressive inputs, and would replace the
+/// whole of a colorimetry that is partly unknown.
+gboolean sink_event(GstAggregator* element, GstAggregatorPad* pad, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return base_class().sink_event(element, pad, event);
+  GstCaps* given = nullptr;
+  gst_event_parse_caps(event, &given);
+  const Owned<GstCaps> caps(gst_caps_copy(given));
+  gst_event_unref(event);
+  const auto restate = [&caps] {
+    const std::string colorimetry =
+        Stream::parse(caps.get()).info.with_defaults().colorimetry.to_string();
+    GstStructure* structure = gst_caps_get_structure(caps.get(), 0);
+    gst_structure_remove_fields(structure, "interlace-mode", "field-order", nullptr);
+    gst_structure_set(structure, "colorimetry", G_TYPE_STRING, colorimetry.c_str(), nullptr);
+  };
+  if (succeeds(element, restate) == FALSE) return FALSE;
+  return base_class().sink_event(element, pad, gst_event_new_caps(caps.get()));
 }
 
 gboolean decide_allocation(GstAggregator* element, GstQuery* query) {
@@ -109,48 +148,69 @@ gboolean src_query(GstAggregator* element, GstQuery* query) {
 
 // Buffers
 
-/// The buffers of the pads that have one for the present output.
-Session::Buffers current_buffers(const Pads& pads) {
+GstFlowReturn create_output_buffer(GstVideoAggregator* /*element*/, GstBuffer** time) {
+  *time = gst_buffer_new();
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn aggregate_frames(GstVideoAggregator* element, GstBuffer* /*time*/) {
+  auto& lined_up = session_of(element).lined_up;
+  lined_up.clear();
+  for (const auto& [number, pad] : sink_pads(element)) {
+    GstVideoAggregatorPad* own = GST_VIDEO_AGGREGATOR_PAD(pad.get());
+    GstBuffer* buffer = gst_video_aggregator_pad_get_current_buffer(own);
+    if (buffer != nullptr && !(may_be_lost(buffer) && gst_buffer_get_size(buffer) < own->info.size))
+      lined_up.emplace_back(number, gst_buffer_ref(buffer));
+  }
+  return GST_FLOW_OK;
+}
+
+/// Those that are lined up, unless their pad has gone since.
+Session::Buffers present_buffers(const Session& session) {
   Session::Buffers buffers;
-  for (const auto& [number, pad] : pads) {
-    GstBuffer* buffer =
-        gst_video_aggregator_pad_get_current_buffer(GST_VIDEO_AGGREGATOR_PAD(pad.get()));
-    const gsize whole = GST_VIDEO_AGGREGATOR_PAD(pad.get())->info.size;
-    if (buffer != nullptr && !(may_be_lost(buffer) && gst_buffer_get_size(buffer) < whole))
-      buffers.emplace_back(number, buffer);
+  for (const auto& [number, buffer] : session.lined_up) {
+    if (session.has_caps(number)) buffers.emplace_back(number, buffer.get());
   }
   return buffers;
 }
 
-/// With too few inputs there is no output.
-GstFlowReturn create_output_buffer(GstVideoAggregator* element, GstBuffer** out) {
-  return attempt(element, [&] {
-    Session& session = session_of(element);
-    if (std::ssize(current_buffers(sink_pads(element))) <
-        session.parameters().type().abilities.fewest_inputs)
-      return;
-    const Owned<GstBufferPool> pool(gst_aggregator_get_buffer_pool(GST_AGGREGATOR(element)));
-    if (pool && gst_buffer_pool_set_active(pool.get(), TRUE) != FALSE &&
-        gst_buffer_pool_acquire_buffer(pool.get(), out, nullptr) == GST_FLOW_OK &&
-        session.outputs().suits(*out)) {
-      return;
-    }
-    gst_clear_buffer(out);
-    *out = session.outputs().acquire().release();
+/// Returns false if the output cannot be negotiated. With too few inputs there is no output.
+bool make_outputs(GstAggregator* element, std::vector<Owned<GstBuffer>>& outputs) {
+  Session& session = session_of(element);
+  follow_pads(session, sink_pads(element));
+  if (!session.has_any_caps()) return true;
+  const bool must_negotiate =
+      session.update_parameters(present_buffers(session)) || !session.is_negotiated();
+  if (must_negotiate && gst_aggregator_negotiate(element) == FALSE) return !session.has_any_caps();
+  const Session::Buffers buffers = present_buffers(session);
+  if (std::ssize(buffers) < session.parameters().type().abilities.fewest_inputs) return true;
+  session.join(buffers, [&](bool /*is_last*/) {
+    return outputs
+        .emplace_back(session.outputs().acquire(
+            Owned<GstBufferPool>(gst_aggregator_get_buffer_pool(element))))
+        .get();
   });
+  return true;
 }
 
-GstFlowReturn aggregate_frames(GstVideoAggregator* element, GstBuffer* out) {
+GstFlowReturn finish_buffer(GstAggregator* element, GstBuffer* given) {
+  const Owned<GstBuffer> time(given);
+  const GstClockTime stream_time = gst_segment_to_stream_time(
+      &GST_AGGREGATOR_PAD(element->srcpad)->segment, GST_FORMAT_TIME, time->pts);
+  if (GST_CLOCK_TIME_IS_VALID(stream_time))
+    gst_object_sync_values(GST_OBJECT(element), stream_time);
   forget_posts(element);
-  return attempt(element, [&] {
-    Session& session = session_of(element);
-    const Pads pads = sink_pads(element);
-    follow_pads(session, pads);
-    const Session::Buffers buffers = current_buffers(pads);
-    if (session.update_parameters(buffers) || !session.is_negotiated())
-      gst_pad_mark_reconfigure(GST_AGGREGATOR_SRC_PAD(element));
-    session.process(buffers, out);
-  });
+  std::vector<Owned<GstBuffer>> outputs;
+  bool is_negotiated = true;
+  GstFlowReturn flow = attempt(element, [&] { is_negotiated = make_outputs(element, outputs); });
+  session_of(element).lined_up.clear();
+  if (!is_negotiated)
+    return GST_PAD_IS_FLUSHING(element->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+  for (auto& out : outputs) {
+    gst_buffer_copy_into(out.get(), time.get(), GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    if (flow == GST_FLOW_OK) flow = base_class().finish_buffer(element, out.release());
+  }
+  return flow;
 }
 
 GstFlowReturn flush(GstAggregator* element) {
@@ -192,8 +252,7 @@ void init_child_proxy(gpointer interface, gpointer /*data*/) {
   };
   proxy.get_child_by_index = [](GstChildProxy* element, guint index) -> GObject* {
     Pads pads = sink_pads(element);
-    return index < pads.size() ? G_OBJECT(std::next(pads.begin(), index)->second.release())
-                               : nullptr;
+    return index < pads.size() ? G_OBJECT(pads[index].second.release()) : nullptr;
   };
 }
 
@@ -230,6 +289,10 @@ void init_class(gpointer klass, const HandlerType& type) {
                                                GST_TYPE_AGGREGATOR_PAD));
 
   GstAggregatorClass* aggregator = GST_AGGREGATOR_CLASS(klass);
+  aggregator->update_src_caps = update_src_caps;
+  aggregator->fixate_src_caps = [](GstAggregator*, GstCaps* fixed) { return fixed; };
+  aggregator->sink_event = sink_event;
+  aggregator->finish_buffer = finish_buffer;
   aggregator->negotiated_src_caps = negotiated_src_caps;
   aggregator->decide_allocation = decide_allocation;
   aggregator->propose_allocation = propose_allocation;
@@ -237,7 +300,6 @@ void init_class(gpointer klass, const HandlerType& type) {
   aggregator->src_query = src_query;
   aggregator->flush = flush;
   GstVideoAggregatorClass* video = GST_VIDEO_AGGREGATOR_CLASS(klass);
-  video->update_caps = update_caps;
   video->create_output_buffer = create_output_buffer;
   video->aggregate_frames = aggregate_frames;
 }

@@ -148,6 +148,11 @@ Stream Stream::parse(const GstCaps* caps) {
       gst_structure_has_name(gst_caps_get_structure(caps, 0), data_name) != FALSE)
     return parse_data(gst_caps_get_structure(caps, 0));
   Stream stream;
+  stream.alternate = gst_caps_get_size(plain.get()) > 0 &&
+                     strings_of(gst_caps_get_structure(plain.get(), 0), "interlace-mode") ==
+                         std::vector<std::string>{"alternate"};
+  if (stream.alternate)
+    gst_caps_set_simple(plain.get(), "interlace-mode", G_TYPE_STRING, "interleaved", nullptr);
   if (gst_caps_is_empty(plain.get()) != FALSE ||
       gst_video_info_from_caps(&stream.video, plain.get()) == FALSE) {
     fail(Errc::unsupported, "cannot read frames of ", take_string(gst_caps_to_string(caps)));
@@ -241,7 +246,27 @@ Owned<GstCaps> template_caps(const HandlerType& type, GstPadDirection direction)
                       0, 1, G_MAXINT, 1, nullptr);
     gst_caps_append_structure(caps.get(), structure);
   }
-  return with_dma_buf(std::move(caps));
+  caps = with_dma_buf(std::move(caps));
+  return direction == GST_PAD_SINK ? with_input_features(type, std::move(caps)) : std::move(caps);
+}
+
+Owned<GstCaps> with_input_features(const HandlerType& type, Owned<GstCaps> caps) {
+  const Abilities& can = type.abilities;
+  const guint count = can.draws_overlays || can.deinterlaces ? gst_caps_get_size(caps.get()) : 0;
+  for (guint i = 0; i < count; ++i) {
+    if (can.deinterlaces && has_dma_buf_feature(caps.get(), i)) continue;
+    GstStructure* structure = gst_structure_copy(gst_caps_get_structure(caps.get(), i));
+    GstCapsFeatures* features = nullptr;
+    if (can.deinterlaces) {
+      set_strings(structure, "interlace-mode", {"alternate"});
+      features = gst_caps_features_new_single(GST_CAPS_FEATURE_FORMAT_INTERLACED);
+    } else {
+      features = gst_caps_features_copy(gst_caps_get_features(caps.get(), i));
+      gst_caps_features_add(features, GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION);
+    }
+    gst_caps_append_structure_full(caps.get(), structure, features);
+  }
+  return caps;
 }
 
 Owned<GstCaps> plain_caps(const GstCaps* caps) {

@@ -14,6 +14,8 @@ namespace clcam::gst {
 struct Stream {
   FrameInfo info;      ///< The parts of its colour that the caps leave open are unknown.
   bool mixed = false;  ///< Each buffer says whether it is interlaced.
+  /// Each buffer has one field. The rest of this describes the frames that two of them make.
+  bool alternate = false;
   bool dma_buf = false;
   /// GStreamer's default layout.
   std::array<gsize, GST_VIDEO_MAX_PLANES> offsets{};
@@ -39,6 +41,10 @@ Owned<GstCaps> data_caps(const FrameInfo* info, const GstCaps* pictures);
 Owned<GstCaps> plain_caps(const GstCaps* caps);
 /// Plain caps, followed by the same frames in both generations of DMABuf caps.
 Owned<GstCaps> with_dma_buf(Owned<GstCaps> plain);
+
+/// Adds the forms of these caps that only this handler's input can have: with overlays attached, or
+/// with a field in each buffer.
+Owned<GstCaps> with_input_features(const HandlerType& type, Owned<GstCaps> caps);
 
 /// The buffer's video meta, if that says where its planes are. For Bayer, cameras send one with no
 /// planes, since GStreamer does not count it as a video format.

@@ -89,10 +89,12 @@ void init_class(gpointer klass, gpointer data) {
   GstElementClass* element = GST_ELEMENT_CLASS(klass);
   element->change_state = change_state;
   const Abilities& can = type.abilities;
-  const char* kind = can.most_inputs > 1 ? "Filter/Editor/Video/Compositor"
-                     : can.only_measures ? "Filter/Analyzer/Video"
-                     : can.converts      ? "Filter/Converter/Video"
-                                         : "Filter/Effect/Video";
+  const char* kind = can.makes_data        ? "Filter/Converter/Video"
+                     : can.joins_streams() ? "Filter/Editor/Video/Compositor"
+                     : can.deinterlaces    ? "Filter/Effect/Video/Deinterlace"
+                     : can.only_measures   ? "Filter/Analyzer/Video"
+                     : can.converts        ? "Filter/Converter/Video"
+                                           : "Filter/Effect/Video";
   gst_element_class_set_metadata(element, text("OpenCL ", type.name).c_str(), kind,
                                  type.description.c_str(), "The clcam developers");
   recipe.init_class(klass, type);
@@ -191,7 +193,7 @@ GType register_element_type(const HandlerType& type, GType parent,
 }
 
 bool register_element(GstPlugin* plugin, const HandlerType& type) {
-  const GType gtype = type.abilities.most_inputs > 1 ? register_aggregator_type(type)
+  const GType gtype = type.abilities.joins_streams() ? register_aggregator_type(type)
                                                      : register_transform_type(type);
   return gst_element_register(plugin, ("cl" + type.name).c_str(), GST_RANK_NONE, gtype) != FALSE;
 }

@@ -15,12 +15,15 @@ plugin_sources = files(
   'metas.cpp',
   'negotiation.cpp',
   'output.cpp',
+  'overlays.cpp',
   'plugin.cpp',
   'properties.cpp',
   'reporting.cpp',
   'results_meta.cpp',
+  'roles.cpp',
   'session.cpp',
   'transform.cpp',
+  'weaver.cpp',
 )
 
 gst_includes = include_directories('include')

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "roles.hpp"
+
 namespace clcam::gst {
 namespace {
 
@@ -13,19 +15,6 @@ bool has_tag(const GstMeta* meta, const char* tag) {
 void copy_meta(GstMeta* meta, GstBuffer* in, GstBuffer* out) {
   GstMetaTransformCopy whole{FALSE, 0, static_cast<gsize>(-1)};
   meta->info->transform_func(out, meta, in, g_quark_from_static_string("gst-copy"), &whole);
-}
-
-std::optional<Rect> moved_region(const Results& results, const Rect& visible,
-                                 const GstVideoRegionOfInterestMeta& region) {
-  const auto clip = [](gint64 value, int start, int length) {
-    return static_cast<int>(std::clamp<gint64>(value - start, 0, length));
-  };
-  const int left = clip(region.x, visible.x, visible.width);
-  const int top = clip(region.y, visible.y, visible.height);
-  const int right = clip(gint64{region.x} + region.w, visible.x, visible.width);
-  const int bottom = clip(gint64{region.y} + region.h, visible.y, visible.height);
-  if ((right == left && region.w > 0) || (bottom == top && region.h > 0)) return std::nullopt;
-  return results.map_region({left, top, right - left, bottom - top});
 }
 
 void copy_region(GstVideoRegionOfInterestMeta& region, const Rect& to, GstBuffer* out) {
@@ -129,8 +118,22 @@ void move_meta(GstMeta* meta, const Placement& placement, GstBuffer* in, const S
 
 }  // namespace
 
-void carry_over(const Results& results, const Rect& visible, GstBuffer* in, const Stream& from,
-                GstBuffer* out, const Stream& to) {
+void carry_regions_over(const Results& results, int input, const Rect& visible, GstBuffer* in,
+                        GstBuffer* out) {
+  gpointer state = nullptr;
+  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
+             in, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
+    auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
+    const auto shown = visible_region(region, visible);
+    if (const auto moved = shown ? results.map_region(*shown, input) : std::nullopt)
+      copy_region(region, *moved, out);
+  }
+}
+
+void carry_over(const Results& results, GstBuffer* in, const Stream& from, GstBuffer* out,
+                const Stream& to, bool has_drawn_overlays) {
+  const Rect visible = visible_part(in, from.info.size());
+  if (!to.info.is_data()) carry_regions_over(results, 0, visible, in, out);
   gst_buffer_copy_into(
       out, in, static_cast<GstBufferCopyFlags>(GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS),
       0, -1);
@@ -150,13 +153,9 @@ void carry_over(const Results& results, const Rect& visible, GstBuffer* in, cons
     }
     // Data has no places for a meta to move to.
     if (to.info.is_data() && has_tag(meta, GST_META_TAG_VIDEO_STR)) continue;
-    if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) {
-      auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-      if (const auto moved = moved_region(results, visible, region))
-        copy_region(region, *moved, out);
-      continue;
-    }
+    if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) continue;
     if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE) {
+      if (has_drawn_overlays) continue;
       // Text cannot follow a turn or a lens, so then it keeps its place on the screen.
       const Placement stretched{visible,
                                 {},

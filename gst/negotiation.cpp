@@ -9,6 +9,44 @@ namespace {
 
 constexpr const char* aspect_field = "pixel-aspect-ratio";
 
+/// Whether the output's frames have times of their own.
+bool retimes(const Abilities& can) { return can.deinterlaces || can.joins_streams(); }
+
+/// The caps on the other side of such a handler, as far as time goes.
+Owned<GstCaps> retimed(const GstCaps* caps, GstPadDirection direction) {
+  Owned<GstCaps> result = plain_caps(caps);
+  for (guint i = 0; i < gst_caps_get_size(result.get()); ++i) {
+    GstStructure* structure = gst_caps_get_structure(result.get(), i);
+    gst_structure_remove_fields(structure, "framerate", "interlace-mode", "field-order", nullptr);
+    if (direction == GST_PAD_SINK)
+      gst_structure_set(structure, "interlace-mode", G_TYPE_STRING, "progressive", nullptr);
+  }
+  return result;
+}
+
+/// The offers at this rate. A handler that joins streams can do with the nearest.
+Owned<GstCaps> at_rate(const GstCaps* offers, Rate rate, const Abilities& can) {
+  Owned<GstCaps> result(gst_caps_copy(offers));
+  for (guint i = gst_caps_get_size(result.get()); i-- > 0;) {
+    GstStructure* structure = gst_caps_get_structure(result.get(), i);
+    Rate nearest = rate;
+    if (gst_structure_has_field(structure, "framerate") != FALSE)
+      gst_structure_fixate_field_nearest_fraction(structure, "framerate", rate.frames,
+                                                  rate.seconds);
+    gst_structure_get_fraction(structure, "framerate", &nearest.frames, &nearest.seconds);
+    gst_structure_set(structure, "framerate", GST_TYPE_FRACTION, nearest.frames, nearest.seconds,
+                      nullptr);
+    if (can.joins_streams() ? nearest.frames == 0
+                            : gst_util_fraction_compare(nearest.frames, nearest.seconds,
+                                                        rate.frames, rate.seconds) != 0)
+      gst_caps_remove_structure(result.get(), i);
+  }
+  if (gst_caps_is_empty(result.get()) != FALSE && gst_caps_is_empty(offers) == FALSE)
+    fail(Errc::unsupported, "downstream does not take a frame rate of ", rate.frames, '/',
+         rate.seconds);
+  return result;
+}
+
 /// Frees the fields that the handler can change.
 void widen(GstStructure* structure, const Abilities& can, GstPadDirection direction) {
   if (can.converts) {
@@ -182,9 +220,10 @@ Owned<GstCaps> as_offered(Owned<GstCaps> plain, GstCaps* offers, const FrameInfo
 Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction,
                               const GstCaps* caps) {
   const Abilities& can = type.abilities;
+  const auto plain = retimes(can) ? retimed(caps, direction) : plain_caps(caps);
   if (can.makes_data)
-    return direction == GST_PAD_SINK ? data_caps(nullptr, caps) : template_caps(type, GST_PAD_SINK);
-  const auto plain = plain_caps(caps);
+    return direction == GST_PAD_SINK ? data_caps(nullptr, plain.get())
+                                     : template_caps(type, GST_PAD_SINK);
   GstCaps* result = can.takes_raw ? gst_caps_new_empty() : gst_caps_copy(plain.get());
   for (guint i = 0; i < gst_caps_get_size(plain.get()); ++i) {
     GstStructure* structure = gst_structure_copy(gst_caps_get_structure(plain.get(), i));
@@ -204,13 +243,18 @@ Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction
   }
   const auto other_pad =
       plain_caps(template_caps(type, direction == GST_PAD_SINK ? GST_PAD_SRC : GST_PAD_SINK).get());
-  return with_dma_buf(Owned<GstCaps>(gst_caps_intersect_full(
+  auto all = with_dma_buf(Owned<GstCaps>(gst_caps_intersect_full(
       Owned<GstCaps>(result).get(), other_pad.get(), GST_CAPS_INTERSECT_FIRST)));
+  return direction == GST_PAD_SRC ? with_input_features(type, std::move(all)) : std::move(all);
 }
 
 Owned<GstCaps> choose_output(const HandlerType& type, const FrameInfo& proposal,
-                             const GstCaps* in_caps, const FrameInfo& in, GstCaps* offers) {
+                             const GstCaps* in_caps, const FrameInfo& in, Rate rate,
+                             GstCaps* offers) {
   const Abilities& can = type.abilities;
+  const auto timed_input = retimes(can) ? retimed(in_caps, GST_PAD_SINK) : nullptr;
+  const auto timed_offers = retimes(can) ? at_rate(offers, rate, can) : nullptr;
+  if (retimes(can)) std::tie(in_caps, offers) = std::pair(timed_input.get(), timed_offers.get());
   if (can.makes_data) {
     GstCaps* common = gst_caps_intersect(data_caps(&proposal, in_caps).get(), offers);
     if (gst_caps_is_empty(common) == FALSE) return Owned<GstCaps>(gst_caps_fixate(common));

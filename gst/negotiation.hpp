@@ -10,8 +10,16 @@ namespace clcam::gst {
 Owned<GstCaps> transform_caps(const HandlerType& type, GstPadDirection direction,
                               const GstCaps* caps);
 
+struct Rate {
+  int frames = 0;
+  int seconds = 1;
+  bool operator==(const Rate&) const = default;
+};
+
 /// The output among `offers` that is closest to the handler's proposal. `in` is its first input.
+/// `rate` counts only for a handler that deinterlaces or joins streams.
 Owned<GstCaps> choose_output(const HandlerType& type, const FrameInfo& proposal,
-                             const GstCaps* in_caps, const FrameInfo& in, GstCaps* offers);
+                             const GstCaps* in_caps, const FrameInfo& in, Rate rate,
+                             GstCaps* offers);
 
 }  // namespace clcam::gst

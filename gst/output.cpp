@@ -102,6 +102,14 @@ Owned<GstBuffer> OutputBuffers::acquire() {
   return new_buffer(allocator_.allocate(stream_.size), stream_);
 }
 
+Owned<GstBuffer> OutputBuffers::acquire(Owned<GstBufferPool> pool) {
+  GstBuffer* theirs = nullptr;
+  if (pool && gst_buffer_pool_set_active(pool.get(), TRUE) != FALSE)
+    gst_buffer_pool_acquire_buffer(pool.get(), &theirs, nullptr);
+  Owned<GstBuffer> buffer(theirs);
+  return buffer && suits(theirs) ? std::move(buffer) : acquire();
+}
+
 Owned<GstBuffer> OutputBuffers::acquire_dma_buf() {
   auto spare = std::ranges::find(dma_bufs_, 1, [](const auto& each) {
     return GST_MINI_OBJECT_REFCOUNT_VALUE(each.first.get());

@@ -30,6 +30,8 @@ class OutputBuffers {
   [[nodiscard]] bool suits(GstBuffer* buffer) const;
   /// A buffer of our own.
   Owned<GstBuffer> acquire();
+  /// One from the pool that decide() has taken, if there is such a pool and its buffer suits.
+  Owned<GstBuffer> acquire(Owned<GstBufferPool> pool);
 
  private:
   Owned<GstBuffer> acquire_dma_buf();

@@ -1,5 +1,6 @@
 #include "properties.hpp"
 
+#include <gst/base/gstaggregator.h>
 #include <gst/video/video.h>
 
 #include "reporting.hpp"
@@ -14,6 +15,7 @@ enum PropertyId : guint {
   stats_property,
   output_memory_property,
   post_messages_property,
+  ignore_inactive_pads_property,
   first_parameter
 };
 
@@ -111,28 +113,34 @@ GstStructure* new_stats(const Statistics& statistics, const Device* device, bool
   return stats;
 }
 
-/// A setter cannot fail. So a bad value stops the next start, or is skipped with a warning.
+/// A setter cannot fail. So a bad value stops the next start, or is skipped with a warning. A
+/// handler that fails closed is told, and hides everything until the property is set again.
 void set_parameter(GObject* element, const std::string& name, const Value& value) {
   State& state = state_of(element);
+  const Parameter* refusal = state.handler.type().parameter_for(Parameter::Role::refusal);
+  std::optional<Error> error;
   try {
     state.handler.set(name, value);
-    const std::lock_guard lock(state.mutex);
-    state.refused.erase(name);
-  } catch (const Error& error) {
-    std::unique_lock lock(state.mutex);
-    if (!state.started) {
-      state.refused.insert_or_assign(name, error);
-      return;
-    }
-    lock.unlock();
-    forget_posts(element);
-    post(element, GST_MESSAGE_WARNING, error.cause(),
-         text(error.what(), " (keeping the old value)"));
+  } catch (const Error& caught) {
+    error = caught;
   }
+  std::unique_lock lock(state.mutex);
+  if (!error) state.refused.erase(name);
+  if (error && (!state.started || refusal != nullptr)) state.refused.insert_or_assign(name, *error);
+  if (refusal != nullptr) state.handler.set(refusal->name, state.refused.empty() ? 0.0 : 1.0);
+  if (!error || !state.started) return;
+  lock.unlock();
+  forget_posts(element);
+  post(element, GST_MESSAGE_WARNING, error->cause(),
+       text(error->what(), refusal != nullptr ? " (hiding the whole picture until that is mended)"
+                                              : " (keeping the old value)"));
 }
 
 void set_property(GObject* element, guint id, const GValue* value, GParamSpec* spec) {
   if (id >= first_parameter) return set_parameter(element, spec->name, from_gvalue(value));
+  if (id == ignore_inactive_pads_property)
+    return gst_aggregator_set_ignore_inactive_pads(GST_AGGREGATOR(element),
+                                                   g_value_get_boolean(value));
   State& state = state_of(element);
   const std::lock_guard lock(state.mutex);
   if (id == device_property) state.selector = std::get<std::string>(from_gvalue(value));
@@ -151,6 +159,9 @@ void get_parameter(GObject* element, const std::string& name, GValue* value) try
 
 void get_property(GObject* element, guint id, GValue* value, GParamSpec* spec) {
   if (id >= first_parameter) return get_parameter(element, spec->name, value);
+  if (id == ignore_inactive_pads_property)
+    return g_value_set_boolean(value,
+                               gst_aggregator_get_ignore_inactive_pads(GST_AGGREGATOR(element)));
   State& state = state_of(element);
   const std::lock_guard lock(state.mutex);
   if (id == device_property) to_gvalue(state.selector, value);
@@ -227,6 +238,14 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
         g_param_spec_boolean("post-messages", "post-messages",
                              "Wait for each frame's results, and post them on the bus", TRUE,
                              any_time));
+  }
+  if (type.abilities.joins_streams()) {
+    g_object_class_install_property(
+        klass, ignore_inactive_pads_property,
+        g_param_spec_boolean(
+            "ignore-inactive-pads", "ignore-inactive-pads",
+            "In a live pipeline, do not wait for pads that have never had a buffer", FALSE,
+            any_time));
   }
   guint id = first_parameter;
   for (const Parameter& parameter : type.parameters) {

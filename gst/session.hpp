@@ -7,7 +7,10 @@
 #include <utility>
 
 #include "buffers.hpp"
+#include "negotiation.hpp"
 #include "output.hpp"
+#include "overlays.hpp"
+#include "weaver.hpp"
 
 namespace clcam::gst {
 
@@ -35,15 +38,21 @@ class Session {
   };
   /// One buffer for each input that has one, by the input's number.
   using Buffers = std::vector<std::pair<int, GstBuffer*>>;
+  /// Gives a writable buffer for each output that some inputs make. It stays the caller's.
+  using NextOutput = std::function<GstBuffer*(bool is_last)>;
 
   /// The handler must be open.
   Session(GstElement* element, Handler& handler, OutputMemory memory);
 
   /// Inputs begin to exist when they are first named.
   Input& input(int number = 0);
-  /// Forgets the inputs that are not among these.
+  /// Says which sink pads there are, and forgets the inputs of any others.
   void keep_inputs(const std::vector<int>& numbers);
   void set_input_caps(int number, GstCaps* caps);
+  [[nodiscard]] bool has_caps(int number) const {
+    return inputs_.contains(number) && inputs_.at(number).stream;
+  }
+  [[nodiscard]] bool has_any_caps() const;
 
   /// The parameters that frames get. They lag behind the properties while those do not work, or
   /// while a live stream does not wait for their kernels.
@@ -75,16 +84,26 @@ class Session {
   /// Whether this buffer can go downstream as it is.
   [[nodiscard]] bool can_pass(GstBuffer* buffer) const;
 
-  /// Throws LostFrame, having changed nothing, for a frame that upstream could not fill, and
-  /// Errc::cancelled if the element is flushed or stopped while it waits for the compiler.
-  Results process(const Buffers& in, GstBuffer* out);
-  /// The same for one input, whose timestamps and metas go to the output that shows it. Returns
-  /// false while a handler that looks ahead has no output yet. With a null `in`, it gives one that
-  /// it owes.
-  bool transform(GstBuffer* in, GstBuffer* out);
+  // These three throw LostFrame, having changed nothing, for a frame that upstream could not fill,
+  // and Errc::cancelled if the element is flushed or stopped while it waits for the compiler.
+
+  /// For several streams. The outputs get their regions, or if they are data a meta that names
+  /// them.
+  void join(const Buffers& in, const NextOutput& next);
+  /// For one input, whose timestamps and metas go to the outputs that show it. Returns false while
+  /// a handler that looks ahead has no output yet. With a null `in`, it gives what it owes for a
+  /// frame.
+  bool transform(GstBuffer* in, const NextOutput& next);
   /// For a handler that only measures: adds the results to a writable buffer that passes through.
   void measure(GstBuffer* buffer);
   [[nodiscard]] bool owes_output() const { return !awaiting_output_.empty(); }
+  /// How many frames later an input is shown, with these parameters.
+  [[nodiscard]] int delay(const Snapshot& parameters) const;
+  /// The buffer itself, unless it has one field. Then a frame for every second buffer, or null.
+  Owned<GstBuffer> whole_frame(Owned<GstBuffer> buffer);
+
+  /// What an aggregator has lined up for its next output, by the inputs' numbers.
+  std::vector<std::pair<int, Owned<GstBuffer>>> lined_up;
 
   /// Forgets earlier frames.
   void reset();
@@ -99,7 +118,12 @@ class Session {
                                                const Snapshot& parameters) const;
   /// A request whose output has no planes yet. Its inputs are valid while `sources` lives.
   Handler::Request bind_inputs(const Buffers& in, std::vector<BoundFrame>& sources);
+  /// Gives the request what the buffers' metas and flags say. `shown` is the one that it will show.
+  void fill_roles(Handler::Request& request, const Buffers& in, GstBuffer* shown);
+  using Outputs = std::vector<std::pair<GstBuffer*, Results>>;
+  Outputs process(const Buffers& in, GstBuffer* shown, const NextOutput& next);
   [[nodiscard]] FrameInfo propose(const Snapshot& parameters) const;
+  [[nodiscard]] Rate natural_rate(const Snapshot& parameters) const;
   [[nodiscard]] const Input& first_input() const;
   [[nodiscard]] bool is_flushing() const;
   [[nodiscard]] bool is_live() const;
@@ -114,8 +138,15 @@ class Session {
   bool downstream_reads_video_meta_ = false;
   BufferBinder output_binder_;
   OutputBuffers outputs_;
-  /// For a handler that looks ahead: the inputs that no output has shown yet, and the calls so far.
+  Overlays overlays_;
+  Weaver weaver_;
+  /// The parameters of the last frame, before and after fill_roles(). While the buffers say the
+  /// same, frames share a snapshot, and so a plan.
+  std::optional<std::pair<Snapshot, Snapshot>> filled_;
+  /// For a handler that looks ahead: the times and metas of the inputs that no output has shown
+  /// yet, the last input, and the calls so far.
   std::deque<Owned<GstBuffer>> awaiting_output_;
+  Owned<GstBuffer> last_input_;
   std::uint64_t calls_ = 0;
 };
 

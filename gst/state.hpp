@@ -15,7 +15,7 @@ struct State {
   std::optional<Session> session{};  ///< The streaming thread's.
   std::atomic<bool> posts_messages = true;
 
-  std::mutex mutex{};  ///< Guards what follows. Nothing else is locked while it is held.
+  std::mutex mutex{};  ///< Guards what follows. Only the handler may be locked while it is held.
   std::string selector{};
   bool profiling = false;
   OutputMemory output_memory = OutputMemory::automatic;
@@ -23,7 +23,8 @@ struct State {
   std::shared_ptr<Device> device{};  ///< The last one used, until the element goes to NULL.
   /// What has been posted since the last frame. Negotiation tries several times over.
   std::set<std::string> posted{};
-  /// Properties that were given a bad value while stopped.
+  /// Properties that were given a bad value while stopped, or at any time if the handler fails
+  /// closed.
   std::map<std::string, Error> refused{};
 };
 

@@ -87,10 +87,17 @@ gboolean propose_allocation(GstBaseTransform* element, GstQuery* /*decided*/, Gs
 
 /// A handler that looks ahead gives each frame only once the later ones have come.
 void add_latency(GstBaseTransform* element, GstQuery* query) {
-  const int frames = state_of(element).handler.parameters().reach().after;
-  const Owned<GstCaps> caps(frames > 0 ? gst_pad_get_current_caps(element->sinkpad) : nullptr);
-  GstVideoInfo video;
-  if (!caps || gst_video_info_from_caps(&video, caps.get()) == FALSE || video.fps_n <= 0) return;
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(element->sinkpad));
+  int frames = 0;
+  GstVideoInfo video{};
+  attempt(element, [&] {
+    if (!caps) return;
+    const Stream stream = Stream::parse(caps.get());
+    video = stream.video;
+    frames = state_of(element).handler.parameters().reach(stream.info).after +
+             (stream.alternate ? 1 : 0);
+  });
+  if (frames == 0 || video.fps_n <= 0) return;
   const GstClockTime delay =
       gst_util_uint64_scale_ceil(frames * GST_SECOND, video.fps_d, video.fps_n);
   gboolean live = FALSE;
@@ -115,15 +122,52 @@ gboolean query(GstBaseTransform* element, GstPadDirection direction, GstQuery* q
 
 // Buffers
 
+/// Makes a frame's outputs, and pushes all but the one that goes into `last`, if that is given.
+GstFlowReturn transform_and_push(GstBaseTransform* element, GstBuffer* in, GstBuffer* last) {
+  Session& session = session_of(element);
+  std::vector<Owned<GstBuffer>> others;
+  const auto next = [&](bool is_last) {
+    if (is_last && last != nullptr) return last;
+    return others
+        .emplace_back(session.outputs().acquire(
+            Owned<GstBufferPool>(gst_base_transform_get_buffer_pool(element))))
+        .get();
+  };
+  bool has_output = false;
+  forget_posts(element);
+  GstFlowReturn flow = attempt(
+      element, [&] { has_output = session.transform(in, next); }, GST_FLOW_OK);
+  if (flow == GST_FLOW_OK && !has_output) return GST_BASE_TRANSFORM_FLOW_DROPPED;
+  for (auto& out : others) {
+    if (flow == GST_FLOW_OK) flow = gst_pad_push(element->srcpad, out.release());
+  }
+  return flow;
+}
+
+/// Pushes the last frames of a handler that looks ahead.
+void push_owed_output(GstBaseTransform* element) {
+  Session& session = session_of(element);
+  if (!session.owes_output()) return;
+  for (GstFlowReturn flow = GST_FLOW_OK; flow >= GST_FLOW_OK && session.owes_output();)
+    flow = transform_and_push(element, nullptr, nullptr);
+  session.reset();
+}
+
 void before_transform(GstBaseTransform* element, GstBuffer* buffer) {
   const GstClockTime time =
       element->segment.format == GST_FORMAT_TIME
           ? gst_segment_to_stream_time(&element->segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer))
           : GST_CLOCK_TIME_NONE;  // As from filesrc.
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element), time);
+  Session& session = session_of(element);
   attempt(element, [&] {
-    if (session_of(element).update_parameters({{0, buffer}}))
-      gst_base_transform_reconfigure_src(element);
+    const int delay = session.delay(session.parameters());
+    // The frames that are held go out with the look-ahead that they came in with.
+    if (session.delay(state_of(element).handler.parameters()) != delay) push_owed_output(element);
+    if (session.update_parameters({{0, buffer}})) gst_base_transform_reconfigure_src(element);
+    if (session.delay(session.parameters()) == delay) return;
+    session.reset();
+    gst_element_post_message(GST_ELEMENT(element), gst_message_new_latency(GST_OBJECT(element)));
   });
 }
 
@@ -175,26 +219,13 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* in, Gs
   return flow;
 }
 
-GstFlowReturn transform(GstBaseTransform* element, GstBuffer* in, GstBuffer* out) {
-  bool has_output = false;
-  forget_posts(element);
-  const GstFlowReturn flow = attempt(
-      element, [&] { has_output = session_of(element).transform(in, out); }, GST_FLOW_OK);
-  return flow == GST_FLOW_OK && !has_output ? GST_BASE_TRANSFORM_FLOW_DROPPED : flow;
-}
-
-/// Pushes the last frames of a handler that looks ahead.
-void push_owed_output(GstBaseTransform* element) {
-  Session& session = session_of(element);
-  if (!session.owes_output()) return;
-  attempt(element, [&] {
-    for (GstFlowReturn flow = GST_FLOW_OK; flow == GST_FLOW_OK && session.owes_output();) {
-      Owned<GstBuffer> out = session.outputs().acquire();
-      if (session.transform(nullptr, out.get()))
-        flow = gst_pad_push(element->srcpad, out.release());
-    }
-  });
-  session.reset();
+GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean is_discont, GstBuffer* in) {
+  Owned<GstBuffer> frame(in);
+  const GstFlowReturn flow =
+      attempt(element, [&] { frame = session_of(element).whole_frame(std::move(frame)); });
+  return flow == GST_FLOW_OK && frame
+             ? base_class().submit_input_buffer(element, is_discont, frame.release())
+             : flow;
 }
 
 // Events
@@ -297,7 +328,8 @@ void init_class(gpointer klass, const HandlerType& type) {
   base->src_event = src_event;
   base->before_transform = before_transform;
   base->prepare_output_buffer = prepare_output_buffer;
-  base->transform = transform;
+  base->submit_input_buffer = submit_input_buffer;
+  base->transform = transform_and_push;
   // Metas follow the frame's geometry, which is known only once it is processed.
   base->copy_metadata = nullptr;
 }

@@ -19,6 +19,8 @@ mkdir bin
 ln -s "$root/pipelines" "$root"/tests/samples/* .
 gst-launch-1.0 -q videotestsrc num-buffers=3 ! video/x-raw,format=I420_10LE,colorimetry=bt2100-pq \
   ! x264enc ! matroskamux ! filesink location=hdr.mkv
+gst-launch-1.0 -q videotestsrc num-buffers=5 ! video/x-raw,format=I420 ! x264enc ! matroskamux ! filesink location=door.mkv
+for name in yard gate drive; do cp door.mkv $name.mkv; done
 head -c $((640 * 480 * 2)) /dev/zero | tr '\0' '\4' > sensor.raw
 ln -s "$build" build
 ln -s "$build/wrapper/clcam-info" bin
@@ -53,7 +55,7 @@ while IFS= read -r -d '' block; do
 done < <("$root/tests/code_blocks.sh" sh "$root/README.md" "$root"/docs/*.md)
 
 # A recipe's comment shows how to call it, in indented lines. One without any takes no arguments.
-for recipe in pipelines/*.sh; do
+for recipe in pipelines/*.sh pipelines/*.py; do
   [[ $(< "$recipe") =~ $pattern ]] || continue
   while IFS= read -r call; do
     run "$call"

@@ -41,6 +41,7 @@ core_tests = files(
   'core/c_api_test.cpp',
   'core/cache_test.cpp',
   'core/calibration_test.cpp',
+  'core/compositor_test.cpp',
   'core/convert_test.cpp',
   'core/debayer_test.cpp',
   'core/denoise_data_test.cpp',
@@ -60,6 +61,7 @@ core_tests = files(
   'core/host_memory_test.cpp',
   'core/log_test.cpp',
   'core/lut_test.cpp',
+  'core/mask_test.cpp',
   'core/primitives_test.cpp',
   'core/process_test.cpp',
   'core/program_test.cpp',
@@ -68,6 +70,7 @@ core_tests = files(
   'core/scale_test.cpp',
   'core/scheduling_test.cpp',
   'core/statistics_test.cpp',
+  'core/tensor_test.cpp',
   'core/tonemap_test.cpp',
   'core/tuning_file_test.cpp',
   'core/warp_test.cpp',
@@ -83,6 +86,7 @@ core = executable(
 )
 
 element_tests = files(
+  'elements/aggregator_test.cpp',
   'elements/application_test.cpp',
   'elements/balance_test.cpp',
   'elements/control_test.cpp',
@@ -95,6 +99,7 @@ element_tests = files(
   'elements/memory_test.cpp',
   'elements/negotiation_test.cpp',
   'elements/raw_test.cpp',
+  'elements/recorder_test.cpp',
   'elements/reporting_test.cpp',
   'elements/streaming_test.cpp',
 )
@@ -129,6 +134,8 @@ test('oclgrind', find_program('oclgrind.sh'), args: core, timeout: 900, priority
 test('recipes', find_program('recipes.sh'), args: [info_tool, demo], env: test_env, timeout: 600,
      workdir: meson.project_source_root(), depends: plugin, priority: -1)
 test('python', find_program('/usr/bin/python3'), args: files('python_test.py'), env: test_env, timeout: 600,
+     depends: plugin, priority: -1)
+test('detector', find_program('/usr/bin/python3'), args: files('detector_test.py'), env: test_env, timeout: 600,
      depends: plugin, priority: -1)
 test('hal-loop', hal_loop, env: test_env, timeout: 300, priority: -1)
 test('soak', soak, args: '8000', env: test_env, suite: 'soak', timeout: 300, depends: plugin, priority: -1)

@@ -1,5 +1,5 @@
-// Sixteen pipelines of small frames under random seeks, state changes, renegotiation and property
-// changes. Fails on any error, or if memory or descriptors grow.
+// A pipeline of small frames for each element, under random seeks, state changes, renegotiation and
+// property changes. Fails on any error, or if memory or descriptors grow.
 //
 //   soak [FRAMES]
 #include <malloc.h>
@@ -17,16 +17,17 @@ namespace {
 using namespace clcam;
 using namespace clcam::test;
 
-constexpr int pipeline_count = 16;
-
-std::string line_for(int number) {
-  const auto types = handler_types();
-  const HandlerType& type = types[number % types.size()];
+std::string line_for(const HandlerType& type) {
+  const std::string ours = launch_line(type.name, busy_settings(type));
+  const std::string scale =
+      "queue max-size-buffers=3 ! clconvertscale name=scale ! "
+      "video/x-raw,format=RGBA,width=40,height=30";
   return text("videotestsrc pattern=ball ! capsfilter name=caps caps=",
               type.abilities.takes_raw ? "video/x-bayer,format=rggb" : "video/x-raw,format=NV12",
-              ",width=64,height=48 ! ", launch_line(type.name, busy_settings(type)),
-              " ! queue max-size-buffers=3 ! clconvertscale name=scale ! "
-              "video/x-raw,format=RGBA,width=40,height=30 ! fakesink name=sink sync=false");
+              type.abilities.deinterlaces ? ",interlace-mode=interleaved" : "",
+              ",width=64,height=48 ! ",
+              type.abilities.makes_data ? scale + " ! " + ours : ours + " ! " + scale,
+              " ! fakesink name=sink sync=false");
 }
 
 void disturb(const Pipeline& pipeline, std::mt19937& random) {
@@ -67,8 +68,8 @@ int main(int argc, char** argv) try {
   const long wanted = argc > 1 ? std::stol(argv[1]) : 1'000'000;
   std::atomic<long> frames = 0;
   std::deque<Pipeline> pipelines;
-  for (int i = 0; i < pipeline_count; ++i) {
-    pipelines.emplace_back(line_for(i)).watch("sink", [&frames](GstBuffer* buffer) {
+  for (const HandlerType& type : handler_types()) {
+    pipelines.emplace_back(line_for(type)).watch("sink", [&frames](GstBuffer* buffer) {
       guint8 byte = 0;
       frames += static_cast<long>(gst_buffer_extract(buffer, 0, &byte, 1));
     });
@@ -83,7 +84,7 @@ int main(int argc, char** argv) try {
   long disturbances = 0;
   for (int quarter = 1; quarter <= 4; ++quarter) {
     for (; frames < wanted * quarter / 4; ++disturbances) {
-      disturb(pipelines[random() % pipeline_count], random);
+      disturb(pipelines[random() % pipelines.size()], random);
       usleep(20'000);
     }
     usage.emplace_back((mallinfo2().uordblks + mallinfo2().hblkhd) >> 20, open_fd_count());

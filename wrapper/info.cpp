@@ -77,6 +77,7 @@ void print_reference() {
               << ".\n\n| Parameter | Values | Default | Meaning |\n|---|---|---|---|\n";
     for (const Parameter& p : type.parameters) {
       std::cout << "| `" << p.name << "` | " << values_of(p) << " | " << p.description
+                << (p.is_per_input ? " (for each input)" : "")
                 << (p.library_only ? " (library only)" : "") << " |\n";
     }
   }

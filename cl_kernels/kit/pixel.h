@@ -56,6 +56,11 @@ INLINE Format as_output(Format format) {
   return format;
 }
 
+/// With this, bytes are stored with 128 taken off, in two's complement.
+#ifndef SIGNED_BYTES
+#define SIGNED_BYTES 0
+#endif
+
 /// LANES integers of one to four bytes each.
 INLINE uintv load_integers(global const uchar* p, int size, Fit fit) {
   if (CLANG_VECTORS || fit == ALIGNED) {
@@ -210,11 +215,11 @@ INLINE void encode_words(Format f, const floatv* samples, int count, uintv* word
     if (w * per_word >= count) continue;
     if (f.sample == U8 && !VERBATIM && !is_float(IN_FORMAT)) {
       words[w] = pack_bytes(samples + 4 * w);
-      continue;
+    } else {
+      UNROLLED_UP_TO(i, 4, per_word)
+        words[w] |= encode(f, samples[w * per_word + i]) << 8 * sample_bytes(f) * i;
     }
-    UNROLLED(i, 4) {
-      if (i < per_word) words[w] |= encode(f, samples[w * per_word + i]) << 8 * sample_bytes(f) * i;
-    }
+    if (SIGNED_BYTES) words[w] ^= 0x80808080u >> (count == 4 && step_of(f, 0) == 3 ? 8 : 0);
   }
 }
 
@@ -222,7 +227,8 @@ INLINE void encode_words(Format f, const floatv* samples, int count, uintv* word
 INLINE void store_at_edge(Frame frame, int c, global uchar* line, intv column, Pair values) {
   frame.format = as_output(frame.format);
   const Format f = frame.format;
-  const uintv even = encode(f, values.even), odd = encode(f, values.odd);
+  const uint sign = SIGNED_BYTES << 7;
+  const uintv even = encode(f, values.even) ^ sign, odd = encode(f, values.odd) ^ sign;
   EACH_LANE(i) {
     const int left = LANE(int, column, i);
     const int n = left * step_of(f, c) + offset_of(f, c);
@@ -230,6 +236,20 @@ INLINE void store_at_edge(Frame frame, int c, global uchar* line, intv column, P
     if (!is_halved(f, c) && left + 1 < frame.width) {
       put_sample_bits(f, line, n + step_of(f, c), LANE(uint, odd, i));
     }
+  }
+}
+
+/// Stores pixels of three samples that are wider than bytes, which only tensors have.
+INLINE void store_wide_triples(Format f, global uchar* p, const floatv* even, const floatv* odd) {
+  uintv bits[6];
+  UNROLLED(i, 6) bits[i] = encode(f, i < 3 ? even[i] : odd[i - 3]);
+  UNROLLED(k, 6) {
+    uintv run;
+    UNROLLED(i, LANES) {
+      const int n = k * LANES + i;
+      LANE(uint, run, i) = LANE(uint, bits[n % 6], n / 6);
+    }
+    store_integers(p + k * LANES * sample_bytes(f), sample_bytes(f), UNALIGNED, run);
   }
 }
 
@@ -241,7 +261,7 @@ INLINE void store_plane(Frame frame, int plane, int x, int y, Pixels pixels, Fit
   global uchar* line = plane_row(frame, plane, y);
   // The samples of a pair of pixels, in the order of memory. Odd pixels that do not pair up begin
   // at 4.
-  const bool paired = pairs_up(unit_bytes(f, 0));
+  const bool paired = pairs_up(unit_bytes(f, 0)) && step_of(f, 0) != 3;
   floatv samples[8] = {0};
   int count = 0;
   UNROLLED(c, 4) {
@@ -258,6 +278,7 @@ INLINE void store_plane(Frame frame, int plane, int x, int y, Pixels pixels, Fit
   if (fit == AT_EDGE || count == 0) return;
   const int bytes = count * sample_bytes(f);
   global uchar* p = line + x / 2 * bytes;
+  if (step_of(f, 0) == 3 && f.sample != U8) return store_wide_triples(f, p, samples, samples + 4);
   uintv even[4], odd[4], low[4], high[4];
   encode_words(f, samples, paired ? count : 4, even);
   if (paired) {

@@ -77,6 +77,9 @@ static inline struct _cl_mem* clcam_gst_memory_map(GstMemory* memory, GstMapFlag
 
 #define CLCAM_GST_RESULTS_META_API "ClcamResultsMetaAPI"
 
+/* The name of the GstCustomMeta on cltensor's buffers. */
+#define CLCAM_GST_TENSOR_META "ClcamTensorMeta"
+
 /* An element with read-only properties adds one to each buffer that it makes. */
 typedef struct ClcamGstResultsMeta {
   GstMeta meta;

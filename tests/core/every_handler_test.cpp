@@ -72,6 +72,7 @@ TEST_P(EveryHandler, TakesMemoryInProportionAndNamesTheLimit) {
 }
 
 TEST_P(EveryHandler, KeepsAFlatColourFlatToTheLastPixel) {
+  if (handler_type(GetParam()).abilities.makes_data) GTEST_SKIP() << "it makes no picture";
   const auto result = [](Size size) {
     FrameInfo info = input(size.width, size.height);
     // The default changes with the size.
@@ -107,6 +108,7 @@ TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) 
   const auto handler = busy();
   // Going from no blur to some is a choice of kernels.
   if (GetParam() == "canny") handler->set("sigma", 1.0);
+  if (GetParam() == "compositor") handler->set("alpha[0]", 0.25);
   const Frame in = Pool(device()).acquire(input(96, 64));
   Pool outputs(device());
   const auto flow = [&] { handler->process(in, outputs.acquire(handler->propose(in.info))); };
@@ -114,10 +116,11 @@ TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) 
   const auto before = std::pair(shim::counts().builds, device()->allocations());
   for (const Parameter& parameter : handler->type().parameters) {
     if (parameter.kind != Parameter::Kind::real || parameter.read_only()) continue;
-    const double old = std::get<double>(handler->get(parameter.name));
-    handler->set(parameter.name, old + 0.5 <= parameter.maximum ? old + 0.5 : old - 0.5);
-    if (parameter.name != "white-level") flow();
-    handler->set(parameter.name, old);
+    const std::string name = first_inputs(parameter);
+    const double old = std::get<double>(handler->get(name));
+    handler->set(name, old + 0.5 <= parameter.maximum ? old + 0.5 : old - 0.5);
+    if (name != "white-level") flow();
+    handler->set(name, old);
   }
   flow();
   handler->finish();
@@ -127,7 +130,8 @@ TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) 
 TEST_P(EveryHandler, TreatsFieldsAsPicturesOfTheirOwn) {
   const Abilities& can = handler_type(GetParam()).abilities;
   // The denoiser evens its fields out, and has tests of its own for that. Warps refuse fields.
-  if (can.takes_raw || can.converts || GetParam() == "warp" || GetParam() == "denoise")
+  if (can.takes_raw || can.converts || can.joins_fields || can.makes_data || can.deinterlaces ||
+      GetParam() == "warp" || GetParam() == "denoise")
     GTEST_SKIP();
   Picture woven = Picture::random(input(70, 24));
   woven.info.interlaced = true;
@@ -174,6 +178,9 @@ TEST(EveryKernel, AgreesBetweenAlignedAndUnalignedFrames) {
       {"convertscale", {{"add-borders", 0.0}}, "A420", "A420", 3},
       {"convertscale", {}, "v210", "Y41B", 37},
       {"warp", {{"zoom", 1.2}}, "A420", "A420", 37},
+      {"mask", {{"regions", "0.2 0.1 1 0.7"}}, "YUY2", "YUY2", 37},
+      {"overlay", {{"draw-regions", "true"}, {"detections", "3 3 20 11"}}, "NV12", "NV12", 37},
+      {"compositor", {{"xpos[0]", -3.0}, {"ypos[0]", 5.0}, {"alpha[0]", 0.5}}, "RGBA", "NV12", 50},
       {"denoise", {}, "grbg", "grbg", 37},
       {"enhance", {{"method", "clahe"}, {"tiles", 2.0}}, "NV12", "NV12", 37},
       {"statistics", {{"zones-x", 2.0}, {"zones-y", 1.0}}, "gbrg", "gbrg", 37},

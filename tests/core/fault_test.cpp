@@ -12,15 +12,17 @@ class Faults : public testing::TestWithParam<std::string> {
     const Settings settings = busy_settings(handler_type(GetParam()));
     const Picture picture = Picture::random(usual_input(GetParam(), 40, 12));
     const Picture first = run(GetParam(), settings, picture);
-    const Picture reference = run("median", {}, first);
+    // Nothing can follow data.
+    const bool has_second = !first.info.is_data();
+    const Picture reference = has_second ? run("median", {}, first) : first;
     shim::disguise(disguise);
     const auto on = created(clcam_device_release, clcam_device_open, nullptr);
     const HostFrame in(picture, {3, 0});
     const long buffers = shim::counts().live_buffers;
     const long faults = fail_each_call([&](const std::function<void()>& arm) {
       const CChain c(picture.info, on);
-      const int step =
-          c.add(c.add(CLCAM_INPUT, GetParam().c_str(), first.info, settings), "median", first.info);
+      int step = c.add(CLCAM_INPUT, GetParam().c_str(), first.info, settings);
+      if (has_second) step = c.add(step, "median", first.info);
       const auto error = [&] {
         const HostFrame out(first.info);
         c.process(c_buffer(in), {{step, c_buffer(out)}});
@@ -37,7 +39,7 @@ class Faults : public testing::TestWithParam<std::string> {
       check(clcam_chain_reset(c.chain.get()));
       EXPECT_EQ(error(), 0) << "after " << shim::failed_call();
     });
-    EXPECT_GT(faults, 30);
+    EXPECT_GT(faults, has_second ? 30 : 20);
     EXPECT_TRUE(eventually([&] { return shim::counts().live_buffers <= buffers; }));
   }
 };

@@ -67,9 +67,7 @@ TEST_P(EveryPictureHandler, GivesForPackedSamplesWhatItGivesForPlainOnes) {
 }
 
 std::vector<std::string> picture_handlers() {
-  auto names = handler_names();
-  std::erase_if(names, [](const auto& name) { return handler_type(name).abilities.takes_raw; });
-  return names;
+  return handler_names([](const Abilities& can) { return !can.takes_raw && !can.makes_data; });
 }
 
 INSTANTIATE_TEST_SUITE_P(Core, EveryPictureHandler, testing::ValuesIn(picture_handlers()),

@@ -21,13 +21,16 @@ const Format& draw_format(cv::RNG& generator, const Suits& suits) {
 Settings draw_settings(cv::RNG& generator, const HandlerType& type) {
   Settings settings = busy_settings(type);
   for (const Parameter& p : type.parameters) {
-    if (p.read_only() || p.kind == Parameter::Kind::text || generator(2) == 0) continue;
+    if (p.read_only() || p.role != Parameter::Role::none || p.kind == Parameter::Kind::text ||
+        generator(2) == 0)
+      continue;
     const double initial = std::get<double>(p.initial);
     const double reach = p.kind == Parameter::Kind::choice ? p.maximum + 1 : 3;
     const double value = generator.uniform(std::max(initial - reach, p.minimum),
                                            std::min(initial + reach, p.maximum + 1));
     settings.emplace_back(
-        p.name, std::min(p.kind == Parameter::Kind::real ? value : std::floor(value), p.maximum));
+        first_inputs(p),
+        std::min(p.kind == Parameter::Kind::real ? value : std::floor(value), p.maximum));
   }
   return settings;
 }

@@ -1,4 +1,5 @@
-// What must hold for each element. A new handler is covered without new code here.
+// What must hold for each element with one sink pad. A new handler is covered without new code
+// here.
 #include <atomic>
 #include <thread>
 
@@ -7,6 +8,8 @@
 
 namespace clcam::test {
 namespace {
+
+bool is_filter(const Abilities& can) { return !can.joins_streams() && !can.makes_data; }
 
 class EveryElement : public testing::TestWithParam<std::string> {
  protected:
@@ -203,7 +206,7 @@ TEST_P(EveryElement, FollowedByAnyOtherEqualsTheTwoApart) {
       GetParam(), settings(), input(),
       info_of("NV12", 96, 64).derived_from(make(GetParam(), settings())->propose(input().info)));
   for (const HandlerType& next : handler_types()) {
-    if (next.abilities.takes_raw) continue;
+    if (next.abilities.takes_raw || !is_filter(next.abilities)) continue;
     Harness h(
         line() + " ! video/x-raw,format=NV12 ! " + launch_line(next.name, busy_settings(next)),
         caps_of(input().info), "video/x-raw,format=NV12");
@@ -215,7 +218,7 @@ TEST_P(EveryElement, FollowedByAnyOtherEqualsTheTwoApart) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Elements, EveryElement, testing::ValuesIn(handler_names()),
+INSTANTIATE_TEST_SUITE_P(Elements, EveryElement, testing::ValuesIn(handler_names(is_filter)),
                          parameter_name);
 
 }  // namespace

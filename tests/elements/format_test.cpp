@@ -43,10 +43,12 @@ TEST(Formats, AreOnEveryElementsPads) {
     for (const GstVideoFormatInfo* info : gstreamers_formats()) {
       if (ours(*info) == nullptr) continue;
       GstCaps* caps = gst_caps_from_string(caps_of({ours(*info), 48, 2}).c_str());
-      for (GstPad* pad : {GST_PAD(element->sinkpads->data), GST_PAD(element->srcpads->data)}) {
-        if (GST_PAD_IS_SINK(pad) && handler_type(handler).abilities.takes_raw) continue;
-        EXPECT_TRUE(gst_caps_can_intersect(GST_PAD_PAD_TEMPLATE(pad)->caps, caps))
-            << handler << ' ' << info->name;
+      const Abilities& can = handler_type(handler).abilities;
+      for (const GList* each = gst_element_get_pad_template_list(element); each != nullptr;
+           each = each->next) {
+        const auto* pad = static_cast<GstPadTemplate*>(each->data);
+        if (pad->direction == GST_PAD_SINK ? can.takes_raw : can.makes_data) continue;
+        EXPECT_TRUE(gst_caps_can_intersect(pad->caps, caps)) << handler << ' ' << info->name;
       }
       gst_caps_unref(caps);
     }

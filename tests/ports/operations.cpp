@@ -59,7 +59,9 @@ class RowSums final : public Filter<RowSumsParams> {
 // The frames before and after.
 
 struct TrailParams : Params {
-  [[nodiscard]] Reach reach() const override { return {.before = 1, .after = 2}; }
+  [[nodiscard]] Reach reach(const FrameInfo& /*in*/) const override {
+    return {.before = 1, .after = 2};
+  }
 };
 
 class Trail final : public OperationWith<TrailParams> {

@@ -31,6 +31,7 @@ inline clcam_frame_info c_info(const FrameInfo& info) {
   result.format = info.format->name.c_str();
   result.width = info.width;
   result.height = info.height;
+  if (info.is_data()) std::ranges::copy(info.outer, result.outer);
   info.colorimetry.to_string().copy(result.colorimetry, sizeof result.colorimetry - 1);
   return result;
 }

@@ -5,6 +5,12 @@ namespace {
 
 GstVideoInfo video_info(const FrameInfo& info) {
   gst_init(nullptr, nullptr);
+  if (info.is_data()) {
+    GstVideoInfo rows{};
+    rows.stride[0] = static_cast<gint>(info.row_bytes(0));
+    rows.size = info.row_bytes(0) * info.rows(0);
+    return rows;
+  }
   const bool bayer = info.format->model == Model::bayer;
   const std::string name = !bayer                   ? info.format->name
                            : info.format->depth > 8 ? "GRAY16_LE"
@@ -171,6 +177,10 @@ std::string Pipeline::play() {
       gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_), 300 * GST_SECOND,
                                  static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
   return message != nullptr ? text_of(message) : "the pipeline stalled";
+}
+
+std::string Pipeline::error() const {
+  return text_of(gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline_), GST_MESSAGE_ERROR));
 }
 
 GstElement* Pipeline::get(const char* name) const {

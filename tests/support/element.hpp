@@ -55,6 +55,8 @@ class Pipeline {
 
   /// Plays to the end. Returns the error, or "" at the end of the stream.
   std::string play();
+  /// The next error on the bus, or "".
+  [[nodiscard]] std::string error() const;
   [[nodiscard]] GstElement* get(const char* name = nullptr) const;
   /// Calls `visit` for each buffer that reaches the named element.
   void watch(const char* name, std::function<void(GstBuffer*)> visit) const;

@@ -13,6 +13,11 @@ int components(const Format& format) {
   return format.alpha == Alpha::straight ? 4 : format.colours();
 }
 
+/// Data counts as one component, with all of its rows.
+Size size_of(const FrameInfo& info, int c) {
+  return info.is_data() ? Size{info.width, info.rows(0)} : info.samples(c);
+}
+
 /// The bits that a component's samples take up.
 int width_of(const Format& format, int c) {
   if (format.sample == Sample::u5_6_5) return c == 1 ? 6 : 5;
@@ -54,6 +59,7 @@ std::uint32_t to_bits(const Format& format, int c, double value) {
 double from_bits(const Format& format, int c, std::uint32_t bits) {
   if (format.sample == Sample::f32) return std::bit_cast<float>(bits);
   if (format.sample == Sample::f16) return static_cast<float>(cv::float16_t::fromBits(bits));
+  if (format.sample == Sample::i8) return static_cast<std::int8_t>(bits);
   const double step = code_step(format, c);
   return step > 1 ? std::round(bits * step) : bits / static_cast<double>(1 << format.shift);
 }
@@ -66,7 +72,7 @@ void for_each_sample(const ExternalFrame& host, const Visit& visit) {
     const ExternalPlane& memory = host.planes.at(plane);
     auto* first =
         static_cast<std::uint8_t*>(std::get<HostMemory>(memory.memory).data) + memory.offset;
-    const Size size = host.info.samples(c);
+    const Size size = size_of(host.info, c);
     for (int y = 0; y < size.height; ++y) {
       for (int x = 0; x < size.width; ++x)
         visit(c, cv::Point(x, y), first + y * memory.stride, x * step + offset);
@@ -96,7 +102,7 @@ FrameInfo info_of(std::string_view format, int width, int height, std::string_vi
 Picture Picture::flat(const FrameInfo& info, const cv::Scalar& codes) {
   Picture picture{info, {}};
   for (int c = 0; c < components(*info.format); ++c) {
-    picture.c.emplace_back(info.samples(c).height, info.samples(c).width, codes[c]);
+    picture.c.emplace_back(size_of(info, c).height, size_of(info, c).width, codes[c]);
   }
   return picture;
 }
@@ -215,7 +221,7 @@ HostFrame::HostFrame(const FrameInfo& info, Layout layout) : external{info} {
   for (int p = 0; p < info.format->planes(); ++p) {
     ExternalPlane& plane = external.planes.at(p);
     plane.offset = size + layout.offset;
-    plane.stride = info.row_bytes(p) + layout.padding;
+    plane.stride = info.row_bytes(p) + (info.is_data() ? 0 : layout.padding);
     size = plane.offset + info.plane_bytes(p, plane.stride);
   }
   bytes.assign(size + layout.offset, guard);

@@ -41,7 +41,7 @@ double psnr(const Picture& a, const Picture& b);
 double psnr(const cv::Mat& a, const cv::Mat& b);
 
 struct Layout {
-  std::size_t padding = 0;  ///< Bytes after each row.
+  std::size_t padding = 0;  ///< Bytes after each row of a picture.
   std::size_t offset = 0;   ///< Bytes before each plane.
 };
 

@@ -67,6 +67,20 @@ Picture run(std::string_view type, const Settings& settings, const Picture& in) 
   return run(*make(type, settings), in);
 }
 
+Picture run_joined(Handler& handler, const std::vector<Picture>& inputs,
+                   std::optional<FrameInfo> out) {
+  Handler::Request request{handler.parameters(), {}, {}};
+  std::vector<FrameInfo> infos;
+  for (const Picture& in : inputs) {
+    request.inputs.push_back(
+        {.frame = to_device(HostFrame(in, {5, 3})), .number = static_cast<int>(infos.size())});
+    infos.push_back(in.info);
+  }
+  request.output = Pool(device()).acquire(out ? *out : request.parameters.propose(infos));
+  handler.process(request);
+  return from_device(request.output);
+}
+
 Frame to_device(const HostFrame& host) {
   const auto storage = Pool(device()).acquire(host.bytes.size());
   std::ranges::copy(host.bytes, storage->map(Access::write));
@@ -91,6 +105,9 @@ Settings busy_settings(const HandlerType& type) {
   if (type.name == "warp") return {{"zoom", 1.5}, {"address-mode", "clamp-to-edge"}};
   if (type.name == "balance") return {{"contrast", 1.2}, {"hue", 0.1}, {"gamma", 1.2}};
   if (type.name == "statistics") return {{"zones-x", 3.0}, {"zones-y", 2.0}};
+  if (type.name == "mask")
+    return {{"regions", "0.1 0.2 0.9 0.4 0.5 0.95"}, {"effect", "blur"}, {"size", 9.0}};
+  if (type.name == "tensor") return {{"width", 40.0}, {"height", 30.0}, {"type", "uint8"}};
   if (type.name == "tonemap") return {{"curve", "knee"}};
   if (type.name == "lut") {
     static const std::string cube = temporary_file(
@@ -105,6 +122,10 @@ Settings busy_settings(const HandlerType& type) {
              "+ x]; }"}};
   }
   return {};
+}
+
+std::string first_inputs(const Parameter& parameter) {
+  return parameter.name + (parameter.is_per_input ? "[0]" : "");
 }
 
 FrameInfo usual_input(std::string_view type, int width, int height) {

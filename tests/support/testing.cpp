@@ -53,9 +53,11 @@ testing::AssertionResult names_failed_call(const std::string& message) {
   return testing::AssertionResult(named) << shim::failed_call() << ": " << message;
 }
 
-std::vector<std::string> handler_names() {
+std::vector<std::string> handler_names(const std::function<bool(const Abilities&)>& suits) {
   std::vector<std::string> names;
-  for (const HandlerType& type : handler_types()) names.push_back(type.name);
+  for (const HandlerType& type : handler_types()) {
+    if (!suits || suits(type.abilities)) names.push_back(type.name);
+  }
   return names;
 }
 

@@ -27,7 +27,7 @@ long fail_each_call(const std::function<void(const std::function<void()>& arm)>&
 testing::AssertionResult names_failed_call(const std::string& message);
 
 /// For suites that run once for each registered handler.
-std::vector<std::string> handler_names();
+std::vector<std::string> handler_names(const std::function<bool(const Abilities&)>& suits = {});
 inline std::string parameter_name(const testing::TestParamInfo<std::string>& info) {
   return info.param;
 }

@@ -32,6 +32,7 @@ Size FrameInfo::samples(int component) const {
 
 std::size_t FrameInfo::row_bytes(int plane) const {
   const int c = component_in(*format, plane);
+  if (is_data()) return static_cast<std::size_t>(width) * format->sample_bits() / 8;
   const int count = samples(c).width * format->component.at(c).step;
   const Word word = word_of(*format);
   return word.is_bit_stream ? divide_up(count * word.bytes, word.samples)
@@ -51,7 +52,9 @@ void FrameInfo::validate() const {
   if (width < 1 || height < 1) {
     fail(Errc::invalid_argument, "a frame of ", width, 'x', height, " is empty");
   }
-  if (width > max_frame_side || height > max_frame_side) {
+  if (is_data() && std::int64_t{width} * format->sample_bits() > INT_MAX)
+    fail(Errc::limit, "a row of ", width, ' ', format->name, " is past the limit of 256 MiB");
+  if (!is_data() && (width > max_frame_side || height > max_frame_side)) {
     fail(Errc::limit, "a frame of ", width, 'x', height, " is past the limit of ", max_frame_side,
          " pixels a side");
   }

@@ -51,6 +51,12 @@ void Batch::bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argume
   kernel.setArg(index++, layout);
 }
 
+void Batch::bind(cl::Kernel& kernel, cl_uint& index, const PlaneArgument& argument) {
+  const auto& [storage, offset, stride] = argument.plane;
+  kernel.setArg(index++, use(*storage, argument.access));
+  kernel.setArg(index++, cl_uint2{{static_cast<cl_uint>(offset), static_cast<cl_uint>(stride)}});
+}
+
 void Batch::enqueue(const cl::Kernel& kernel, const LaunchRange& grid) {
   const auto command = [&](const cl::CommandQueue& queue, const Events* after, cl::Event* event) {
     queue.enqueueNDRangeKernel(kernel, cl::NullRange, grid.global, grid.local, after, event);

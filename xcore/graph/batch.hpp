@@ -22,6 +22,15 @@ struct FrameArgument {
 inline FrameArgument reads(const Frame& frame) { return {frame, Access::read}; }
 inline FrameArgument writes(const Frame& frame) { return {frame, Access::write}; }
 
+/// One plane as a kernel argument, for a kernel that has no room for whole frames: a buffer, and
+/// then a uint2 of its offset and stride.
+struct PlaneArgument {
+  const Plane& plane;
+  Access access;
+};
+inline PlaneArgument reads(const Plane& plane) { return {plane, Access::read}; }
+inline PlaneArgument writes(const Plane& plane) { return {plane, Access::write}; }
+
 /// Launches kernels, and keeps the storage of their frames up to date.
 class Batch {
  public:
@@ -52,6 +61,7 @@ class Batch {
 
  private:
   void bind(cl::Kernel& kernel, cl_uint& index, const FrameArgument& argument);
+  void bind(cl::Kernel& kernel, cl_uint& index, const PlaneArgument& argument);
   static void bind(cl::Kernel& kernel, cl_uint& index, const DeviceBuffer& buffer) {
     kernel.setArg(index++, buffer.buffer());
   }

@@ -18,6 +18,10 @@ struct Step {
   std::vector<int> parents;
   FrameInfo stated;   ///< What the caller said of its frames.
   FrameInfo fixed{};  ///< All about them, once the chain is prepared.
+
+  [[nodiscard]] bool crops_its_input() const {
+    return handler->type().abilities.crops && parents.size() == 1;
+  }
 };
 
 /// What the caller has stated, and for the rest what the handler proposes.
@@ -129,8 +133,10 @@ struct Chain::State {
       std::optional<Area> crop = output.fine_crop;
       if (!crop && output.crop) crop = Area::of(*output.crop);
       const Abilities& can = handler(output.step).type().abilities;
-      if (crop)
-        info(can.crops ? steps[output.step].parents.front() : output.step).validate_crop(*crop);
+      if (crop) {
+        const Step& own = steps[output.step];
+        info(own.crops_its_input() ? own.parents.front() : output.step).validate_crop(*crop);
+      }
       const auto* frame = std::get_if<Frame>(&output.port.buffer);
       const bool is_empty = frame != nullptr && !frame->planes[0].storage;
       job.outputs.push_back({output.step, crop, !(is_empty && can.only_measures)});
@@ -263,7 +269,8 @@ int Chain::add_joining(const std::vector<int>& parents, std::string_view handler
   const std::lock_guard lock(state_->api);
   for (const int parent : parents) state_->step(parent);
   if (output.width != 0 || output.height != 0) {
-    FrameInfo{state_->steps.front().stated.format, output.width, output.height}.validate();
+    const Format* format = output.is_data() ? output.format : state_->steps.front().stated.format;
+    FrameInfo{format, output.width, output.height}.validate();
   }
   auto own = std::make_unique<Handler>(handler, state_->device);
   own->type().check_input_count(parents.size());
@@ -316,7 +323,7 @@ void Chain::prepare() {
       };
       every_step.outputs.push_back({number});
       if (std::ranges::none_of(steps, reads_it)) leaves.outputs.push_back({number});
-      if (!step.handler->type().abilities.crops) continue;
+      if (!step.crops_its_input()) continue;
       // A fractional offset selects the kernels that any zoom uses.
       Area moved = Area::of(steps[step.parents.front()].fixed.size());
       moved.x = 0.001;

@@ -101,6 +101,14 @@ class Describe {
     return *this;
   }
 
+  /// Gives the last parameter a role. One that the element sets itself has no property.
+  Describe& in_role(Parameter::Role role) {
+    type_.parameters.back().role = role;
+    type_.parameters.back().library_only =
+        role != Parameter::Role::region_types && role != Parameter::Role::sources;
+    return *this;
+  }
+
   operator HandlerType() const { return type_; }  // NOLINT(google-explicit-constructor)
 
  private:

@@ -226,7 +226,7 @@ Snapshot Handler::working_parameters(Request request,
   const std::lock_guard lock(state_->trying);
   Trials& trials = *state_->trials;
   request.parameters = parameters();
-  if (!trials.working || trials.working == request.parameters) {
+  if (!trials.working || trials.working == request.parameters || type().abilities.fails_closed) {
     trials.run.reset();
     return trials.working.emplace(request.parameters);
   }
@@ -239,8 +239,8 @@ Snapshot Handler::working_parameters(Request request,
     if (trials.run && !trials.wait_for_run(request.keep_waiting)) return *trials.working;
     trials.tried = request.parameters;
     request.output.info = output_for(request.parameters);
-    const FrameInfo& first = request.inputs.at(0).frame.info;
-    if (request.inputs.size() > 1 || !request.parameters.is_idle(first, request.output.info)) {
+    if (request.inputs.size() != 1 ||
+        !request.parameters.is_idle(request.inputs[0].frame.info, request.output.info)) {
       trials.graph = state_->open_graph();
       trials.run.emplace(*trials.graph, job_of(node(), request));
       if (!trials.wait_for_run(request.keep_waiting)) return *trials.working;

@@ -31,6 +31,11 @@ const Parameter& HandlerType::parameter(std::string_view wanted) const {
   return find_named<Parameter>(parameters, wanted, name, "parameter");
 }
 
+const Parameter* HandlerType::parameter_for(Parameter::Role role) const {
+  const auto found = std::ranges::find(parameters, role, &Parameter::role);
+  return found != parameters.end() ? &*found : nullptr;
+}
+
 bool HandlerType::accepts(const Format& format) const {
   if (!abilities.takes_raw)
     return format.model == Model::bayer ? abilities.keeps_raw : format.model != Model::data;

@@ -13,15 +13,6 @@
 
 namespace clcam {
 
-struct InputPort {
-  FrameInfo info;
-  /// The part to be read, if not all. Only an operation that `crops` is given one.
-  std::optional<Area> area{};
-  int number = 0;  ///< For PerInput parameters.
-
-  bool operator==(const InputPort&) const = default;
-};
-
 /// The frames that an operation is to work on. Nothing about their colour is left unknown, and
 /// their formats are unpacked(). Interlaced video comes one field at a time, if the operation makes
 /// a picture from a single frame and does not say that it `joins_fields`.

@@ -10,6 +10,18 @@
 
 namespace clcam {
 
+struct InputPort {
+  FrameInfo info;
+  /// The part to be read, if not all. Only an operation that `crops` is given one.
+  std::optional<Area> area{};
+  int number = 0;  ///< For PerInput parameters.
+  /// If the graph has made this frame by letterboxing a part of the caller's, that part's size.
+  std::optional<Size> scaled_from{};
+
+  [[nodiscard]] Area visible() const { return area.value_or(Area::of(info.size())); }
+  bool operator==(const InputPort&) const = default;
+};
+
 /// An operation derives a struct from this, with a member for each parameter. Once shared, an
 /// instance never changes: a new value makes a copy. Snapshot is the public face of one.
 struct Params {
@@ -23,8 +35,8 @@ struct Params {
   /// The natural output for an input,
   [[nodiscard]] virtual FrameInfo propose(const FrameInfo& in) const { return in; }
   /// and for all of them together.
-  [[nodiscard]] virtual FrameInfo propose_for_all(std::span<const FrameInfo> inputs) const {
-    return propose(inputs.front());
+  [[nodiscard]] virtual FrameInfo propose_for_all(std::span<const InputPort> inputs) const {
+    return propose(inputs.front().info);
   }
   /// Whether it changes nothing, given that the output is described like the input.
   [[nodiscard]] virtual bool is_idle(const FrameInfo& /*in*/) const { return false; }
@@ -33,7 +45,11 @@ struct Params {
   /// Whether it dithers, so that packing its output into fewer bits should too.
   [[nodiscard]] virtual bool dithers() const { return false; }
   /// The neighbouring frames that each call needs. The graph keeps them.
-  [[nodiscard]] virtual Reach reach() const { return {}; }
+  [[nodiscard]] virtual Reach reach(const FrameInfo& /*in*/) const { return {}; }
+  /// How many outputs these inputs give, and which of them a call makes. For all but the first, the
+  /// neighbouring frames stay those of the call before.
+  [[nodiscard]] virtual int parts(std::span<const InputPort> /*inputs*/) const { return 1; }
+  [[nodiscard]] virtual int part() const { return 0; }
   [[nodiscard]] virtual RawLayout raw_layout() const { return {}; }
 
   // Describe fills these in.

@@ -4,7 +4,7 @@
 #include <functional>
 #include <optional>
 
-#include "clcam/frame.hpp"
+#include "clcam/results.hpp"
 
 namespace clcam {
 
@@ -16,6 +16,15 @@ struct PointMap {
   Rect picture;  ///< The part of the output that shows the input.
   /// Whether straight lines stay straight. A lens bends them, and may show only a box's middle.
   bool is_straight = true;
+  /// Where the device decides for each frame: the map, from that frame's results. Asking for it
+  /// waits for the frame, and the members above are unused.
+  std::function<PointMap(const Results&)> measured{};
+
+  /// For an input of which the output shows nothing.
+  static PointMap hidden() {
+    const auto nowhere = [](Point) { return std::optional<Point>(); };
+    return {nowhere, nowhere, {}};
+  }
 
   /// The box around what becomes of a region, if any of it is shown.
   [[nodiscard]] std::optional<Rect> map_region(const Rect& region) const;

@@ -7,24 +7,25 @@
 namespace clcam {
 namespace {
 
-/// The maps on an input's way to the output. Each may be null.
-std::array<const PointMap*, 2> point_maps_of(const Results::Contents& contents, int input) {
-  const auto of = [](const PlanNotes& notes, int index) -> const PointMap* {
+using PointMaps = std::array<std::optional<PointMap>, 2>;
+
+/// The maps on an input's way to the output. Each may be absent.
+PointMaps point_maps_of(const Results& results, const Results::Contents& contents, int input) {
+  const auto of = [&results](const PlanNotes& notes, int index) -> std::optional<PointMap> {
     if (index < 0 || index >= std::ssize(notes.point_maps))
       fail(Errc::invalid_argument, "the frame had no input ", index);
     const auto& point_map = notes.point_maps[index];
-    return point_map ? &*point_map : nullptr;
+    return point_map && point_map->measured ? point_map->measured(results) : point_map;
   };
-  return {contents.crops.contains(input) ? of(*contents.crops.at(input), 0) : nullptr,
+  return {contents.crops.contains(input) ? of(*contents.crops.at(input), 0) : std::nullopt,
           of(*contents.notes, input)};
 }
 
 template <class Place, class Move>
-std::optional<Place> follow(const std::array<const PointMap*, 2>& point_maps, Place start,
-                            Move move) {
+std::optional<Place> follow(const PointMaps& point_maps, Place start, Move move) {
   std::optional<Place> place = start;
-  for (const PointMap* point_map : point_maps) {
-    if (point_map != nullptr && place) place = move(*point_map, *place);
+  for (const auto& point_map : point_maps) {
+    if (point_map && place) place = move(*point_map, *place);
   }
   return place;
 }
@@ -61,16 +62,17 @@ double Results::number(std::string_view name) const {
 }
 
 std::optional<Rect> Results::map_region(const Rect& region, int input) const {
-  return follow(point_maps_of(*contents_, input), region, std::mem_fn(&PointMap::map_region));
+  return follow(point_maps_of(*this, *contents_, input), region,
+                std::mem_fn(&PointMap::map_region));
 }
 
 std::optional<Point> Results::to_output(Point point, int input) const {
-  return follow(point_maps_of(*contents_, input), point,
+  return follow(point_maps_of(*this, *contents_, input), point,
                 [](const PointMap& point_map, Point at) { return point_map.to_output(at); });
 }
 
 std::optional<Point> Results::to_input(Point point, int input) const {
-  const auto [crop, own] = point_maps_of(*contents_, input);
+  const auto [crop, own] = point_maps_of(*this, *contents_, input);
   return follow({own, crop}, point,
                 [](const PointMap& point_map, Point at) { return point_map.to_input(at); });
 }

@@ -176,7 +176,7 @@ void Run::enqueue_task(int index, const Frame& target) {
   progress.commands.insert(progress.commands.end(), batch.events().begin(), batch.events().end());
 
   const bool is_operation = task.role == Task::operation;
-  const Size size = task.ports.inputs.front().info.size();
+  const Size size = (task.sources.empty() ? target.info : task.ports.inputs.front().info).size();
   graph_.in_flight_.push_back({number_.value(), batch.events(), is_watched_,
                                is_profiled ? statistics : nullptr,
                                is_operation ? std::uint64_t{1} * size.width * size.height : 0});

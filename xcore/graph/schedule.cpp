@@ -37,7 +37,8 @@ class Planner {
     const Job::Step& step = steps_.at(output.step);
     const Abilities& can = step.node->type.abilities;
     if (!output.has_buffer) return make(output.step);
-    if (output.crop ? can.crops : readers_.at(output.step) == 1 && !can.only_measures)
+    if (output.crop ? can.crops && step.edges.size() == 1
+                    : readers_.at(output.step) == 1 && !can.only_measures)
       return add_operation(output.step, output.crop);
     return add_copy(output.step, Task::copy_of_output, make(output.step), {step.info, output.crop},
                     step.info);
@@ -71,13 +72,14 @@ class Planner {
     const bool fuses = !is_cropped && false_on_error([&] { return can_fuse(steps_.at(wanted)); });
     const int number = fuses ? steps_.at(wanted).edges.front().from : wanted;
     const Job::Step& step = steps_.at(number);
-    const Reach reach = step.params->reach();
+    const Reach reach = step.edges.empty() ? Reach() : step.params->reach(input_of(step));
+    const bool keeps_inputs = reach.before + reach.after > 0 && step.params->part() == 0;
     Task task{number, Task::operation, step.node, step.params, {{}, steps_.at(wanted).info}};
     for (const Job::Edge& edge : step.edges) {
       int source = make(edge.from);
       InputPort port{steps_.at(edge.from).info, crop ? crop : edge.area, edge.number};
       // An input of the graph goes back to its owner after each frame.
-      const bool must_outlast = reach.before + reach.after > 0 && shows_an_input(source);
+      const bool must_outlast = keeps_inputs && shows_an_input(source);
       if (must_outlast || (port.area && !step.node->type.abilities.crops)) {
         FrameInfo copy = port.info;
         if (port.area && edge.area)
@@ -85,6 +87,9 @@ class Planner {
         const int role = Task::copy_of_first_input + static_cast<int>(task.sources.size());
         source = add_copy(number, role, source, {port.info, edge.area}, copy);
         port = {copy, crop, edge.number};
+        if (edge.area)
+          port.scaled_from =
+              Size{static_cast<int>(edge.area->width), static_cast<int>(edge.area->height)};
       }
       task.ports.inputs.push_back(port);
       task.sources.push_back(source);
@@ -110,6 +115,7 @@ class Planner {
   /// Whether a step only converts its parent's RGB, which nobody else sees. The parent can then
   /// write the final format at once.
   [[nodiscard]] bool can_fuse(const Job::Step& step) const {
+    if (step.edges.size() != 1) return false;
     const Job::Edge& edge = step.edges.front();
     const Job::Step& parent = steps_.at(edge.from);
     if (parent.node == nullptr || readers_.at(edge.from) != 1 || edge.area) return false;

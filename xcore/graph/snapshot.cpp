@@ -69,6 +69,14 @@ std::string as_text(const NumberRows& rows) {
   return written;
 }
 
+std::vector<InputPort> ports_of(const Snapshot& parameters, std::span<const FrameInfo> inputs) {
+  std::vector<InputPort> ports;
+  ports.reserve(inputs.size());
+  for (const FrameInfo& in : inputs)
+    ports.push_back({parameters.interpret(in).with_defaults(), {}, static_cast<int>(ports.size())});
+  return ports;
+}
+
 }  // namespace
 
 Change parse_change(const HandlerType& type, std::string_view name, const ValueOrNumbers& value) {
@@ -114,12 +122,15 @@ FrameInfo Snapshot::interpret(const FrameInfo& in) const {
   return params_->interpret(in);
 }
 
-FrameInfo Snapshot::propose(std::span<const FrameInfo> inputs) const {
+FrameInfo Snapshot::propose(std::span<const FrameInfo> inputs, std::span<const int> numbers) const {
   type_->check_input_count(inputs.size());
-  std::vector<FrameInfo> understood;
-  understood.reserve(inputs.size());
-  for (const FrameInfo& in : inputs) understood.push_back(interpret(in).with_defaults());
-  return params_->propose_for_all(understood);
+  std::vector<InputPort> ports = ports_of(*this, inputs);
+  for (std::size_t i = 0; i < numbers.size(); ++i) ports.at(i).number = numbers[i];
+  return params_->propose_for_all(ports);
+}
+
+int Snapshot::parts(std::span<const FrameInfo> inputs) const {
+  return params_->parts(ports_of(*this, inputs));
 }
 
 bool Snapshot::is_idle(const FrameInfo& in, const FrameInfo& out) const {
@@ -134,7 +145,7 @@ bool Snapshot::is_idle(const FrameInfo& in, const FrameInfo& out) const {
   return pixels(from) == pixels(to) && from.colorimetry.same_light(to.colorimetry);
 }
 
-Reach Snapshot::reach() const { return params_->reach(); }
+Reach Snapshot::reach(const FrameInfo& in) const { return params_->reach(in); }
 RawLayout Snapshot::raw_layout() const { return params_->raw_layout(); }
 
 }  // namespace clcam

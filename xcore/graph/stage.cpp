@@ -9,9 +9,6 @@ namespace clcam {
 namespace {
 
 void check_abilities(const HandlerType& type, const FrameInfo& in, const FrameInfo& out) {
-  if (!type.accepts(*in.format)) {
-    fail(Errc::unsupported, type.name, " does not take ", in.format->name);
-  }
   if (type.abilities.makes_data) return;
   if (out.is_data()) fail(Errc::unsupported, type.name, " makes pictures, not ", out.format->name);
   if (!out.format->writable() && (type.abilities.converts || out.format != in.format)) {
@@ -37,15 +34,18 @@ void check_abilities(const HandlerType& type, const FrameInfo& in, const FrameIn
 /// The ports as the operation understands them.
 Ports resolve(const HandlerType& type, const SharedParams& params, Ports ports) {
   const Snapshot snapshot(type, params);
-  std::vector<FrameInfo> infos;
   for (InputPort& input : ports.inputs) {
-    infos.push_back(input.info);
     input.info = snapshot.interpret(input.info).with_defaults();
+    if (!type.accepts(*input.info.format))
+      fail(Errc::unsupported, type.name, " does not take ", input.info.format->name);
   }
   ports.output.validate();
-  const FrameInfo proposal = snapshot.propose(infos);
+  const FrameInfo proposal = params->propose_for_all(ports.inputs);
   ports.output = ports.output.derived_from(proposal);
-  for (const InputPort& input : ports.inputs) check_abilities(type, input.info, ports.output);
+  for (const InputPort& input : ports.inputs) {
+    check_abilities(type, input.info, ports.output);
+    if (type.abilities.draws_overlays) break;
+  }
   if (type.abilities.makes_data && ports.output != proposal.with_defaults()) {
     fail(Errc::unsupported, type.name, " gives ", proposal.to_string(), ", not ",
          ports.output.to_string());
@@ -74,13 +74,13 @@ bool Stage::plan(const SharedParams& params, const Ports& ports) {
   if (params == params_ && ports == ports_) return true;
   params_ = nullptr;
   const Ports resolved = resolve(type_, params, ports);
-  reach_ = params->reach();
+  reach_ = resolved.inputs.empty() ? Reach() : params->reach(resolved.inputs.front().info);
   fields_ = fields_of(type_.abilities, reach_, resolved);
   const auto notes = std::make_shared<PlanNotes>();
   std::set<std::string> warnings;
   for (const Field field : fields_) {
     Ports own = resolved;
-    own.inputs.front().info.field = field;
+    if (!own.inputs.empty()) own.inputs.front().info.field = field;
     own.output.field = fields_.size() == 2 ? field : Field::both;
     Instance& each = instance(field);
     if (field != Field::bottom && own != each.ports && to_string(own) != to_string(each.ports))
@@ -127,7 +127,8 @@ void Stage::plan_instance(Instance& each, const Params& params, const Ports& por
 
 Results::Contents Stage::enqueue(Batch& batch, std::vector<Frame> inputs, const Frame& output,
                                  Timing timing) {
-  kept_.push_back({std::move(inputs), timing});
+  if (params_->part() == 0 || window() == 1) kept_.push_back({std::move(inputs), timing});
+  if (kept_.empty()) fail(Errc::invalid_argument, type_.name, " must make part 0 of a frame first");
   while (kept_.size() > window()) kept_.pop_front();
   const auto kept = [this](std::size_t slot) -> const Kept& {
     const std::size_t missing = window() - kept_.size();

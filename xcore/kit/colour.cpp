@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "text.hpp"
+
 namespace clcam {
 namespace {
 
@@ -163,6 +165,12 @@ Affine conversion(const FrameInfo& in, const FrameInfo& out) {
 double code_unit(const FrameInfo& info) {
   const bool limited = info.colorimetry.range == Range::limited && !info.format->is_float();
   return limited ? 1 << (info.format->depth - 8) : info.format->full_scale() / 255;
+}
+
+std::optional<Vector3> as_channels(const std::vector<std::vector<double>>& rows) {
+  const auto list = as_list(rows, {1, 3});
+  if (list.empty()) return std::nullopt;
+  return Vector3{list.front(), list[list.size() / 2], list.back()};
 }
 
 cl_float4 colour_codes(std::uint32_t argb, const Affine& to_codes) {

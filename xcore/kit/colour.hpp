@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "clcam/frame.hpp"
@@ -35,6 +36,8 @@ struct Affine {
   /// Whether, as floats, it leaves the first `colours` components as they are.
   [[nodiscard]] bool is_identity(int colours) const;
   [[nodiscard]] int used_factors() const;
+
+  bool operator==(const Affine&) const = default;
 };
 
 /// From a frame's code values to R'G'B' and alpha from 0 to 1, and back.
@@ -50,6 +53,9 @@ inline bool weighs_alpha(const FrameInfo& in, const FrameInfo& out) {
 
 /// The codes that one 8-bit code stands for.
 double code_unit(const FrameInfo& info);
+
+/// One number for all three channels or one for each, from a parameter's text.
+std::optional<Vector3> as_channels(const std::vector<std::vector<double>>& rows);
 
 /// The code values of a colour written 0xAARRGGBB, after `to_codes`.
 cl_float4 colour_codes(std::uint32_t argb, const Affine& to_codes);

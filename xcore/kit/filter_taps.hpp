@@ -1,11 +1,17 @@
 // The weights of a resampling filter along one axis.
 #pragma once
 
+#include <string>
 #include <vector>
 
 namespace clcam {
 
 enum class ScaleMethod { nearest, bilinear, bilinear2, area, catrom, mitchell, lanczos, sampler };
+
+/// For a parameter's choices. Only convertscale adds the last method.
+inline std::vector<std::string> scale_method_names() {
+  return {"nearest-neighbour", "bilinear", "bilinear2", "area", "catrom", "mitchell", "lanczos"};
+}
 
 /// Output sample i lies at input position `origin + i * step`, where input samples are at integers.
 struct AxisMap {

@@ -80,4 +80,22 @@ PointMap Geometry::point_map(Point origin) const {
           [moved](Point output) { return moved.to_input(output); }, picture};
 }
 
+Rect intersection(const Rect& a, const Rect& b) {
+  const int x = std::max(a.x, b.x);
+  const int y = std::max(a.y, b.y);
+  const int width = std::min(a.x + a.width, b.x + b.width) - x;
+  const int height = std::min(a.y + a.height, b.y + b.height) - y;
+  return width > 0 && height > 0 ? Rect{x, y, width, height} : Rect();
+}
+
+Rect rounded_outwards(const Area& area, Size unit) {
+  const auto below = [](double value, int step) {
+    return static_cast<int>(std::floor(value / step)) * step;
+  };
+  const int x = below(area.x, unit.width);
+  const int y = below(area.y, unit.height);
+  return {x, y, -below(-area.x - area.width, unit.width) - x,
+          -below(-area.y - area.height, unit.height) - y};
+}
+
 }  // namespace clcam

@@ -26,6 +26,18 @@ struct Geometry {
   [[nodiscard]] Point to_input(Point output) const;
   /// For points that count from `origin` in the input.
   [[nodiscard]] PointMap point_map(Point origin = {}) const;
+
+  bool operator==(const Geometry&) const = default;
 };
+
+/// What two rectangles share. Its size is 0 by 0 if that is nothing.
+Rect intersection(const Rect& a, const Rect& b);
+/// The least rectangle around `area` whose sides are multiples of `unit`.
+Rect rounded_outwards(const Area& area, Size unit = {1, 1});
+/// The pixels that share one sample of chroma.
+inline Size chroma_block(const Format& format) {
+  return {1 << format.chroma_shift_x, 1 << format.chroma_shift_y};
+}
+inline Rect whole(const FrameInfo& info) { return {0, 0, info.width, info.height}; }
 
 }  // namespace clcam

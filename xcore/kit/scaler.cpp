@@ -110,7 +110,8 @@ class PlanBuilder {
                           config.method == ScaleMethod::mitchell ||
                           config.method == ScaleMethod::lanczos;
     plan_.weight_point = is_sharp ? 14 : 15;
-    bool is_fixed = has_fixed_point && picture.size() == setup.out.size() &&
+    bool is_fixed = has_fixed_point &&
+                    intersection(picture, whole(setup.out)) == whole(setup.out) &&
                     config.matrix.is_identity(setup.in.format->colours());
     for (int p = 0; p < 4; ++p) {
       if (components(p) == 0) continue;
@@ -232,6 +233,16 @@ class PlanBuilder {
 
 void Scaler::plan(const Setup& setup, const Config& config, Defines defines) {
   Queue& queue = setup.queue;
+  Planned wanted{setup.in,
+                 setup.out,
+                 config.geometry,
+                 config.method,
+                 config.matrix,
+                 config.border ? Border(std::to_array(config.border->s)) : std::nullopt,
+                 config.needs_floats,
+                 defines.str()};
+  if (planned_ == wanted) return;
+  planned_.reset();
   const bool fixed_point = !config.needs_floats && suits_fixed_point(setup, config);
   PlanBuilder builder(setup, config, fixed_point);
   const int bands = divide_up<int>(setup.out.samples().height, FIXED_BAND_ROWS);
@@ -251,6 +262,7 @@ void Scaler::plan(const Setup& setup, const Config& config, Defines defines) {
   const std::size_t sides = setup.in.width + setup.in.height + setup.out.width + setup.out.height;
   tables_.reserve(queue, (fixed_point ? 64 : 32) * sides * sizeof(cl_int));
   tables_.upload(queue, builder.take_words());
+  if (!queue.awaits_programs()) planned_ = std::move(wanted);
 }
 
 void Scaler::enqueue(Batch& batch, const Frame& in, const Frame& out) {

@@ -19,10 +19,16 @@ class Scaler {
     bool needs_floats = false;        ///< Whether fixed point would be too coarse.
   };
 
-  void plan(const Setup& setup, const Config& config, Defines defines);
+  /// The geometry's picture may stick out of the frame. Planning the same again is free.
+  void plan(const Setup& setup, const Config& config, Defines defines = {});
   void enqueue(Batch& batch, const Frame& in, const Frame& out);
 
  private:
+  using Border = std::optional<std::array<cl_float, 4>>;
+  using Planned =
+      std::tuple<FrameInfo, FrameInfo, Geometry, ScaleMethod, Affine, Border, bool, std::string>;
+
+  std::optional<Planned> planned_;
   Kernel kernel_;
   DeviceBuffer tables_;
   TileMemory tiles_;

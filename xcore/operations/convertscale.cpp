@@ -55,13 +55,14 @@ struct ConvertScaleParams : Params {
 
   /// The input's side of the geometry.
   [[nodiscard]] Geometry cut(const FrameInfo& in, const std::optional<Area>& area = {}) const {
-    const Area whole = area.value_or(Area::of(in.size()));
-    const Area source{whole.x + crop_left, whole.y + crop_top, whole.width - crop_left - crop_right,
-                      whole.height - crop_top - crop_bottom};
+    const Area visible = area.value_or(Area::of(in.size()));
+    const Area source{visible.x + crop_left, visible.y + crop_top,
+                      visible.width - crop_left - crop_right,
+                      visible.height - crop_top - crop_bottom};
     if (source.width < 1 || source.height < 1) {
       fail(Errc::invalid_argument, "the crop (left ", crop_left, ", right ", crop_right, ", top ",
-           crop_top, ", bottom ", crop_bottom, ") leaves nothing of ", whole.width, 'x',
-           whole.height);
+           crop_top, ", bottom ", crop_bottom, ") leaves nothing of ", visible.width, 'x',
+           visible.height);
     }
     const bool automatic = direction == automatic_direction;
     return {source, automatic ? in.orientation : static_cast<Orientation>(direction), {}};
@@ -73,12 +74,6 @@ struct ConvertScaleParams : Params {
     return applies && bit_depth > 0 ? 65535.0 / ((1 << bit_depth) - 1) : 1;
   }
 };
-
-std::optional<Vector3> as_channels(const NumberRows& rows) {
-  const auto list = as_list(rows, {1, 3});
-  if (list.empty()) return std::nullopt;
-  return Vector3{list.front(), list[list.size() / 2], list.back()};
-}
 
 /// The same work for the device's sampler.
 Warper::Config sampling(const Scaler::Config& config) {
@@ -106,7 +101,8 @@ Warper::Config sampling(const Scaler::Config& config) {
 class ConvertScale final : public OperationWith<ConvertScaleParams> {
  public:
   void plan(Queue& queue, const Ports& ports) override {
-    const auto& [in, area, number] = ports.inputs.front();
+    const FrameInfo& in = ports.inputs.front().info;
+    const std::optional<Area>& area = ports.inputs.front().area;
     const FrameInfo& out = ports.output;
     const Setup setup{queue, in, out};
     origin_ = area ? Point{area->x, area->y} : Point();
@@ -188,12 +184,12 @@ class ConvertScale final : public OperationWith<ConvertScaleParams> {
 HandlerType describe_convertscale() {
   using P = ConvertScaleParams;
   constexpr int most = max_frame_side - 1;
+  std::vector<std::string> methods = scale_method_names();
+  methods.emplace_back("sampler");
   return Describe<ConvertScale>(
              "convertscale", "Crops, turns, scales and converts in one pass",
              {.converts = true, .resizes = true, .crops = true, .drops_field = true})
-      .choice("method", &P::method,
-              {"nearest-neighbour", "bilinear", "bilinear2", "area", "catrom", "mitchell",
-               "lanczos", "sampler"},
+      .choice("method", &P::method, methods,
               "Scaling filter. All but nearest-neighbour, bilinear and sampler anti-alias")
       .flag("add-borders", &P::add_borders, "Keep the display aspect by adding borders")
       .color("border-color", &P::border_color, "Colour of the borders, as 0xAARRGGBB")

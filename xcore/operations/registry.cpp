@@ -18,7 +18,7 @@ namespace clcam {
   X(debayer)              \
   X(statistics)           \
   X(balance)              \
-  X(enhance)
+  X(enhance) X(compositor) X(mask) X(overlay) X(tensor)
 
 #define DECLARE(name) HandlerType describe_##name();
 CLCAM_HANDLERS(DECLARE)

@@ -80,7 +80,8 @@ class CLCAM_EXPORT Handler {
   /// For a stream that must outlive bad values, and that may not want to wait for new kernels.
   /// Tries the parameters as last set on the request's inputs, with the output that `output_for`
   /// gives. Returns them if they work and are ready, and otherwise the last ones that were. If they
-  /// do not work there is a warning. The first call after open() returns them untried.
+  /// do not work there is a warning. The first call after open() returns them untried, and so does
+  /// every call for a handler that `fails_closed`.
   Snapshot working_parameters(Request request,
                               const std::function<FrameInfo(const Snapshot&)>& output_for);
 

@@ -26,8 +26,17 @@ struct Abilities {
   bool keeps_raw = false;     ///< It takes Bayer data as well as pictures, and gives that back.
   /// It changes nothing and only has results. So it can do without an output buffer.
   bool only_measures = false;
+  /// It hides things, so no frame may get older parameters while new ones fail or compile.
+  bool fails_closed = false;
+  /// Inputs after the first are pictures to draw on it, in any format. Its element has one sink
+  /// pad, and takes them from each buffer's overlay composition.
+  bool draws_overlays = false;
+  bool deinterlaces = false;  ///< It makes a progressive frame from one field or from each.
   int fewest_inputs = 1;
   int most_inputs = 1;
+
+  /// Whether its inputs are streams of equal standing, such as several cameras.
+  [[nodiscard]] bool joins_streams() const { return most_inputs > 1 && !draws_overlays; }
 };
 
 struct CLCAM_EXPORT HandlerType {
@@ -44,6 +53,8 @@ struct CLCAM_EXPORT HandlerType {
   void check_input_count(std::size_t count) const;
   /// Letter case and '_' for '-' do not matter. Throws if there is no such parameter.
   [[nodiscard]] const Parameter& parameter(std::string_view wanted) const;
+  /// The parameter that has this role, or null.
+  [[nodiscard]] const Parameter* parameter_for(Parameter::Role role) const;
 };
 
 CLCAM_EXPORT std::span<const HandlerType> handler_types();

@@ -39,12 +39,17 @@ class CLCAM_EXPORT Snapshot {
 
   /// `in` as the parameters say it really is: raw data may be labelled as grey, for example.
   [[nodiscard]] FrameInfo interpret(const FrameInfo& in) const;
-  /// The output that suits these inputs, if the consumer takes anything.
-  [[nodiscard]] FrameInfo propose(std::span<const FrameInfo> inputs) const;
+  /// The output that suits these inputs, if the consumer takes anything. Without `numbers`, they
+  /// count from 0.
+  [[nodiscard]] FrameInfo propose(std::span<const FrameInfo> inputs,
+                                  std::span<const int> numbers = {}) const;
   [[nodiscard]] FrameInfo propose(const FrameInfo& in) const { return propose(std::span(&in, 1)); }
   /// Whether the output would equal the only input, so that the caller can skip the handler.
   [[nodiscard]] bool is_idle(const FrameInfo& in, const FrameInfo& out) const;
-  [[nodiscard]] Reach reach() const;
+  /// How many outputs these inputs give, such as one for each field. Each takes a request of its
+  /// own, in which the parameter `part` counts from 0.
+  [[nodiscard]] int parts(std::span<const FrameInfo> inputs) const;
+  [[nodiscard]] Reach reach(const FrameInfo& in) const;
   [[nodiscard]] RawLayout raw_layout() const;
 
   /// Whether one is a copy of the other.
