@@ -25,6 +25,15 @@ INLINE floatv power(floatv v, float exponent) {
   return v > FLT_MIN ? exp2v(exponent * log2v(v)) : 0;
 }
 
+/// Taylor's series, within a quarter turn of the nearest zero.
+INLINE floatv sine(floatv v) {
+  const intv half_turns = floor_to_int(v * M_1_PI_F + 0.5f);
+  const floatv x = v - to_float(half_turns) * M_PI_F, s = x * x;
+  const floatv tail = -1 / 5040.0f + s * (1 / 362880.0f + s * (-1 / 39916800.0f));
+  const floatv y = x + x * s * (-1 / 6.0f + s * (1 / 120.0f + s * tail));
+  return as_floatv(as_intv(y) ^ half_turns << 31);
+}
+
 /// The angle from 0 to pi of a point with y >= 0. Abramowitz and Stegun, 4.4.49.
 INLINE floatv angle(floatv y, floatv x) {
   const floatv t = quotient(minv(y, absv(x)), maxv(maxv(y, absv(x)), 1e-30f));

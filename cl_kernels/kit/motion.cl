@@ -21,13 +21,6 @@ typedef struct {
   Layer frame, reference;
 } Match;
 
-/// A block at the right or lower edge moves inwards, so that it is all picture.
-INLINE int2 block_corner(Match m, MotionLayout layout, int block) {
-  const int x = block % layout.across * MOTION_BLOCK, y = block / layout.across * MOTION_BLOCK;
-  return (int2)(MAX(MIN(x, m.frame.width - MOTION_BLOCK), 0),
-                MAX(MIN(y, m.frame.height - MOTION_BLOCK), 0));
-}
-
 /// The squared differences of LANES columns of a block, along a whole vector.
 INLINE floatv column_costs(Match m, int x, int top, int2 v) {
   const int moved_x = loadable(m.reference, x + v.x);
@@ -51,7 +44,7 @@ SHAPED_KERNEL void search(READS(Layout) layouts, int grid, MotionLayout layout, 
   SCRATCH int* best_of_row = (SCRATCH int*)costs + SEARCH_SIDE * SEARCH_SIDE;
   const Match m = {open_layer(frame, layouts, grid, 0), open_layer(reference, layouts, grid, 0)};
   FOR_EACH_TILE(block, layout.across * layout.down) {
-    const int2 corner = block_corner(m, layout, block);
+    const int2 corner = block_corner(m.frame, block % layout.across, block / layout.across);
     SHARE_BLOCKS(i, SEARCH_SIDE * SEARCH_SIDE, 1, unused, 1, 1) {
       const int2 v = searched_vector(i);
       floatv sums = 0;
@@ -193,7 +186,7 @@ SHAPED_KERNEL void refine(READS(Layout) layouts, int grid, MotionLayout layout,
     SHARE_BLOCKS(i, count, 1, unused, 1, 1) {
       SCRATCH BlockSearch* b = blocks + i;
       const int x = (first + i) % layout.across, y = (first + i) / layout.across;
-      b->corner = block_corner(m, layout, first + i);
+      b->corner = block_corner(m.frame, x, y);
       // No motion, the four nearest coarser blocks, and this block in the last frame.
       b->candidates[0] = 0, b->candidate_count = 1, b->is_settled = false;
       UNROLLED(k, 4) {

@@ -2,6 +2,12 @@
 // 1 / MOTION_PHASES samples of their grid.
 #include "kit/layer.h"
 
+/// A block at the right or lower edge moves inwards, so that it is all picture.
+INLINE int2 block_corner(Layer frame, int i, int j) {
+  return (int2)(MAX(MIN(i * MOTION_BLOCK, frame.width - MOTION_BLOCK), 0),
+                MAX(MIN(j * MOTION_BLOCK, frame.height - MOTION_BLOCK), 0));
+}
+
 /// The vector of a block, or of the nearest one that exists.
 INLINE int2 block_vector(global const int2* vectors, MotionLayout layout, int x, int y) {
   const int row = clampi(y, 0, layout.down - 1), column = clampi(x, 0, layout.across - 1);

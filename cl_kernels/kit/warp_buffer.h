@@ -1,4 +1,4 @@
-// warp.cl's source as a buffer, with the OpenCL sampler's equations in software.
+// trace.h's source as a buffer, with the OpenCL sampler's equations in software.
 
 #define SOURCE_ARGUMENTS INPUT(in)
 #define SOURCE_PARAMETER Frame source

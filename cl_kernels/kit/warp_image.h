@@ -1,4 +1,4 @@
-// warp.cl's source as an image object, read through the device's sampler.
+// trace.h's source as an image object, read through the device's sampler.
 
 #define SOURCE_ARGUMENTS read_only image2d_t image
 #define SOURCE_PARAMETER read_only image2d_t source

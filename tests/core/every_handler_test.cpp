@@ -108,6 +108,7 @@ TEST_P(EveryHandler, NeitherCompilesNorAllocatesWhileFramesFlowAndValuesChange) 
   const auto handler = busy();
   // Going from no blur to some is a choice of kernels.
   if (GetParam() == "canny") handler->set("sigma", 1.0);
+  if (GetParam() == "warp") handler->set("pan", 1.0);
   if (GetParam() == "compositor") handler->set("alpha[0]", 0.25);
   const Frame in = Pool(device()).acquire(input(96, 64));
   Pool outputs(device());

@@ -108,6 +108,7 @@ Settings busy_settings(const HandlerType& type) {
   if (type.name == "mask")
     return {{"regions", "0.1 0.2 0.9 0.4 0.5 0.95"}, {"effect", "blur"}, {"size", 9.0}};
   if (type.name == "tensor") return {{"width", 40.0}, {"height", 30.0}, {"type", "uint8"}};
+  if (type.name == "stitch") return {{"projection", "plane"}};
   if (type.name == "tonemap") return {{"curve", "knee"}};
   if (type.name == "lut") {
     static const std::string cube = temporary_file(

@@ -90,7 +90,7 @@ Warper::Config sampling(const Scaler::Config& config) {
                            0.0,
                            0.0,
                            1.0};
-  return {.homography = Affine::linear(forward).inverse(),
+  return {.sight = {Affine::linear(forward).inverse()},
           .filter = WarpFilter::sampler,
           .address = AddressMode::clamp_to_edge,
           .border = config.border.value_or(cl_float4{}),

@@ -18,7 +18,14 @@ namespace clcam {
   X(debayer)              \
   X(statistics)           \
   X(balance)              \
-  X(enhance) X(compositor) X(mask) X(overlay) X(tensor)
+  X(enhance)              \
+  X(compositor)           \
+  X(mask)                 \
+  X(overlay)              \
+  X(tensor)               \
+  X(stitch)               \
+  X(stabilize)            \
+  X(deinterlace)
 
 #define DECLARE(name) HandlerType describe_##name();
 CLCAM_HANDLERS(DECLARE)

@@ -1,4 +1,4 @@
-#include "operations/warp/calibration.hpp"
+#include "kit/calibration.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,0 +1,146 @@
+// Resampling through a projection, a homography and a lens model. The host's Warper sets it up.
+//
+// Coordinates have pixel centres at integers. Each sample of the output is traced to its place in
+// the input, so halved chroma is resampled once, on its own grid.
+#include "kit/colour.h"
+#include "kit/maths.h"
+#include "kit/warp_view.h"
+
+enum { RECTILINEAR, CYLINDRICAL, EQUIRECTANGULAR };
+enum { NO_LENS, PINHOLE, FISHEYE };
+enum { NEAREST, LINEAR, CUBIC, SAMPLER };
+enum { CLAMP, CLAMP_TO_EDGE, REPEAT, MIRRORED_REPEAT };
+
+typedef struct {
+  floatv x, y;
+  intv seen;
+} Spot;
+
+INLINE Spot through_pinhole(constant View* view, floatv x, floatv y, floatv z) {
+  constant float* k = view->k;
+  const floatv scale = quotient(1, z);
+  x *= scale;
+  y *= scale;
+  const floatv r2 = x * x + y * y;
+  const floatv radial = quotient(1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4])),
+                                 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7])));
+  return (Spot){x * radial + 2 * k[2] * x * y + k[3] * (r2 + 2 * x * x) + r2 * (k[8] + r2 * k[9]),
+                y * radial + 2 * k[3] * x * y + k[2] * (r2 + 2 * y * y) + r2 * (k[10] + r2 * k[11]),
+                z > 0 & r2 <= view->field_of_view * view->field_of_view};
+}
+
+INLINE Spot through_fisheye(constant View* view, floatv x, floatv y, floatv z) {
+  constant float* k = view->k;
+  const floatv r = maxv(root(x * x + y * y), 1e-20f);
+  const floatv theta = angle(r, z);
+  const floatv t2 = theta * theta;
+  const floatv scale =
+      quotient(theta * (1 + t2 * (k[0] + t2 * (k[1] + t2 * (k[2] + t2 * k[3])))), r);
+  return (Spot){x * scale, y * scale, theta <= view->field_of_view};
+}
+
+INLINE Spot on_tilted_sensor(constant float* t, Spot spot) {
+  const floatv z = t[6] * spot.x + t[7] * spot.y + t[8];
+  return (Spot){quotient(t[0] * spot.x + t[1] * spot.y + t[2], z),
+                quotient(t[3] * spot.x + t[4] * spot.y + t[5], z), spot.seen & z > 0};
+}
+
+INLINE Spot trace(constant View* view, floatv u, float v) {
+  constant float* h = view->homography;
+  floatv ahead = 1;
+  if (PROJECTION != RECTILINEAR) {
+    const floatv longitude = view->angles.x * u + view->angles.z;
+    v = view->angles.y * v + view->angles.w;
+    const float radius = PROJECTION == CYLINDRICAL ? 1 : sine(v + M_PI_2_F).s0;
+    if (PROJECTION == EQUIRECTANGULAR) v = sine(v).s0;
+    u = radius * sine(longitude);
+    ahead = radius * sine(longitude + M_PI_2_F);
+  }
+  const floatv x = h[0] * u + (h[1] * v + h[2] * ahead);
+  const floatv y = h[3] * u + (h[4] * v + h[5] * ahead);
+  const floatv z = h[6] * u + (h[7] * v + h[8] * ahead);
+  Spot spot = {quotient(x, z), quotient(y, z), z != 0};
+  // An affine map must hit whole pixels exactly.
+  if (h[6] == 0 && h[7] == 0) spot = (Spot){x * (1 / h[8]), y * (1 / h[8]), -1};
+  if (LENS != NO_LENS) {
+    spot = LENS == PINHOLE ? through_pinhole(view, x, y, z) : through_fisheye(view, x, y, z);
+    if (TILTED) spot = on_tilted_sensor(view->tilt, spot);
+    spot.x = spot.x * view->intrinsics.x + view->intrinsics.z;
+    spot.y = spot.y * view->intrinsics.y + view->intrinsics.w;
+  }
+  const float far = 0x1p22f;
+  const float4 limits = LETTERBOX || SHARP_EDGES ? view->source : (float4)(-far, -far, far, far);
+  if (SHARP_EDGES) {
+    spot.seen &= spot.x >= limits.x - 0.5f & spot.x <= limits.z + 0.5f & spot.y >= limits.y - 0.5f &
+                 spot.y <= limits.w + 0.5f;
+  }
+  return (Spot){clampv(spot.x, limits.x, limits.z), clampv(spot.y, limits.y, limits.w), spot.seen};
+}
+
+#ifdef USES_IMAGE
+#include "kit/warp_image.h"
+#else
+#include "kit/warp_buffer.h"
+#endif
+
+/// The output's colour at columns u of row v, which were traced to `spot`.
+INLINE Colour colour_at(constant View* view, SOURCE_PARAMETER, Spot spot, floatv u, float v,
+                        bool chroma) {
+  const float4 unseen = view->source_border;
+  Colour colour = sample_source(source, spot, unseen, LETTERBOX ? 3 : chroma ? 2 : 1);
+  UNROLLED(c, 4) colour.c[c] = spot.seen != 0 ? colour.c[c] : LANE(float, unseen, c);
+  if (!LETTERBOX) return colour;
+  colour = transform(colour, view->matrix, FACTORS);
+  const float right = v >= view->picture.y && v < view->picture.w ? view->picture.z : -1;
+  const intv in_picture = u >= view->picture.x & u < right;
+  const float4 border = view->border;
+  UNROLLED(c, 4) colour.c[c] = in_picture ? colour.c[c] : LANE(float, border, c);
+  return colour;
+}
+
+/// The columns of a block's left half, its right half and its chroma.
+INLINE floatv columns_of(int x, int part) {
+  return part < 2 ? to_float(x + part * LANES + LANE_INDEX)
+                  : to_float(x + 2 * LANE_INDEX) + OUT_SITE_X;
+}
+
+/// How many samples across and down make each pixel of the block at (x, y).
+INLINE int2 samples_at(constant View* view, int x, int y) {
+  const int both = view->samples[y / view->zone_height * VIEW_ZONES + x / view->zone_width];
+  return (int2)(both % MOST_SAMPLES, both / MOST_SAMPLES) + 1;
+}
+
+/// The mean colour over the area of each sample of a part of a block: see columns_of().
+INLINE Colour mean_colour(constant View* view, SOURCE_PARAMETER, int x, int y, int part,
+                          int2 count) {
+  const bool chroma = part == 2;
+  const float2 area = chroma ? (float2)(2, 1 + OUT_FORMAT.sub_y) : (float2)(1, 1);
+  const float2 step = area / (float2)(count.x, count.y), first = 0.5f * (step - area);
+  Colour sums = no_colour();
+  floatv weights = 0;
+  _Pragma("nounroll") for (int k = 0; k < count.x * count.y; ++k) {
+    const floatv u = columns_of(x, part) + (first.x + k % count.x * step.x);
+    const float v = y + (chroma ? OUT_SITE_Y : 0) + (first.y + k / count.x * step.y);
+    const Colour colour = colour_at(view, source, trace(view, u, v), u, v, chroma);
+    const floatv weight = WEIGHS_ALPHA && !chroma ? alpha_weight(IN_FORMAT, colour.c[ALPHA]) : 1;
+    UNROLLED(c, 4) sums.c[c] += c == ALPHA ? colour.c[c] : weight * colour.c[c];
+    weights += weight;
+  }
+  const float share = 1.0f / (count.x * count.y);
+  const floatv gain = WEIGHS_ALPHA && !chroma ? quotient(1, maxv(weights, 1e-9f)) : share;
+  UNROLLED(c, 4) sums.c[c] *= c == ALPHA ? share : gain;
+  return sums;
+}
+
+/// A block of row y. Halved chroma, if it is wanted, is in the even pixels.
+INLINE Pixels traced_block(constant View* view, SOURCE_PARAMETER, int x, int y, bool with_chroma) {
+  const int2 count = SUPERSAMPLES ? samples_at(view, x, y) : 1;
+  Colour halves[2];
+  REPEATED(part, 2, halves[part] = mean_colour(view, source, x, y, part, count));
+  Pixels pixels = join_halves(halves[0], halves[1]);
+  if (!with_chroma) return pixels;
+  const Colour chroma = mean_colour(view, source, x, y, 2, count);
+  pixels.even.c[1] = chroma.c[1];
+  pixels.even.c[2] = chroma.c[2];
+  return pixels;
+}
