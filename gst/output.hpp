@@ -10,7 +10,7 @@
 namespace clcam::gst {
 
 /// The `output-memory` property.
-enum class OutputMemory { automatic, dma_buf };
+enum class OutputMemory { automatic, dma_buf, device };
 
 /// Device memory, unless dma-bufs are asked for or a display offers its own buffers.
 class OutputBuffers {
@@ -26,7 +26,10 @@ class OutputBuffers {
   [[nodiscard]] bool promises_dma_buf() const {
     return stream_.dma_buf || memory_ == OutputMemory::dma_buf;
   }
-  /// Whether a buffer keeps that promise. Some sinks offer any pool they have.
+  /// Whether the property asks that no buffer pass through, so that the next elements upload
+  /// nothing.
+  [[nodiscard]] bool promises_device_memory() const { return memory_ == OutputMemory::device; }
+  /// Whether a buffer keeps a promise of dma-bufs. Some sinks offer any pool they have.
   [[nodiscard]] bool suits(GstBuffer* buffer) const;
   /// A buffer of our own.
   Owned<GstBuffer> acquire();

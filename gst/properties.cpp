@@ -20,8 +20,8 @@ enum PropertyId : guint {
 };
 
 GType output_memory_type() {
-  static constexpr std::array<GEnumValue, 3> values{
-      {{0, "auto", "auto"}, {1, "dma-buf", "dma-buf"}, {}}};
+  static constexpr std::array<GEnumValue, 4> values{
+      {{0, "auto", "auto"}, {1, "dma-buf", "dma-buf"}, {2, "device", "device"}, {}}};
   static const GType type = g_enum_register_static("ClcamOutputMemory", values.data());
   return type;
 }
@@ -230,7 +230,8 @@ void install_properties(GObjectClass* klass, const HandlerType& type) {
   g_object_class_install_property(
       klass, output_memory_property,
       g_param_spec_enum("output-memory", "output-memory",
-                        "auto is what downstream asks for. dma-buf gives dma-bufs under any caps",
+                        "auto is what downstream asks for. dma-buf gives dma-bufs under any caps. "
+                        "device uploads even where there is no other work",
                         output_memory_type(), 0, when_ready));
   if (type.abilities.only_measures) {
     g_object_class_install_property(

@@ -291,6 +291,7 @@ std::string Session::caps_warning() const {
 
 bool Session::is_idle() const try {
   return is_negotiated_ && handler_.type().abilities.most_inputs == 1 &&
+         !outputs_.promises_device_memory() &&
          (first_input().stream.value().dma_buf || !outputs_.promises_dma_buf()) &&
          (only_measures() || parameters_.is_idle(first_input().info(), out_.info));
 } catch (const Error&) {

@@ -62,6 +62,7 @@ core_tests = files(
   'core/log_test.cpp',
   'core/lut_test.cpp',
   'core/mask_test.cpp',
+  'core/panorama_test.cpp',
   'core/primitives_test.cpp',
   'core/process_test.cpp',
   'core/program_test.cpp',
@@ -69,8 +70,10 @@ core_tests = files(
   'core/request_test.cpp',
   'core/scale_test.cpp',
   'core/scheduling_test.cpp',
+  'core/stabilize_test.cpp',
   'core/statistics_test.cpp',
   'core/tensor_test.cpp',
+  'core/texture_test.cpp',
   'core/tonemap_test.cpp',
   'core/tuning_file_test.cpp',
   'core/warp_test.cpp',
@@ -91,6 +94,7 @@ element_tests = files(
   'elements/balance_test.cpp',
   'elements/control_test.cpp',
   'elements/decoder_test.cpp',
+  'elements/delay_test.cpp',
   'elements/dma_buf_output_test.cpp',
   'elements/every_element_test.cpp',
   'elements/format_test.cpp',
@@ -136,6 +140,8 @@ test('recipes', find_program('recipes.sh'), args: [info_tool, demo], env: test_e
 test('python', find_program('/usr/bin/python3'), args: files('python_test.py'), env: test_env, timeout: 600,
      depends: plugin, priority: -1)
 test('detector', find_program('/usr/bin/python3'), args: files('detector_test.py'), env: test_env, timeout: 600,
+     depends: plugin, priority: -1)
+test('footage', find_program('/usr/bin/python3'), args: files('footage_test.py'), env: test_env, timeout: 600,
      depends: plugin, priority: -1)
 test('hal-loop', hal_loop, env: test_env, timeout: 300, priority: -1)
 test('soak', soak, args: '8000', env: test_env, suite: 'soak', timeout: 300, depends: plugin, priority: -1)

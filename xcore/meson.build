@@ -115,6 +115,8 @@ core_sources = files(
   'operations/stitch/seams.cpp',
   'operations/stitch/stitch.cpp',
   'operations/tensor.cpp',
+  'operations/texture/container.cpp',
+  'operations/texture/texture.cpp',
   'operations/tonemap/light.cpp',
   'operations/tonemap/tonemap.cpp',
   'operations/warp.cpp',

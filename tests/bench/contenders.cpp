@@ -6,6 +6,7 @@
 
 #include "c_chain.hpp"
 #include "clcam/pool.hpp"
+#include "joiner.hpp"
 
 namespace clcam::bench {
 namespace {
@@ -61,6 +62,27 @@ bool only_measures(const Row& row) {
   return handler_type(row.steps.back().handler).abilities.only_measures;
 }
 
+int parts_of(const Row& row) {
+  return make(row.steps[0].handler, row.steps[0].settings)
+      ->parameters()
+      .parts(std::vector(row.inputs, row.in));
+}
+
+/// Its inputs are in ordinary memory.
+Work through_aggregator(const Row& row, const Material& material, const std::string& line) {
+  const FrameInfo& out = row.steps.back().out;
+  const auto joiner =
+      std::make_shared<Joiner>(line, std::vector(row.inputs, caps_of(row.in)),
+                               out.is_data() ? "ANY" : caps_of(out), shared_context());
+  return [joiner, inputs = row.inputs, in = material.in->buffer, frame = 0]() mutable {
+    for (int i = 0; i < inputs; ++i) joiner->push(i, own(gst_buffer_copy(in.get())), frame);
+    ++frame;
+    const Buffer result = joiner->pull();
+    if (!result) throw std::runtime_error("no output: " + joiner->error);
+    touch(result, GST_MAP_READ);
+  };
+}
+
 }  // namespace
 
 bool on_gpu() { return device()->info().kind == DeviceKind::gpu; }
@@ -86,10 +108,19 @@ Work through_cpp(const Row& row, const Material& material) {
       std::ignore = handlers[0]->process(request).numbers("histogram");
     };
   }
+  std::vector<std::pair<Handler*, Handler::Request>> requests;
+  for (std::size_t i = 0; i < handlers.size(); ++i) {
+    Handler::Request request{handlers[i]->parameters(), {{frames[i]}}, frames[i + 1]};
+    for (int n = 1; n < row.inputs; ++n)
+      request.inputs.push_back({.frame = to_device(material.in->host), .number = n});
+    requests.emplace_back(handlers[i].get(), request);
+  }
+  if (parts_of(row) == 2)
+    requests.emplace_back(requests[0]).second.parameters =
+        handlers[0]->parameters().with("part", 1.0);
   return [=] {
     for (int n = 0; n < frames_per_call(); ++n) {
-      for (std::size_t i = 0; i < handlers.size(); ++i)
-        handlers[i]->process(frames[i], frames[i + 1]);
+      for (const auto& [handler, request] : requests) handler->process(request);
     }
     on_gpu() ? handlers.back()->finish() : void(MappedFrame(frames.back(), Access::read));
   };
@@ -98,30 +129,52 @@ Work through_cpp(const Row& row, const Material& material) {
 Work through_c(const Row& row, const Material& material) {
   static const auto shared = created(clcam_device_release, clcam_device_open, nullptr);
   const CChain chain(row.in, shared);
-  int last = CLCAM_INPUT;
-  for (const Step& step : row.steps)
+  std::vector<int> parents(row.inputs, CLCAM_INPUT);
+  const auto info = c_info(row.in);
+  for (int n = 1; n < row.inputs; ++n)
+    check(clcam_chain_add_input(chain.chain.get(), &info, &parents[n]));
+  int last =
+      chain.add(parents, row.steps[0].handler.c_str(), row.steps[0].out, row.steps[0].settings);
+  for (const Step& step : std::span(row.steps).subspan(1))
     last = chain.add(last, step.handler.c_str(), step.out, step.settings);
   if (only_measures(row)) {
     return [=, source = c_buffer(material.in->host)] {
       check(clcam_request_wait(chain.measure(source, last).get(), last, -1));
     };
   }
-  return [=, source = c_buffer(material.in->host), target = c_buffer(material.out)] {
-    chain.process(source, {{last, target}});
+  return [=, parts = parts_of(row), source = c_buffer(material.in->host),
+          target = c_buffer(material.out)] {
+    for (int part = 0; part < parts; ++part) {
+      chain.process(source, {{last, target}}, [&](clcam_request* request) {
+        for (const int parent : std::span(parents).subspan(1))
+          check(clcam_request_add_input(request, parent, source.get(), -1));
+        if (part > 0) check(clcam_request_set_number(request, last, "part", part));
+      });
+    }
   };
 }
 
 Work through_elements(const Row& row, const Material& material, std::string line, bool queued) {
   if (line.empty()) line = our_elements(row);
-  const auto harness = std::make_shared<Harness>(line, caps_of(row.in),
-                                                 caps_of(row.steps.back().out), shared_context());
+  if (handler_type(row.steps[0].handler).abilities.joins_streams())
+    return through_aggregator(row, material, line);
+  const FrameInfo& out = row.steps.back().out;
+  const auto harness = std::make_shared<Harness>(
+      line, caps_of(row.in) + (row.in.interlaced ? ",interlace-mode=interleaved" : ""),
+      out.is_data()       ? ""
+      : row.in.interlaced ? "video/x-raw"
+                          : caps_of(out),
+      shared_context());
   std::deque<Buffer> inputs(queued ? 3 : 1);
   for (Buffer& in : inputs) in = source_buffer(*harness, *material.in);
+  // A handler that looks ahead has no output for its first frame.
+  if (row.in.interlaced) harness->process(inputs.front());
   return [harness, inputs, outputs = std::deque<Buffer>()]() mutable {
     std::rotate(inputs.begin(), inputs.begin() + 1, inputs.end());
     touch(inputs.front(), GST_MAP_WRITE);
     outputs.push_back(harness->process(inputs.front()));
     if (!outputs.back()) throw std::runtime_error("no output: " + harness->message());
+    while (const Buffer more = own(gst_harness_try_pull(harness->get()))) touch(more, GST_MAP_READ);
     if (outputs.size() < inputs.size()) return;
     touch(outputs.front(), GST_MAP_READ);
     outputs.pop_front();
@@ -139,12 +192,12 @@ double ffmpeg_seconds(const Row& row, const Material& material, const std::strin
   const int frames = std::max(6, 30'000'000 / (row.in.width * row.in.height));
   const auto time = [&](int count) {
     const auto start = std::chrono::steady_clock::now();
-    const std::string command =
-        text("ffmpeg -v error -nostdin -f rawvideo -s ", row.in.width, 'x', row.in.height,
-             " -pix_fmt ", format.substr(0, format.find(',')), " -i ", file, " -vf format=", format,
-             ",loop=", count, ":1,", graph, " -f null -");
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
-    if (std::system(command.c_str()) != 0) throw std::runtime_error("FFmpeg failed");
+    std::istringstream passes(graph);
+    for (std::string pass; std::getline(passes, pass, '|');) {
+      run_ffmpeg(text("-f rawvideo -s ", row.in.width, 'x', row.in.height, " -pix_fmt ",
+                      format.substr(0, format.find(',')), " -i ", file, " -vf format=", format,
+                      ",loop=", count, ":1,", pass, " -f null -"));
+    }
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   time(1);

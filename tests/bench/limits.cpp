@@ -51,7 +51,7 @@ Work copy_limit(const Row& row, int count) {
   const bool serial = runtime().info.serial;
   static const cl::Program program(runtime().context, text("#define SERIAL ", serial, source),
                                    true);
-  const cl_uint reads = bytes_of(row.in);
+  const cl_uint reads = row.inputs * bytes_of(row.in);
   const cl_uint writes = bytes_of(row.steps.back().out);
   const std::size_t group = serial ? 1 : std::min<std::size_t>(128, runtime().info.max_work_group);
   const std::size_t groups = serial ? 256 : std::min(reads, writes) / 64 / group + 1;
@@ -65,7 +65,7 @@ Work copy_limit(const Row& row, int count) {
 }
 
 Work bus_limit(const Row& row) {
-  const cl_uint up = bytes_of(row.in);
+  const cl_uint up = row.inputs * bytes_of(row.in);
   const cl_uint down = bytes_of(row.steps.back().out);
   return [=, host = pinned(std::max(up, down)), buffer = filled(std::max(up, down))] {
     runtime().common.kernels.enqueueWriteBuffer(buffer, CL_FALSE, 0, up, host.get());

@@ -77,9 +77,10 @@ Times race(const Row& row, const Options& options) {
   };
   enter(cpp, [&] { return through_cpp(row, material); });
   enter(c, [&] { return through_c(row, material); });
-  if (!row.steps.back().out.format->is_float()) {
+  if (!row.steps.back().out.format->is_float() || row.steps.back().out.is_data()) {
     enter(element, [&] { return through_elements(row, material); });
-    if (on_gpu()) enter(queued, [&] { return through_elements(row, material, {}, true); });
+    if (on_gpu() && !handler_type(row.steps[0].handler).abilities.joins_streams())
+      enter(queued, [&] { return through_elements(row, material, {}, true); });
   }
   enter(copy, [&] { return copy_limit(row, frames_per_call()); });
   if (on_gpu()) enter(bus, [&] { return bus_limit(row); });

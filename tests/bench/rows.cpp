@@ -4,31 +4,13 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "table.hpp"
 #include "zimg_scale.hpp"
 
 namespace clcam::bench {
 namespace {
 
-using test::info_of;
-using Mat = cv::Mat;
-
 constexpr std::array camera_formats{"NV12", "YUY2", "RGBA", "P010_10LE"};
-
-/// A plane as pixels of its channels. With `all`, the later planes follow as further rows.
-Mat plane(HostFrame& frame, int p = 0, bool all = false) {
-  const FrameInfo& info = frame.external.info;
-  const int columns = info.samples(p).width;
-  const int channels =
-      static_cast<int>(info.row_bytes(p)) * 8 / info.format->sample_bits() / columns;
-  const ExternalPlane& memory = frame.external.planes.at(p);
-  const int rows = all ? info.height * (info.format->chroma_shift_y + 2) / 2 : info.rows(p);
-  return {rows, columns, CV_MAKETYPE(info.format->depth > 8 ? CV_16U : CV_8U, channels),
-          &frame.bytes[memory.offset], memory.stride};
-}
-
-Peer library(std::string name, std::function<Work(HostFrame&, HostFrame&)> prepare) {
-  return {std::move(name), Peer::Kind::library, "", std::move(prepare)};
-}
 
 using Call = std::function<void(const Mat&, Mat&)>;
 
@@ -143,54 +125,6 @@ Peer zimg(zimg_resample_filter_e filter, double a, double b) {
   });
 }
 
-Peer element(const std::string& line) {
-  return {line.substr(0, line.find(' ')), Peer::Kind::element, line};
-}
-Peer stock(const std::string& method = "bilinear2") {
-  return element(text("videoconvertscale n-threads=", cv::getNumberOfCPUs(), " method=", method));
-}
-Peer ffmpeg(const std::string& name, const std::string& graph) {
-  return {name, Peer::Kind::ffmpeg, graph};
-}
-
-class Table {
- public:
-  explicit Table(Size size) : size_(size) {}
-
-  [[nodiscard]] FrameInfo full(const char* format, const char* colorimetry = "") const {
-    return info_of(format, size_.width, size_.height, colorimetry);
-  }
-  /// 720p from 1080p and from anything larger.
-  [[nodiscard]] FrameInfo reduced(const char* format) const {
-    return size_.height >= 1080 ? info_of(format, 1280, 720)
-                                : info_of(format, size_.width / 3 * 2, size_.height / 3 * 2);
-  }
-
-  void add(const std::string& name, const FrameInfo& in, std::vector<Step> steps,
-           std::vector<Peer> peers = {}) {
-    rows.push_back({name, in, std::move(steps), std::move(peers)});
-  }
-  void filter(const std::string& name, const char* format, const test::Settings& settings,
-              std::vector<Peer> peers = {}) {
-    add(text(name, ' ', format), full(format),
-        {{name.substr(0, name.find(' ')), settings, full(format)}}, std::move(peers));
-  }
-  void convert(const char* from, const char* to, std::vector<Peer> peers = {}) {
-    peers.push_back(stock());
-    add(text("convert ", from, " to ", to), full(from), {{"convertscale", {}, full(to)}}, peers);
-  }
-  void scale(const char* from, const char* to, const char* method, std::vector<Peer> peers) {
-    add(text("scale ", method, ' ', from, " to ", to), full(from),
-        {{"convertscale", {{"method", method}, {"add-borders", 0.0}}, reduced(to)}},
-        std::move(peers));
-  }
-
-  std::vector<Row> rows;
-
- private:
-  Size size_;
-};
-
 void add_conversions(Table& t) {
   t.convert("NV12", "RGBA",
             {cvt_color(cv::COLOR_YUV2RGBA_NV12), yuv_convert<2, 1>(libyuv::NV12ToABGR)});
@@ -242,11 +176,16 @@ void add_scaling(Table& t) {
   t.scale("RGBA", "RGBA", "mitchell", {stock("mitchell")});
   for (const char* format : {"YUY2", "RGBA", "P010_10LE"})
     t.scale(format, format, "bilinear2", {stock()});
-  t.add("tensor NV12", t.full("NV12"),
-        {{"convertscale", {{"mean", "0.5"}, {"scale", "2"}}, info_of("RGBP_F32", 640, 640)}},
-        {opencv_tensor(cv::INTER_AREA)});
-  t.add("tensor bilinear NV12", t.full("NV12"),
-        {{"convertscale", {{"method", "bilinear"}}, info_of("RGBP_F32", 640, 640)}},
+  const FrameInfo tensor{
+      .format = &format_named("float32"), .width = 640, .height = 640, .outer = {3, 1}};
+  const auto to_tensor = [&tensor](const char* method) {
+    return Step{
+        "tensor",
+        {{"width", 640.0}, {"height", 640.0}, {"mean", "0.5"}, {"scale", "2"}, {"method", method}},
+        tensor};
+  };
+  t.add("tensor NV12", t.full("NV12"), {to_tensor("bilinear2")}, {opencv_tensor(cv::INTER_AREA)});
+  t.add("tensor bilinear NV12", t.full("NV12"), {to_tensor("bilinear")},
         {opencv_tensor(cv::INTER_LINEAR)});
   t.add("scale NV12 to 8 columns", t.full("NV12"),
         {{"convertscale", {{"add-borders", 0.0}}, info_of("NV12", 8, t.full("NV12").height)}},
@@ -395,12 +334,18 @@ void add_raw_and_hdr(Table& t) {
 
 std::vector<Row> rows(Size size, bool gpu) {
   Table table(size);
-  for (const auto add : {add_conversions, add_scaling, add_warps, add_overheads, add_all_filters,
-                         add_denoising, add_adjustments, add_raw_and_hdr})
+  for (const auto add :
+       {add_conversions, add_scaling, add_warps, add_overheads, add_all_filters, add_denoising,
+        add_adjustments, add_raw_and_hdr, add_many_cameras, add_motion, add_textures})
     add(table);
-  if (!gpu) return table.rows;
+  if (!gpu) {
+    for (Row& row : table.rows)
+      std::erase_if(row.peers, [](const Peer& peer) { return peer.name.starts_with("gl"); });
+    return table.rows;
+  }
   const Peer stock = table.rows[0].peers.back();
-  for (Row& row : table.rows) row.peers.clear();
+  for (Row& row : table.rows)
+    std::erase_if(row.peers, [](const Peer& peer) { return !peer.name.starts_with("gl"); });
   const char* gl =
       "glupload ! glcolorconvert ! video/x-raw(memory:GLMemory),format=RGBA ! gldownload";
   table.rows[0].peers = {stock,

@@ -26,7 +26,7 @@ struct Peer {
 
   std::string name;
   Kind kind = Kind::library;
-  std::string line{};  ///< Elements, or an FFmpeg filter graph.
+  std::string line{};  ///< Elements, or an FFmpeg filter graph for each pass, with | between them.
   std::function<Work(HostFrame& in, HostFrame& out)> prepare{};
 };
 
@@ -35,6 +35,7 @@ struct Row {
   FrameInfo in;
   std::vector<Step> steps;
   std::vector<Peer> peers;
+  int inputs = 1;  ///< If there are several, all have the same picture, and there is one step.
 };
 
 /// On a GPU the peers that run on the CPU are left out, and the GL elements come in.

@@ -1,8 +1,11 @@
 // Many live cameras through the main job: dropped frames, latency, and the processor time that it
 // takes to wait for the device.
 //
-//   streams [CAMERAS [SECONDS]]
+//   streams [CAMERAS [SECONDS [recorder]]]
+//
+// With `recorder`, the cameras are denoised, and go into one mosaic and one tensor instead.
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <ctime>
 #include <future>
@@ -65,6 +68,43 @@ void run_cameras(int cameras, int seconds) {
             << " at the 99th percentile and " << all.back() << " at most\n";
 }
 
+/// A camera drops a frame if two are waiting. The mosaic and the tensor are mapped.
+void run_recorder(int cameras, int seconds) {
+  std::string line =
+      "clcompositor name=mosaic layout=grid ! queue ! fakesink name=screen sync=false "
+      "cltensor name=batch width=640 height=640 type=uint8 ! queue ! fakesink name=detector "
+      "sync=false";
+  for (int i = 0; i < cameras; ++i) {
+    line += text(" videotestsrc is-live=true pattern=snow ! ",
+                 test::caps_of(test::info_of("NV12", 1920, 1080)),
+                 " ! queue leaky=downstream max-size-buffers=2 name=in", i,
+                 " ! cldenoise ! tee name=out", i, " out", i, ". ! queue ! mosaic. out", i,
+                 ". ! queue ! batch.");
+  }
+  std::map<std::string, std::atomic<int>> counts;
+  const test::Pipeline pipeline(line);
+  for (const char* name : {"screen", "detector"}) {
+    pipeline.watch(name, [&count = counts[name]](GstBuffer* buffer) {
+      guint8 byte = 0;
+      count += static_cast<int>(gst_buffer_extract(buffer, 0, &byte, 1));
+    });
+  }
+  for (int i = 0; i < 2 * cameras; ++i) {
+    const char* side = i % 2 == 0 ? "in" : "out";
+    pipeline.watch(text(side, i / 2).c_str(), [&count = counts[side]](GstBuffer*) { ++count; });
+  }
+  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+  while (counts["screen"] < 3 * frame_rate || counts["detector"] < 3 * frame_rate) {
+    if (const std::string error = pipeline.error(); !error.empty()) throw std::runtime_error(error);
+    std::this_thread::sleep_for(period);
+  }
+  for (auto& [name, count] : counts) count = 0;
+  std::this_thread::sleep_for(std::chrono::seconds(seconds));
+  std::cout << cameras << " cameras of 1080p30: " << counts["out"] << " of " << counts["in"]
+            << " frames denoised, " << counts["screen"] << " mosaics and " << counts["detector"]
+            << " tensors in " << seconds << " seconds\n";
+}
+
 double processor_ms() { return 1e3 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 /// All threads count, the driver's too.
@@ -90,9 +130,11 @@ void measure_waiting(const char* name) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  run_cameras(argc > 1 ? std::stoi(argv[1]) : 64, argc > 2 ? std::stoi(argv[2]) : 10);
+  const bool records = argc > 3 && argv[3] == std::string_view("recorder");
+  (records ? run_recorder : run_cameras)(argc > 1 ? std::stoi(argv[1]) : 64,
+                                         argc > 2 ? std::stoi(argv[2]) : 10);
   // On a CPU, the kernels themselves would be counted.
-  if (on_gpu())
+  if (on_gpu() && !records)
     std::ranges::for_each(std::array{"denoise NV12", "denoise best NV12"}, measure_waiting);
   return 0;
 } catch (const std::exception& error) {

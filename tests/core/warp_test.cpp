@@ -59,6 +59,8 @@ void expect_maps(Handler& handler, const Picture& in, const cv::Mat& x, const cv
                  cv::Point probe) {
   cv::Mat reference;
   cv::remap(cv::Mat1b(in.c[0]), reference, x, y, cv::INTER_LINEAR);
+  // OpenCV does not.
+  handler.set("anti-alias", "false");
   EXPECT_GE(psnr(run(handler, in).c[0], reference), 48);
 
   const cv::Point source(cvRound(x.at<float>(probe)), cvRound(y.at<float>(probe)));
@@ -186,7 +188,7 @@ TEST(Warp, RefusesBadNumbersByName) {
   EXPECT_TRUE(refuses([] { make("warp", {{"rotation", "1 x 3"}}); }, "rotation: row 1: \"x\""));
   EXPECT_TRUE(refuses(
       [] {
-        run("warp", {{"lens", "fisheye"}}, textured("GRAY8", 8, 8));
+        run("warp", {{"lens", "pinhole"}}, textured("GRAY8", 8, 8));
       },
       "intrinsics"));
 }

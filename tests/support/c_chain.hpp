@@ -90,9 +90,16 @@ struct CChain {
 
   int add(int parent, const char* handler, const FrameInfo& output,
           const Settings& settings = {}) const {
+    return add(std::vector{parent}, handler, output, settings);
+  }
+
+  int add(const std::vector<int>& parents, const char* handler, const FrameInfo& output,
+          const Settings& settings) const {
     const auto info = c_info(output);
     int step = 0;
-    check(clcam_chain_add(chain.get(), parent, handler, &info, &step));
+    check(parents.size() == 1 ? clcam_chain_add(chain.get(), parents[0], handler, &info, &step)
+                              : clcam_chain_add_joining(chain.get(), parents.data(), parents.size(),
+                                                        handler, &info, &step));
     for (const auto& [name, value] : settings) {
       const auto* written = std::get_if<std::string>(&value);
       check(written != nullptr

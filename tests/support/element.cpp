@@ -1,5 +1,7 @@
 #include "element.hpp"
 
+#include <regex>
+
 namespace clcam::test {
 namespace {
 
@@ -110,7 +112,10 @@ Picture to_picture(GstBuffer* buffer, const FrameInfo& info) {
 std::string launch_line(const std::string& handler, const Settings& settings) {
   std::string line = "cl" + handler;
   for (const auto& setting : settings) {
-    std::visit([&](const auto& value) { line += text(' ', setting.first, "=\"", value, '"'); },
+    // The library's "name[2]" is a property of a pad.
+    const std::string name =
+        std::regex_replace(setting.first, std::regex(R"((.*)\[(\d+)\])"), "sink_$2::$1");
+    std::visit([&](const auto& value) { line += text(' ', name, "=\"", value, '"'); },
                setting.second);
   }
   return line;

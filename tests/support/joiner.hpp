@@ -7,11 +7,12 @@ namespace clcam::test {
 
 class Joiner {
  public:
-  /// `line` is an element with its properties. It plays at once, with an input for each of the
-  /// caps.
+  /// `line` is an element with its properties, and perhaps others after it. It plays at once, with
+  /// an input for each of the caps.
   Joiner(const std::string& line, const std::vector<std::string>& caps,
-         const std::string& out_caps = "ANY")
+         const std::string& out_caps = "ANY", GstContext* context = nullptr)
       : pipeline(describe(line, caps, out_caps)) {
+    if (context != nullptr) gst_element_set_context(pipeline.get(), context);
     gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
   }
 
@@ -68,8 +69,8 @@ class Joiner {
  private:
   static std::string describe(const std::string& line, const std::vector<std::string>& caps,
                               const std::string& out_caps) {
-    std::string all =
-        text(line, " name=joiner ! appsink name=sink sync=false caps=\"", out_caps, '"');
+    std::string all = text(line, " ! appsink name=sink sync=false caps=\"", out_caps, '"');
+    all.insert(all.find(' '), " name=joiner");
     for (std::size_t i = 0; i < caps.size(); ++i)
       all +=
           text(" appsrc format=time name=source", i, " caps=\"", caps[i], "\" ! joiner.sink_", i);

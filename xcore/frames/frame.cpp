@@ -52,8 +52,8 @@ void FrameInfo::validate() const {
   if (width < 1 || height < 1) {
     fail(Errc::invalid_argument, "a frame of ", width, 'x', height, " is empty");
   }
-  if (is_data() && std::int64_t{width} * format->sample_bits() > INT_MAX)
-    fail(Errc::limit, "a row of ", width, ' ', format->name, " is past the limit of 256 MiB");
+  if (is_data() && std::int64_t{width} * format->sample_bits() / 8 > INT_MAX / 2)
+    fail(Errc::limit, "a row of ", width, ' ', format->name, " is past the limit of 1 GiB");
   if (!is_data() && (width > max_frame_side || height > max_frame_side)) {
     fail(Errc::limit, "a frame of ", width, 'x', height, " is past the limit of ", max_frame_side,
          " pixels a side");

@@ -25,7 +25,8 @@ namespace clcam {
   X(tensor)               \
   X(stitch)               \
   X(stabilize)            \
-  X(deinterlace)
+  X(deinterlace)          \
+  X(texture)
 
 #define DECLARE(name) HandlerType describe_##name();
 CLCAM_HANDLERS(DECLARE)

@@ -12,6 +12,8 @@ namespace {
 
 /// Cameras are compared within this many radians of a seam. Further off, vignetting would mislead.
 constexpr double compared_width = 0.5;
+/// The sine of the angle from a plane's normal at which a camera no longer counts as facing it.
+constexpr double least_slant = 0.4;
 
 /// The angle from a place in the output to the limits of what a camera sees, negative outside them.
 double margin_at(const Seams::Camera& camera, Point at) {
@@ -28,7 +30,37 @@ double margin_at(const Seams::Camera& camera, Point at) {
       std::min(pixel->x + 0.5, size.width - 0.5 - pixel->x) / sight.lens.intrinsics[0];
   const double down =
       std::min(pixel->y + 0.5, size.height - 0.5 - pixel->y) / sight.lens.intrinsics[1];
-  return std::max(std::min({to_limit, across, down}), -std::numbers::pi);
+  // Along a side that two cameras share, the other axis decides between them.
+  const double least = std::min({to_limit, across, down});
+  return std::max(least + 0.01 * std::abs(least) * std::tanh(std::max(across, down)),
+                  -std::numbers::pi);
+}
+
+/// A fisheye that looks out over a plane is on a vehicle or a wall, which it sees where it looks
+/// back. So it gives way there to any other camera that sees the place.
+double preferred_margin_at(const Seams::Camera& camera, Point at) {
+  const Sight& sight = camera.sight;
+  const double margin = margin_at(camera, at);
+  if (margin <= 0 || sight.projection != Projection::rectilinear ||
+      sight.lens.model != LensModel::fisheye)
+    return margin;
+  // The last row of the map from rays to the plane is that plane's normal.
+  const auto [x, y, z, unused] = sight.homography.inverse().rows[2];
+  const double length = std::hypot(x, y, z);
+  const double aside = std::hypot(x, y);
+  if (aside < least_slant * length) return margin;
+  const Vector3 ray = sight.ray_at(at);
+  const double ahead = (ray[2] * aside * aside - z * (ray[0] * x + ray[1] * y)) / length;
+  const double to_side = std::atan2(ahead, std::abs(ray[0] * y - ray[1] * x));
+  return std::clamp(to_side, margin / 50, margin);
+}
+
+/// The angle across a cell's diagonal.
+double cell_angle(const Sight& sight, Point at, int cell) {
+  const auto [x, y, z] = sight.ray_at(at);
+  const auto [u, v, w] = sight.ray_at({at.x + cell, at.y + cell});
+  return std::acos(
+      std::min((x * u + y * v + z * w) / (std::hypot(x, y, z) * std::hypot(u, v, w)), 1.0));
 }
 
 Probe probe_at(const Sight& sight, Point at, int cell) {
@@ -66,26 +98,30 @@ void Seams::weigh_node(std::span<const Camera> cameras, int i, int j, double wid
   const Point at{1.0 * (i << grid.bits), 1.0 * (j << grid.bits)};
   int best = 0;
   for (int c = 0; c < grid.cameras; ++c) {
-    margins[index(c, i, j)] = margin_at(cameras[c], at);
+    margins[index(c, i, j)] = preferred_margin_at(cameras[c], at);
     if (margins[index(c, i, j)] > margins[index(best, i, j)]) best = c;
   }
   const double most = margins[index(best, i, j)];
-  // A weight falls to zero at the camera's own limit, or where another is better by the width. A
-  // node that none sees goes to the nearest, whose edge may lie in the same cell.
-  const auto weight = [&](int c) {
-    return most <= 0 ? (c == best ? 1 : 0)
-                     : std::max(margins[index(c, i, j)] - std::max(most - width, 0.0), 0.0);
-  };
+  // A weight falls to zero where another camera is better by the width, and a cell before the
+  // camera's own limit. A node that none sees goes to the nearest, whose edge may lie in its cells.
+  std::array<double, MOST_CAMERAS> shares{};
+  for (int c = 0; c < grid.cameras; ++c) {
+    const double margin = margins[index(c, i, j)];
+    if (margin > std::max(most - width, 0.0))
+      shares.at(c) = std::max(
+          margin - std::max(most - width, cell_angle(cameras[c].sight, at, 1 << grid.bits)), 0.0);
+  }
+  if (shares.at(best) == 0) shares.at(best) = 1;
   const auto is_compared = [&](int c) {
     return margins[index(c, i, j)] > std::max(most - compared_width, 0.0);
   };
   double sum = 0;
   int compared = 0;
-  for (int c = 0; c < grid.cameras; ++c) sum += weight(c), compared += is_compared(c) ? 1 : 0;
+  for (int c = 0; c < grid.cameras; ++c) sum += shares.at(c), compared += is_compared(c) ? 1 : 0;
   double before = 0;
   for (int c = 0; c < grid.cameras; ++c) {
-    weights[index(c, i, j)] = floats(weight(c) / sum, before / sum, 0, 0);
-    before += weight(c);
+    weights[index(c, i, j)] = floats(shares.at(c) / sum, before / sum, 0, 0);
+    before += shares.at(c);
     if (compared > 1 && is_compared(c))
       probes[index(c, i, j)] = probe_at(cameras[c].sight, at, 1 << grid.bits);
   }

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kit/pq.h"
+
 namespace clcam {
 namespace {
 
-constexpr double m1 = 2610 / 16384.0;
-constexpr double m2 = 2523 / 32.0;
-constexpr double c1 = 3424 / 4096.0;
-constexpr double c2 = 2413 / 128.0;
-constexpr double c3 = 2392 / 128.0;
+constexpr double m1 = PQ_M1;
+constexpr double m2 = PQ_M2;
+constexpr double c1 = PQ_C1;
+constexpr double c2 = PQ_C2;
+constexpr double c3 = PQ_C3;
 
 }  // namespace
 
