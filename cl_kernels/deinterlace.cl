@@ -71,7 +71,18 @@ INLINE void store_run(const Fields* f, int x, int y, Colour run, Fit fit) {
 
 /// The sum of the rows `distance` above and below.
 INLINE Colour load_around(const Fields* f, Rows rows, int x, int y, int distance, Fit fit) {
-  Colour sum = load_run(f, rows, x, y - distance, fit);
+  Colour sum;
+  if (IN_FORMAT.sample == U8 && fit != AT_EDGE) {
+    // Bytes are added two to a word, before they become floats.
+    const uintv a = load_integers(field_row(rows, f->height, y - distance) + x, 4, fit),
+                b = load_integers(field_row(rows, f->height, y + distance) + x, 4, fit);
+    UNROLLED(k, 2) {
+      const uintv both = (a >> 8 * k & 0xff00ffu) + (b >> 8 * k & 0xff00ffu);
+      sum.c[k] = code_to_float(both & 0xffffu), sum.c[k + 2] = code_to_float(both >> 16);
+    }
+    return sum;
+  }
+  sum = load_run(f, rows, x, y - distance, fit);
   const Colour below = load_run(f, rows, x, y + distance, fit);
   UNROLLED(k, 4) sum.c[k] += below.c[k];
   return sum;

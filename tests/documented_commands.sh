@@ -21,6 +21,10 @@ gst-launch-1.0 -q videotestsrc num-buffers=3 ! video/x-raw,format=I420_10LE,colo
   ! x264enc ! matroskamux ! filesink location=hdr.mkv
 gst-launch-1.0 -q videotestsrc num-buffers=5 ! video/x-raw,format=I420 ! x264enc ! matroskamux ! filesink location=door.mkv
 for name in yard gate drive; do cp door.mkv $name.mkv; done
+mkdir car
+ln -s ../door.mkv car/front.mkv
+echo '{K: [100, 0, 160, 0, 100, 120, 0, 0, 1], D: [0, 0, 0, 0]}' > car/front.yaml
+echo 'front 1 0 440 0 1 200 0 0 1' > car/ground.txt
 head -c $((640 * 480 * 2)) /dev/zero | tr '\0' '\4' > sensor.raw
 ln -s "$build" build
 ln -s "$build/wrapper/clcam-info" bin

@@ -33,6 +33,8 @@ video/x-bayer,format=rggb,width=640,height=360 ! cldebayer
 video/x-bayer,format=rggb,width=640,height=360 ! clstatistics ! cldenoise ! cldebayer develop=true
 $nv12 ! clstatistics ! clbalance hue=0.1 ! clenhance ! clenhance method=clahe
 $nv12 ! clmask regions="0,0,0.5,0.5" ! cloverlay ! clcompositor ! cltensor width=64 height=64
+$nv12 ! clwarp lens=fisheye mount=ceiling projection=equirectangular ! clstitch ! clstabilize ! cltexture
+$nv12,interlace-mode=interleaved ! cldeinterlace
 END
 
 find "$CLCAM_DUMP_DIR" -name '*.cl' -print0 | xargs -0 -n 1 -P "$(nproc)" "$tests/../tools/intel-kernels" | sort |

@@ -110,18 +110,82 @@ INLINE int2 samples_at(constant View* view, int x, int y) {
   return (int2)(both % MOST_SAMPLES, both / MOST_SAMPLES) + 1;
 }
 
+/// Tracing through a lens is slow on a CPU. So there a work-item has a band of TRACED_ROWS rows,
+/// traces four of them, and follows a cubic through those where the way is smooth.
+typedef struct {
+  floatv x[3][4], y[3][4];  // For each part of a block, the factors of Newton's form.
+  Spot spots[3];            // In a band of one row, its places themselves.
+  int top;
+  bool is_smooth;
+} Course;
+
+/// Tracing is also one long chain of operations, so a CPU plots several blocks before it samples
+/// any.
+#define BATCH (SERIAL ? 4 : 1)
+
+/// The largest third difference, in pixels, at which the cubic is trusted.
+#define ROUGHEST 0.05f
+#define KNOT_ROWS ((TRACED_ROWS - 1) / 3.0f)
+
+INLINE bool has_chroma_row(int y) { return OUT_FORMAT.sub_x && (y % 2 == 0 || !OUT_FORMAT.sub_y); }
+INLINE float row_of(int y, int part) { return y + (part == 2 ? OUT_SITE_Y : 0); }
+
+INLINE void to_differences(floatv* v) {
+  UNROLLED(order, 3)
+    UNROLLED(k, 3)
+      if (3 - k > order) v[3 - k] -= v[2 - k];
+}
+
+INLINE void plot_course(constant View* view, int x, int top, Course* course) {
+  course->top = top, course->is_smooth = false;
+  if (TRACED_ROWS == 1) {
+    UNROLLED(part, 3)
+      if (part < 2 || has_chroma_row(top))
+        course->spots[part] = trace(view, columns_of(x, part), row_of(top, part));
+    return;
+  }
+  intv is_rough = 0;
+  _Pragma("nounroll") for (int part = 0; part < 2 + OUT_FORMAT.sub_x; ++part) {
+    UNROLLED(k, 4) {
+      const Spot spot = trace(view, columns_of(x, part), row_of(top, part) + k * KNOT_ROWS);
+      course->x[part][k] = spot.x, course->y[part][k] = spot.y;
+      is_rough |= ~spot.seen;
+    }
+    to_differences(course->x[part]), to_differences(course->y[part]);
+    is_rough |= maxv(absv(course->x[part][3]), absv(course->y[part][3])) > ROUGHEST;
+  }
+  course->is_smooth = !any_lane(is_rough);
+}
+
+INLINE Spot on_course(const Course* course, int y, int part) {
+  const float t = (y - course->top) * (1 / KNOT_ROWS), second = t * (t - 1) * 0.5f,
+              third = second * (t - 2) * (1 / 3.0f);
+  const floatv *across = course->x[part], *down = course->y[part];
+  return (Spot){across[0] + t * across[1] + second * across[2] + third * across[3],
+                down[0] + t * down[1] + second * down[2] + third * down[3], -1};
+}
+
 /// The mean colour over the area of each sample of a part of a block: see columns_of().
-INLINE Colour mean_colour(constant View* view, SOURCE_PARAMETER, int x, int y, int part,
-                          int2 count) {
-  const bool chroma = part == 2;
+INLINE Colour mean_colour(constant View* view, SOURCE_PARAMETER, const Course* course, int x, int y,
+                          int part, int2 count) {
+  const bool chroma = part == 2, is_single = count.x * count.y == 1;
   const float2 area = chroma ? (float2)(2, 1 + OUT_FORMAT.sub_y) : (float2)(1, 1);
   const float2 step = area / (float2)(count.x, count.y), first = 0.5f * (step - area);
   Colour sums = no_colour();
   floatv weights = 0;
   _Pragma("nounroll") for (int k = 0; k < count.x * count.y; ++k) {
     const floatv u = columns_of(x, part) + (first.x + k % count.x * step.x);
-    const float v = y + (chroma ? OUT_SITE_Y : 0) + (first.y + k / count.x * step.y);
-    const Colour colour = colour_at(view, source, trace(view, u, v), u, v, chroma);
+    const float v = row_of(y, part) + (first.y + k / count.x * step.y);
+    Spot spot;
+    if (TRACED_ROWS == 1 && !SUPERSAMPLES) {
+      spot = course->spots[part];
+    } else if (TRACED_ROWS > 1 && is_single && course->is_smooth) {
+      spot = on_course(course, y, part);
+    } else {
+      spot = trace(view, u, v);
+    }
+    const Colour colour = colour_at(view, source, spot, u, v, chroma);
+    if (is_single) return colour;
     const floatv weight = WEIGHS_ALPHA && !chroma ? alpha_weight(IN_FORMAT, colour.c[ALPHA]) : 1;
     UNROLLED(c, 4) sums.c[c] += c == ALPHA ? colour.c[c] : weight * colour.c[c];
     weights += weight;
@@ -132,14 +196,15 @@ INLINE Colour mean_colour(constant View* view, SOURCE_PARAMETER, int x, int y, i
   return sums;
 }
 
-/// A block of row y. Halved chroma, if it is wanted, is in the even pixels.
-INLINE Pixels traced_block(constant View* view, SOURCE_PARAMETER, int x, int y, bool with_chroma) {
+/// A block of row y. Halved chroma, if the row has any, is in the even pixels.
+INLINE Pixels traced_block(constant View* view, SOURCE_PARAMETER, const Course* course, int x,
+                           int y) {
   const int2 count = SUPERSAMPLES ? samples_at(view, x, y) : 1;
   Colour halves[2];
-  REPEATED(part, 2, halves[part] = mean_colour(view, source, x, y, part, count));
+  REPEATED(part, 2, halves[part] = mean_colour(view, source, course, x, y, part, count));
   Pixels pixels = join_halves(halves[0], halves[1]);
-  if (!with_chroma) return pixels;
-  const Colour chroma = mean_colour(view, source, x, y, 2, count);
+  if (!has_chroma_row(y)) return pixels;
+  const Colour chroma = mean_colour(view, source, course, x, y, 2, count);
   pixels.even.c[1] = chroma.c[1];
   pixels.even.c[2] = chroma.c[2];
   return pixels;

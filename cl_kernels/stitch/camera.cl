@@ -27,11 +27,10 @@ INLINE floatv mixed(floatv own, floatv below, Colour weights) {
   return weights.c[1] > 0 ? own + share * (below - own) : own;
 }
 
-INLINE Pixels mix_with_output(Pixels pixels, Pixels weights, Frame out, int x, int y,
-                              bool with_chroma, Fit fit) {
+INLINE Pixels mix_with_output(Pixels pixels, Pixels weights, Frame out, int x, int y, Fit fit) {
   UNROLLED(c, 4) {
     if (is_halved(out.format, c)) {
-      if (with_chroma)
+      if (has_chroma_row(y))
         pixels.even.c[c] =
             mixed(pixels.even.c[c], load(out, c, x / 2, y >> out.format.sub_y, fit), weights.even);
     } else if (has(out.format, c)) {
@@ -46,6 +45,17 @@ INLINE Pixels mix_with_output(Pixels pixels, Pixels weights, Frame out, int x, i
 /// The luma of rows without chroma cannot depend on it, so no luma does.
 #define GAIN_FACTORS (OUT_FORMAT.sub_x ? ALL_FACTORS & ~6 : ALL_FACTORS)
 
+/// The gains fade out over the last eighth below WHITE, so that what a camera has clipped stays
+/// white.
+INLINE Colour matched(Colour colour, float16 matrix) {
+  const floatv brightness =
+      IS_RGB ? maxv(maxv(colour.c[0], colour.c[1]), colour.c[2]) : colour.c[0];
+  const floatv kept = is_float(OUT_FORMAT) ? 0 : saturated(brightness * (8 / WHITE) - 7);
+  Colour result = transform(colour, matrix, GAIN_FACTORS);
+  UNROLLED(c, 3) result.c[c] += kept * (colour.c[c] - result.c[c]);
+  return result;
+}
+
 /// `matrices` match the cameras' colours. With MULTIBAND, `corrections` are added to all of them.
 SHAPED_KERNEL void draw_camera(constant View* view, Grid grid, int camera,
                                global const uchar* restrict strips,
@@ -54,26 +64,31 @@ SHAPED_KERNEL void draw_camera(constant View* view, Grid grid, int camera,
                                global const float4* restrict corrections, SOURCE_ARGUMENTS,
                                OUTPUT(out)) {
   const Frame out = FRAME(out, OUT_FORMAT);
-  const int y = get_global_id(1);
-  if (y >= out.height) return;
-  const bool aligned = is_aligned(out), even_row = y % 2 == 0;
-  const bool with_chroma = out.format.sub_x && (even_row || !out.format.sub_y);
-  strips += (camera * grid.down + (y >> grid.bits)) * ((out.width + STRIP_WIDTH - 1) / STRIP_WIDTH);
+  const int top = get_global_id(1) * TRACED_ROWS,
+            strips_across = (out.width + STRIP_WIDTH - 1) / STRIP_WIDTH;
+  const bool aligned = is_aligned(out);
+  strips += camera * grid.down * strips_across;
   weights += camera * grid.down * grid.across;
   FOR_EACH_BLOCK(x, BLOCK, out.width) {
-    const int part = strips[x / STRIP_WIDTH];
-    if (part == ABSENT) continue;
     const Fit fit = fit_of(x, out.width, aligned);
-    Pixels pixels = transform_pixels(traced_block(view, SOURCE, x, y, with_chroma),
-                                     matrices[camera], GAIN_FACTORS);
-    if (MULTIBAND) {
-      const Pixels correction = between_nodes(corrections, grid, x, y);
-      UNROLLED(c, 3)
-        pixels.even.c[c] += correction.even.c[c], pixels.odd.c[c] += correction.odd.c[c];
-    }
-    if (part == MIXES)
+    Course course;
+    bool is_plotted = false;
+    _Pragma("nounroll") for (int y = top; y < MIN(top + TRACED_ROWS, out.height); ++y) {
+      const int part = strips[(y >> grid.bits) * strips_across + x / STRIP_WIDTH];
+      if (part == ABSENT) continue;
+      if (!is_plotted) plot_course(view, x, top, &course);
+      is_plotted = true;
+      Pixels pixels = traced_block(view, SOURCE, &course, x, y);
       pixels =
-          mix_with_output(pixels, between_nodes(weights, grid, x, y), out, x, y, with_chroma, fit);
-    store_pixels(out, x, y, even_row, pixels, fit);
+          (Pixels){matched(pixels.even, matrices[camera]), matched(pixels.odd, matrices[camera])};
+      if (MULTIBAND) {
+        const Pixels correction = between_nodes(corrections, grid, x, y);
+        UNROLLED(c, 3)
+          pixels.even.c[c] += correction.even.c[c], pixels.odd.c[c] += correction.odd.c[c];
+      }
+      if (part == MIXES)
+        pixels = mix_with_output(pixels, between_nodes(weights, grid, x, y), out, x, y, fit);
+      store_pixels(out, x, y, y % 2 == 0, pixels, fit);
+    }
   }
 }

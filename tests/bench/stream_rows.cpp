@@ -22,11 +22,12 @@ std::string grid_places(const FrameInfo& out) {
   return line;
 }
 
-/// Four fisheyes on the sides of a car, each looking 45 degrees down, as seen from above.
+/// Four fisheyes on the sides of a car, each looking 45 degrees down, as seen from above. The peer
+/// does not anti-alias.
 test::Settings car_cameras(const FrameInfo& in, const FrameInfo& out) {
   const double focal = in.width / 3.2;
   const cv::Matx33d camera(focal, 0, in.width / 2.0, 0, focal, in.height / 2.0, 0, 0, 1);
-  test::Settings settings{{"projection", "plane"}};
+  test::Settings settings{{"projection", "plane"}, {"anti-alias", "false"}};
   for (int i = 0; i < 4; ++i) {
     const cv::Vec2d ahead = std::array<cv::Vec2d, 4>{{{0, -1}, {1, 0}, {0, 1}, {-1, 0}}}.at(i);
     const cv::Vec2d place(out.width * (0.5 + 0.08 * ahead[0]),

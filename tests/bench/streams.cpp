@@ -10,6 +10,7 @@
 #include <ctime>
 #include <future>
 #include <iostream>
+#include <map>
 #include <thread>
 
 #include "clcam/pool.hpp"

@@ -101,16 +101,23 @@ void Warper::plan(const Setup& setup, const Config& config, Defines defines) {
   } else {
     image_.reset();
   }
-  describe(setup, config, view_, defines);
+  block_ = describe(setup, config, view_, defines);
   kernel_.build(setup.queue, "kit/warp.cl", "warp", defines);
 }
 
-void Warper::describe(const Setup& setup, const Config& config, DeviceBuffer& view,
+Size Warper::describe(const Setup& setup, const Config& config, DeviceBuffer& view,
                       Defines& defines) {
   View values = make_view(config, setup.in.size());
   define_frame(defines, "IN", setup.in);
   define_frame(defines, "OUT", setup.out);
-  defines.add("PROJECTION", config.sight.projection)
+  const DeviceInfo& device = setup.queue.info;
+  // Other ways are as quick to trace as to interpolate.
+  const bool is_long = config.sight.lens.model == LensModel::fisheye ||
+                       config.sight.projection != Projection::rectilinear;
+  const bool plots = device.serial && is_long && config.filter != WarpFilter::nearest;
+  const Size block{2 * device.lanes, plots ? 16 : 1};
+  defines.add("TRACED_ROWS", block.height)
+      .add("PROJECTION", config.sight.projection)
       .add("LENS", config.sight.lens.model)
       .add("TILTED", config.sight.lens.is_tilted() ? 1 : 0)
       .add("FILTER", config.filter)
@@ -122,10 +129,11 @@ void Warper::describe(const Setup& setup, const Config& config, DeviceBuffer& vi
       .add("LETTERBOX", config.letterbox ? 1 : 0)
       .add("FACTORS", config.matrix.used_factors());
   view.upload(setup.queue, std::vector{values});
+  return block;
 }
 
 void Warper::enqueue(Batch& batch, const Frame& in, const Frame& out) {
-  const LaunchRange grid = kernel_.blocks(out.info.size(), {2 * batch.queue().info.lanes, 1});
+  const LaunchRange grid = kernel_.blocks(out.info.size(), block_);
   if (image_) {
     batch.launch(kernel_, grid, view_, image_->enqueue(batch, in), writes(out));
   } else {

@@ -28,7 +28,8 @@ class Warper {
   static bool has_sampler(const Setup& setup);
 
   /// For any kernel that includes trace.h: fills its `view` argument, and adds its defines.
-  static void describe(const Setup& setup, const Config& config, DeviceBuffer& view,
+  /// Returns the pixels that a work-item takes at a time.
+  static Size describe(const Setup& setup, const Config& config, DeviceBuffer& view,
                        Defines& defines);
 
   void plan(const Setup& setup, const Config& config, Defines defines = {});
@@ -38,6 +39,7 @@ class Warper {
 
  private:
   Kernel kernel_;
+  Size block_;
   DeviceBuffer view_;
   std::optional<ImageCopier> image_;
 };

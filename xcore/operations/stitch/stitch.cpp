@@ -6,6 +6,7 @@
 #include "graph/intermediate.hpp"
 #include "kit/camera.hpp"
 #include "kit/filler.hpp"
+#include "kit/luma.hpp"
 #include "kit/scaler.hpp"
 #include "kit/warper.hpp"
 #include "operations/stitch/matcher.hpp"
@@ -28,6 +29,7 @@ struct StitchParams : Params {
   bool match_exposure = true;
   double fov = 360;
   WarpFilter filter = WarpFilter::linear;
+  bool anti_alias = true;
   std::uint32_t border_color = 0xff000000;
   PerInput<std::vector<Calibration>> calibration;
   PerInput<int> camera;
@@ -103,8 +105,7 @@ class Stitch final : public OperationWith<StitchParams> {
     if (has_gaps_) filler_.enqueue(batch, call.output, border_, border_);
     for (int i = 0; i < std::ssize(frames); ++i) {
       Kernel& kernel = sources_[i].kernel;
-      batch.launch(kernel,
-                   kernel.blocks(call.output.info.size(), {2 * batch.queue().info.lanes, 1}),
+      batch.launch(kernel, kernel.blocks(call.output.info.size(), sources_[i].block),
                    sources_[i].view, grid_, i, strips_, weights_, matcher_.matrices(),
                    matcher_.corrections(), reads(frames[i]), writes(call.output));
     }
@@ -122,6 +123,7 @@ class Stitch final : public OperationWith<StitchParams> {
     Frame converted;
     Scaler converter;
     Kernel kernel;
+    Size block;
     DeviceBuffer view;
     PointMap point_map;
   };
@@ -167,15 +169,17 @@ class Stitch final : public OperationWith<StitchParams> {
                              conversion(in, wanted),
                              {}});
     }
-    Defines defines = Defines().add("MULTIBAND", params.blend == Blend::multiband ? 1 : 0);
-    Warper::describe({queue, is_alike ? in : wanted, out},
-                     {.sight = sight,
-                      .filter = params.filter,
-                      .address = AddressMode::clamp_to_edge,
-                      .border = border_,
-                      .anti_aliases = true,
-                      .has_sharp_edges = true},
-                     source.view, defines);
+    Defines defines = luma_defines(out)
+                          .add("WHITE", rgb_to_codes(out)({1, 1, 1})[0])
+                          .add("MULTIBAND", params.blend == Blend::multiband ? 1 : 0);
+    source.block = Warper::describe({queue, is_alike ? in : wanted, out},
+                                    {.sight = sight,
+                                     .filter = params.filter,
+                                     .address = AddressMode::clamp_to_edge,
+                                     .border = border_,
+                                     .anti_aliases = params.anti_alias,
+                                     .has_sharp_edges = true},
+                                    source.view, defines);
     source.kernel.build(queue, "stitch/camera.cl", "draw_camera", defines);
     source.point_map = sight.point_map(out);
   }
@@ -206,6 +210,7 @@ HandlerType describe_stitch() {
       .flag("match-exposure", &P::match_exposure,
             "Give each camera the gains that make the overlaps agree")
       .choice("filter", &P::filter, {"nearest", "linear", "cubic"}, "Interpolation")
+      .flag("anti-alias", &P::anti_alias, "As for clwarp")
       .color("border-color", &P::border_color, "Of what no camera sees, as 0xAARRGGBB")
       .text("calibration", &P::calibration, read_calibrations, "As for clwarp")
       .number("camera", &P::camera, 0, 255, "As for clwarp")
