@@ -31,13 +31,22 @@ Pads sink_pads(gpointer element) {
   return pads;
 }
 
+/// The base class clears these as the last pad is released, on the application's thread.
+GstVideoInfo locked_copy(gpointer element, const GstVideoInfo& info) {
+  GST_OBJECT_LOCK(element);
+  const GstVideoInfo copy = info;
+  GST_OBJECT_UNLOCK(element);
+  return copy;
+}
+
 /// Tells the session of pads and caps. A pad's `info` is that of its current buffer, while its caps
 /// may be ahead of that.
-void follow_pads(Session& session, const Pads& pads) {
+void follow_pads(GstAggregator* element) {
+  Session& session = session_of(element);
   std::vector<int> numbers;
-  for (const auto& [number, pad] : pads) {
+  for (const auto& [number, pad] : sink_pads(element)) {
     numbers.push_back(number);
-    const GstVideoInfo& video = GST_VIDEO_AGGREGATOR_PAD(pad.get())->info;
+    const GstVideoInfo video = locked_copy(element, GST_VIDEO_AGGREGATOR_PAD(pad.get())->info);
     const auto& known = session.input(number).stream;
     if (video.finfo == nullptr || GST_VIDEO_INFO_FORMAT(&video) == GST_VIDEO_FORMAT_UNKNOWN ||
         (known && gst_video_info_is_equal(&known->video, &video) != FALSE)) {
@@ -49,12 +58,19 @@ void follow_pads(Session& session, const Pads& pads) {
   session.keep_inputs(numbers);
 }
 
+/// Notes whether the pad of this number has had a stream, and returns what was noted before.
+bool mark_used(gpointer element, int number, bool is_used) {
+  State& state = state_of(element);
+  const std::lock_guard lock(state.mutex);
+  return is_used ? !state.used_pads.insert(number).second : state.used_pads.erase(number) > 0;
+}
+
 // Negotiation
 
 GstFlowReturn update_src_caps(GstAggregator* element, GstCaps* /*downstream*/, GstCaps** chosen) {
   const GstFlowReturn flow = attempt(element, [&] {
     Session& session = session_of(element);
-    follow_pads(session, sink_pads(element));
+    follow_pads(element);
     if (!session.has_any_caps()) return;
     session.update_parameters();
     *chosen = session.choose_output(session.possible_outputs().get()).release();
@@ -67,13 +83,14 @@ GstFlowReturn update_src_caps(GstAggregator* element, GstCaps* /*downstream*/, G
 gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
   GST_INFO_OBJECT(element, "output caps are %" GST_PTR_FORMAT, caps);
   if (succeeds(element, [&] { session_of(element).set_output_caps(caps); }) == FALSE) return FALSE;
-  GstVideoInfo& known = GST_VIDEO_AGGREGATOR(element)->info;
+  const GstVideoInfo known = locked_copy(element, GST_VIDEO_AGGREGATOR(element)->info);
   GstVideoInfo video;
   gst_video_info_set_format(&video, GST_VIDEO_FORMAT_GRAY8, 1, 1);
   gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &video.fps_n,
                              &video.fps_d);
   if (video.fps_n != known.fps_n || video.fps_d != known.fps_d) {
-    // It counts frames at one rate, and begins anew from its position after a flush.
+    // It counts frames at one rate, and begins anew from its position after a flush between frames.
+    if (session_of(element).lined_up) return gst_pad_mark_reconfigure(element->srcpad), TRUE;
     guint64& position = GST_AGGREGATOR_PAD(element->srcpad)->segment.position;
     const guint64 reached = position;
     base_class().flush(element);
@@ -81,7 +98,9 @@ gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
     const GstClockTime frame = gst_util_uint64_scale(GST_SECOND, video.fps_d, video.fps_n);
     gst_aggregator_set_latency(element, frame, frame);
   }
-  known = video;
+  GST_OBJECT_LOCK(element);
+  GST_VIDEO_AGGREGATOR(element)->info = video;
+  GST_OBJECT_UNLOCK(element);
   return TRUE;
 }
 
@@ -89,6 +108,7 @@ gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
 /// whole of a colorimetry that is partly unknown.
 gboolean sink_event(GstAggregator* element, GstAggregatorPad* pad, GstEvent* event) {
   if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return base_class().sink_event(element, pad, event);
+  mark_used(element, input_number(GST_PAD(pad)), true);
   GstCaps* given = nullptr;
   gst_event_parse_caps(event, &given);
   const Owned<GstCaps> caps(gst_caps_copy(given));
@@ -154,8 +174,7 @@ GstFlowReturn create_output_buffer(GstVideoAggregator* /*element*/, GstBuffer** 
 }
 
 GstFlowReturn aggregate_frames(GstVideoAggregator* element, GstBuffer* /*time*/) {
-  auto& lined_up = session_of(element).lined_up;
-  lined_up.clear();
+  auto& lined_up = session_of(element).lined_up.emplace();
   for (const auto& [number, pad] : sink_pads(element)) {
     GstVideoAggregatorPad* own = GST_VIDEO_AGGREGATOR_PAD(pad.get());
     GstBuffer* buffer = gst_video_aggregator_pad_get_current_buffer(own);
@@ -168,7 +187,7 @@ GstFlowReturn aggregate_frames(GstVideoAggregator* element, GstBuffer* /*time*/)
 /// Those that are lined up, unless their pad has gone since.
 Session::Buffers present_buffers(const Session& session) {
   Session::Buffers buffers;
-  for (const auto& [number, buffer] : session.lined_up) {
+  for (const auto& [number, buffer] : session.lined_up.value()) {
     if (session.has_caps(number)) buffers.emplace_back(number, buffer.get());
   }
   return buffers;
@@ -177,19 +196,21 @@ Session::Buffers present_buffers(const Session& session) {
 /// Returns false if the output cannot be negotiated. With too few inputs there is no output.
 bool make_outputs(GstAggregator* element, std::vector<Owned<GstBuffer>>& outputs) {
   Session& session = session_of(element);
-  follow_pads(session, sink_pads(element));
+  follow_pads(element);
   if (!session.has_any_caps()) return true;
   const bool must_negotiate =
       session.update_parameters(present_buffers(session)) || !session.is_negotiated();
   if (must_negotiate && gst_aggregator_negotiate(element) == FALSE) return !session.has_any_caps();
   const Session::Buffers buffers = present_buffers(session);
   if (std::ssize(buffers) < session.parameters().type().abilities.fewest_inputs) return true;
+  std::vector<Owned<GstBuffer>> made;
   session.join(buffers, [&](bool /*is_last*/) {
-    return outputs
+    return made
         .emplace_back(session.outputs().acquire(
             Owned<GstBufferPool>(gst_aggregator_get_buffer_pool(element))))
         .get();
   });
+  outputs = std::move(made);
   return true;
 }
 
@@ -202,8 +223,9 @@ GstFlowReturn finish_buffer(GstAggregator* element, GstBuffer* given) {
   forget_posts(element);
   std::vector<Owned<GstBuffer>> outputs;
   bool is_negotiated = true;
-  GstFlowReturn flow = attempt(element, [&] { is_negotiated = make_outputs(element, outputs); });
-  session_of(element).lined_up.clear();
+  GstFlowReturn flow = attempt(
+      element, [&] { is_negotiated = make_outputs(element, outputs); }, GST_FLOW_OK);
+  session_of(element).lined_up.reset();
   if (!is_negotiated)
     return GST_PAD_IS_FLUSHING(element->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
   for (auto& out : outputs) {
@@ -227,13 +249,17 @@ GstPad* request_new_pad(GstElement* element, GstPadTemplate* pad_template, const
   GstPad* pad =
       GST_ELEMENT_CLASS(&base_class())->request_new_pad(element, pad_template, name, caps);
   if (pad == nullptr) return nullptr;
-  // An earlier pad may have had this number.
-  attempt(element, [&] {
-    for (const Parameter& parameter : handler.type().parameters) {
-      if (parameter.is_per_input)
-        handler.set(text(parameter.name, '[', input_number(pad), ']'), parameter.initial);
-    }
-  });
+  // An earlier pad may have had this number. If that never had a stream, its values stay:
+  // gst-launch sets them on a pad that it gives back at once, if the element before it has no pad
+  // yet.
+  if (mark_used(element, input_number(pad), false)) {
+    attempt(element, [&] {
+      for (const Parameter& parameter : handler.type().parameters) {
+        if (parameter.is_per_input)
+          handler.set(text(parameter.name, '[', input_number(pad), ']'), parameter.initial);
+      }
+    });
+  }
   explain_refused_caps(pad);
   gst_child_proxy_child_added(GST_CHILD_PROXY(element), G_OBJECT(pad), GST_OBJECT_NAME(pad));
   return pad;

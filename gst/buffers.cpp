@@ -66,6 +66,11 @@ std::shared_ptr<GstMapInfo> map_memory(const std::shared_ptr<GstMemory>& memory,
 
 }  // namespace
 
+bool may_be_lost(GstBuffer* buffer) {
+  return gst_buffer_get_size(buffer) == 0 || GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ||
+         GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
+}
+
 BoundFrame BufferBinder::bind(GstBuffer* buffer, const Stream& stream, const FrameInfo& info,
                               Access access) {
   const auto planes = locate_planes(buffer, stream, info);

@@ -9,6 +9,14 @@
 
 namespace clcam::gst {
 
+/// A buffer with too few bytes, which upstream has left empty or has marked as a gap or as corrupt.
+struct LostFrame : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Whether upstream admits that the buffer may lack its picture.
+bool may_be_lost(GstBuffer* buffer);
+
 /// A buffer's pixels, for as long as this lives.
 struct BoundFrame {
   Frame frame;

@@ -34,6 +34,7 @@ std::unique_ptr<GRecMutex, void (*)(GRecMutex*)> lock_stream(GstElement* element
 gboolean open_session(GstElement* element) {
   forget_posts(element);
   return succeeds(element, [element, &state = state_of(element)] {
+    forget_refusals_of_absent_pads(element);
     std::unique_lock lock(state.mutex);
     if (!state.refused.empty()) throw Error(state.refused.begin()->second);
     const std::string selector = state.selector;

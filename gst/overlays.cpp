@@ -21,7 +21,7 @@ NumberRows Overlays::add_to(Handler::Request& request, GstBuffer* buffer) {
       guint height = 0;
       gst_video_overlay_rectangle_get_render_rectangle(rectangle, &x, &y, &width, &height);
       places.push_back({1.0 * x - visible.x, 1.0 * y - visible.y, 1.0 * width, 1.0 * height});
-      request.inputs.push_back({.frame = shown[key], .number = static_cast<int>(places.size())});
+      request.inputs.push_back({shown[key]});
     }
   }
   frames_ = std::move(shown);

@@ -190,6 +190,21 @@ int input_number(GstPad* pad) {
   return static_cast<int>(g_ascii_strtoll(name.c_str() + name.find('_') + 1, nullptr, 10));
 }
 
+void forget_refusals_of_absent_pads(GstElement* element) {
+  State& state = state_of(element);
+  std::unique_lock lock(state.mutex);
+  auto refused = state.refused;
+  lock.unlock();
+  for (const auto& [name, error] : refused) {
+    const std::size_t bracket = name.find('[');
+    if (bracket == std::string::npos) continue;
+    const std::string pad = "sink_" + name.substr(bracket + 1, name.size() - bracket - 2);
+    if (Owned<GstPad>(gst_element_get_static_pad(element, pad.c_str()))) continue;
+    const std::lock_guard again(state.mutex);
+    state.refused.erase(name);
+  }
+}
+
 void install_pad_properties(GObjectClass* klass, const HandlerType& type) {
   klass->set_property = [](GObject* pad, guint, const GValue* value, GParamSpec* spec) {
     with_pad_parameter(pad, spec, [value](GObject* element, const std::string& name) {

@@ -14,4 +14,7 @@ void install_pad_properties(GObjectClass* klass, const HandlerType& type);
 /// The number in the name of a pad such as "sink_2".
 int input_number(GstPad* pad);
 
+/// A bad value on a pad that has been released must not keep the element from starting.
+void forget_refusals_of_absent_pads(GstElement* element);
+
 }  // namespace clcam::gst

@@ -68,18 +68,21 @@ void add_regions(NumberRows& rows, const Snapshot& parameters, GstBuffer* buffer
     const auto box = visible_region(region, input.visible.value());
     if (!box || !is_listed(list, region.roi_type)) continue;
     const auto [x, y, width, height] = Area::of(*box);
-    rows.push_back({x, y, width, height, 1.0 * input.number});
+    rows.push_back({x, y, width, height, 1.0 * input.number.value()});
   }
 }
 
-double field_order_of(GstBuffer* buffer, const Stream& stream) {
+double field_order_of(GstBuffer* buffer, const Stream& stream, bool plays_backwards) {
   enum { top_first, bottom_first, progressive };
   if (stream.mixed && !GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED))
     return progressive;
   const GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER(&stream.video);
-  if (order == GST_VIDEO_FIELD_ORDER_UNKNOWN || stream.mixed || stream.alternate)
-    return GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF) ? top_first : bottom_first;
-  return order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST ? top_first : bottom_first;
+  const bool flag_decides =
+      order == GST_VIDEO_FIELD_ORDER_UNKNOWN || stream.mixed || stream.alternate;
+  const bool is_top_earlier = flag_decides
+                                  ? GST_BUFFER_FLAG_IS_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF)
+                                  : order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
+  return is_top_earlier != plays_backwards ? top_first : bottom_first;
 }
 
 }  // namespace clcam::gst

@@ -18,6 +18,6 @@ void add_regions(NumberRows& rows, const Snapshot& parameters, GstBuffer* buffer
                  const Handler::Input& input);
 
 /// The value for Role::field_order.
-double field_order_of(GstBuffer* buffer, const Stream& stream);
+double field_order_of(GstBuffer* buffer, const Stream& stream, bool plays_backwards);
 
 }  // namespace clcam::gst

@@ -51,17 +51,11 @@ void share_time(GstBuffer* out, std::size_t part, std::size_t parts, const GstVi
   if (is_known) out->duration = whole * (part + 1) / parts - whole * part / parts;
   out->dts = GST_CLOCK_TIME_NONE;
   out->offset = out->offset_end = GST_BUFFER_OFFSET_NONE;
-  if (part > 0) GST_BUFFER_FLAG_UNSET(out, GST_BUFFER_FLAG_DISCONT);
 }
 
 GstPad* source_pad(GstElement* element) { return GST_PAD(element->srcpads->data); }
 
 }  // namespace
-
-bool may_be_lost(GstBuffer* buffer) {
-  return gst_buffer_get_size(buffer) == 0 || GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) ||
-         GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED);
-}
 
 FrameInfo Session::Input::info() const {
   FrameInfo own = stream.value().info;
@@ -337,7 +331,8 @@ void Session::fill_roles(Handler::Request& request, const Buffers& in, GstBuffer
   if (type.abilities.draws_overlays)
     filled = with_role(filled, Role::overlays, overlays_.add_to(request, shown));
   if (type.abilities.deinterlaces)
-    filled = with_role(filled, Role::field_order, field_order_of(shown, input().stream.value()));
+    filled = with_role(filled, Role::field_order,
+                       field_order_of(shown, input().stream.value(), plays_backwards));
   filled_ = {parameters_, filled};
   request.parameters = filled;
 }
@@ -373,6 +368,10 @@ Session::Outputs Session::process(const Buffers& in, GstBuffer* shown, const Nex
 }
 
 void Session::join(const Buffers& in, const NextOutput& next) {
+  std::vector<std::pair<int, GstClockTime>> times;
+  for (const auto& [number, buffer] : in) times.emplace_back(number, GST_BUFFER_PTS(buffer));
+  // A network has no use for the same frames again.
+  if (std::exchange(last_joined_, times) == times && out_.info.is_data()) return;
   for (const auto& [out, results] : process(in, nullptr, next)) {
     add_tensor_meta(out, handler_.type(), results, in);
     for (int i = 0; !out_.info.is_data() && i < std::ssize(in); ++i) {
@@ -407,7 +406,10 @@ bool Session::transform(GstBuffer* in, const NextOutput& next) {
   for (std::size_t part = 0; part < outputs.size(); ++part) {
     const auto& [out, results] = outputs[part];
     carry_over(results, shown, from, out, out_, handler_.type().abilities.draws_overlays);
-    if (outputs.size() > 1) share_time(out, part, outputs.size(), from.video);
+    if (outputs.size() > 1)
+      share_time(out, plays_backwards ? outputs.size() - 1 - part : part, outputs.size(),
+                 from.video);
+    if (part > 0) GST_BUFFER_FLAG_UNSET(out, GST_BUFFER_FLAG_DISCONT);
   }
   if (!awaiting_output_.empty()) awaiting_output_.pop_front();
   return true;
@@ -425,6 +427,7 @@ void Session::reset() {
   awaiting_output_.clear();
   last_input_.reset();
   calls_ = 0;
+  last_joined_.clear();
 }
 
 void Session::drain() {

@@ -14,14 +14,6 @@
 
 namespace clcam::gst {
 
-/// A buffer with too few bytes, which upstream has left empty or has marked as a gap or as corrupt.
-struct LostFrame : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Whether upstream admits that the buffer may lack its picture.
-bool may_be_lost(GstBuffer* buffer);
-
 /// Used by the streaming thread alone. Its methods throw, and the element reports it.
 class Session {
  public:
@@ -102,8 +94,10 @@ class Session {
   /// The buffer itself, unless it has one field. Then a frame for every second buffer, or null.
   Owned<GstBuffer> whole_frame(Owned<GstBuffer> buffer);
 
-  /// What an aggregator has lined up for its next output, by the inputs' numbers.
-  std::vector<std::pair<int, Owned<GstBuffer>>> lined_up;
+  /// Whether frames come in the reverse order of their times. So then must the fields of each.
+  bool plays_backwards = false;
+  /// What an aggregator has lined up for the output that it is making, by the inputs' numbers.
+  std::optional<std::vector<std::pair<int, Owned<GstBuffer>>>> lined_up;
 
   /// Forgets earlier frames.
   void reset();
@@ -148,6 +142,7 @@ class Session {
   std::deque<Owned<GstBuffer>> awaiting_output_;
   Owned<GstBuffer> last_input_;
   std::uint64_t calls_ = 0;
+  std::vector<std::pair<int, GstClockTime>> last_joined_;  ///< The inputs' numbers and times.
 };
 
 }  // namespace clcam::gst

@@ -26,6 +26,7 @@ struct State {
   /// Properties that were given a bad value while stopped, or at any time if the handler fails
   /// closed.
   std::map<std::string, Error> refused{};
+  std::set<int> used_pads{};  ///< The numbers of the request pads that have had a stream.
 };
 
 State& state_of(gpointer element);

@@ -221,8 +221,8 @@ GstFlowReturn prepare_output_buffer(GstBaseTransform* element, GstBuffer* in, Gs
 
 GstFlowReturn submit_input_buffer(GstBaseTransform* element, gboolean is_discont, GstBuffer* in) {
   Owned<GstBuffer> frame(in);
-  const GstFlowReturn flow =
-      attempt(element, [&] { frame = session_of(element).whole_frame(std::move(frame)); });
+  const GstFlowReturn flow = attempt(
+      element, [&] { frame = session_of(element).whole_frame(std::move(frame)); }, GST_FLOW_OK);
   return flow == GST_FLOW_OK && frame
              ? base_class().submit_input_buffer(element, is_discont, frame.release())
              : flow;
@@ -277,9 +277,16 @@ gboolean sink_event(GstBaseTransform* element, GstEvent* event) {
       session_of(element).reset();
       break;
     case GST_EVENT_CAPS:
-    case GST_EVENT_SEGMENT:
+    case GST_EVENT_SEGMENT_DONE:
       push_owed_output(element);
       break;
+    case GST_EVENT_SEGMENT: {
+      push_owed_output(element);
+      const GstSegment* segment = nullptr;
+      gst_event_parse_segment(event, &segment);
+      session_of(element).plays_backwards = segment->rate < 0;
+      break;
+    }
     case GST_EVENT_EOS:
       push_owed_output(element);
       attempt(element, [element] { state_of(element).handler.finish(); });

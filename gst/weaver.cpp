@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "buffers.hpp"
+
 namespace clcam::gst {
 namespace {
 
@@ -13,17 +15,32 @@ void copy_field(GstBuffer* field, const Stream& stream, guint8* frame) {
   gst_video_info_set_interlaced_format(&video, GST_VIDEO_INFO_FORMAT(&stream.video),
                                        GST_VIDEO_INTERLACE_MODE_ALTERNATE, stream.info.width,
                                        stream.info.height);
-  GstVideoFrame mapped;
-  if (gst_video_frame_map(&mapped, &video, field, GST_MAP_READ) == FALSE)
-    fail(Errc::invalid_argument, "the buffer is too small for a field of ",
-         stream.info.to_string());
+  const GstVideoMeta* meta = layout_meta(field);
   for (int p = 0; p < stream.info.format->planes(); ++p) {
-    const auto* from = static_cast<const guint8*>(mapped.data[p]);
-    for (std::ptrdiff_t y = is_top(field) ? 0 : 1; y < stream.info.rows(p); y += 2)
-      std::copy_n(from + y / 2 * mapped.info.stride[p], stream.info.row_bytes(p),
-                  frame + stream.offsets.at(p) + y * stream.strides.at(p));
+    const gsize offset = meta != nullptr ? meta->offset[p] : video.offset[p];
+    const gsize stride = meta != nullptr ? meta->stride[p] : video.stride[p];
+    const gsize bytes = stream.info.row_bytes(p);
+    for (gsize y = is_top(field) ? 0 : 1; std::cmp_less(y, stream.info.rows(p)); y += 2) {
+      const gsize from = offset + y / 2 * stride;
+      if (from < gst_buffer_get_size(field) &&
+          gst_buffer_extract(field, from, frame + stream.offsets.at(p) + y * stream.strides.at(p),
+                             bytes) == bytes)
+        continue;
+      const std::string reason =
+          "the buffer is too small for a field of " + stream.info.to_string();
+      if (may_be_lost(field)) throw LostFrame(reason);
+      fail(Errc::invalid_argument, reason);
+    }
   }
-  gst_video_frame_unmap(&mapped);
+}
+
+/// What a detector has found in either field is in the frame.
+void copy_regions(GstBuffer* field, GstBuffer* frame) {
+  gpointer state = nullptr;
+  GstMetaTransformCopy whole{FALSE, 0, static_cast<gsize>(-1)};
+  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
+             field, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))
+    meta->info->transform_func(frame, meta, field, g_quark_from_static_string("gst-copy"), &whole);
 }
 
 }  // namespace
@@ -39,6 +56,7 @@ Owned<GstBuffer> Weaver::add(Owned<GstBuffer> field, const Stream& stream, Alloc
   gst_buffer_copy_into(frame.get(), first.get(), GST_BUFFER_COPY_METADATA, 0, -1);
   if (GstVideoMeta* layout = gst_buffer_get_video_meta(frame.get()))
     gst_buffer_remove_meta(frame.get(), &layout->meta);
+  copy_regions(field.get(), frame.get());
   GST_BUFFER_FLAG_UNSET(frame.get(), GST_VIDEO_BUFFER_FLAG_ONEFIELD);
   frame->duration =
       GST_BUFFER_DURATION_IS_VALID(first.get()) ? 2 * first->duration : GST_CLOCK_TIME_NONE;

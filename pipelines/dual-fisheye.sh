@@ -1,6 +1,6 @@
 #!/bin/sh
 # Stitches a 360 camera's video or picture, whose two circles lie side by side, into a whole sphere.
-# The arguments are the file, its width, and the degrees across each circle. Adjust those until the
+# The arguments are the file, its whole width, and the degrees across each circle. Adjust those until the
 # seams meet. SINK replaces the window.
 #   pipelines/dual-fisheye.sh door.mkv 320 195
 set -euf

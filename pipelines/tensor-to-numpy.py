@@ -2,6 +2,7 @@
 # Takes one batch for each frame of some videos into NumPy, as a detector would.
 #   pipelines/tensor-to-numpy.py door.mkv yard.mkv
 import sys
+import warnings
 from typing import Any
 
 import gi
@@ -17,6 +18,7 @@ def results(buffer: Any, name: str) -> list[Any]:
     return [array.get_nth(i) for i in range(array.n_values)]
 
 
+warnings.filterwarnings("ignore", "GObject.ValueArray")  # Only gst-python has a newer way to read arrays.
 Gst.init(None)
 videos = sys.argv[1:] or sys.exit("usage: tensor-to-numpy.py VIDEO...")
 pipeline = Gst.parse_launch(

@@ -33,7 +33,8 @@ INLINE void write_curve(global uchar* table, Equalisation e, int2 tile, SCRATCH 
     const int2 patch = tile + (int2)(i & 1, i >> 1 & 1), corner = (int2)(i >> 2 & 1, i >> 3);
     if (any(clamp(patch - 1 + corner, 0, e.tiles - 1) != tile)) continue;
     global uchar* bytes = table + 4 * LEVELS * (patch.y * (e.tiles + 1) + patch.x) + (i >> 2);
-    SHARE(level, LEVELS, 1) bytes[4 * level] = round_to_code(sums[level] * e.per_count).s0;
+    // round_to_code() could be fused with the product, and would then break ties unlike OpenCV.
+    SHARE(level, LEVELS, 1) bytes[4 * level] = (int)rint(sums[level] * e.per_count);
   }
 }
 

@@ -71,8 +71,9 @@ INLINE Spot trace(constant View* view, floatv u, float v) {
   const float far = 0x1p22f;
   const float4 limits = LETTERBOX || SHARP_EDGES ? view->source : (float4)(-far, -far, far, far);
   if (SHARP_EDGES) {
-    spot.seen &= spot.x >= limits.x - 0.5f & spot.x <= limits.z + 0.5f & spot.y >= limits.y - 0.5f &
-                 spot.y <= limits.w + 0.5f;
+    // The last chroma of an odd size lies right on the frame's side.
+    const float4 sides = limits + (float4)(-0.51f, -0.51f, 0.51f, 0.51f);
+    spot.seen &= spot.x >= sides.x & spot.x <= sides.z & spot.y >= sides.y & spot.y <= sides.w;
   }
   return (Spot){clampv(spot.x, limits.x, limits.z), clampv(spot.y, limits.y, limits.w), spot.seen};
 }

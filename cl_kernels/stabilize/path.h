@@ -23,19 +23,24 @@ typedef struct {
   float4 is_cut;  // Not zero if the frame has nothing to do with the one before.
 } Step;
 
-/// The best change of velocity at one frame is minus the sum of these, times the position and
-/// velocity that it would otherwise have, and 1.
+/// One frame of the virtual camera's plan.
 typedef struct {
-  float4 position, velocity, constant_part;
-  float4 target;     // Where the real camera is,
-  float4 stiffness;  // and how hard the virtual one is pulled there.
-} Feedback;
+  float4 target;  // Where the real camera is,
+  float4 offset;  // and how far from there the virtual one is so far planned to be.
+  // How hard the margin's two sides push back on it.
+  float4 push_down, push_up;
+  // The next plan pulls it with this stiffness towards this offset, and gives it that one.
+  float4 stiffness, aim, next_offset;
+  // The best change of velocity is minus the sum of these, times the position and the velocity
+  // that it would otherwise have, and 1.
+  float4 by_position, by_velocity, by_itself;
+} Waypoint;
 
 typedef struct {
   Step steps[KEPT_FRAMES];  // A ring, by the frame's number.
   float4 correction;        // From the virtual camera's places to those of the frame last shown.
   float4 velocity;          // The virtual camera's last motion.
-  Feedback plan[MOST_LOOK_AHEAD + 1 + GUESSED_FRAMES];
+  Waypoint plan[MOST_LOOK_AHEAD + 1 + GUESSED_FRAMES];
 } Path;
 
 typedef struct {

@@ -1,16 +1,23 @@
 // Moves the virtual camera for one frame, and aims the warp.
 //
 // It plans the path with the least acceleration that stays near the real camera's: as far as that
-// is known, and then as if the camera went on drifting. That is a linear-quadratic regulator,
-// solved for each of a motion's four numbers. Where the plan would use up the margin, the pull
-// towards the real camera is raised, and it is planned again.
+// is known, and then as if the camera went on drifting. Each of a motion's four numbers is planned
+// by itself. The pull towards the real camera grows steeply with the distance, and known frames
+// must stay within the margin. That is solved by an interior-point method, each of whose Newton
+// steps is a linear-quadratic regulator.
 #include "kit/lanes.h"
 #include "kit/warp_view.h"
 #include "stabilize/path.h"
 
-#define PLANS 4
 /// The pull grows by this factor as the correction goes from nothing to the margin.
 #define WALL 60.0f
+/// A plan may use this share of the margin, since the four numbers all take from it.
+#define SAFE_SHARE 0.85f
+#define LIVE_STEPS 5
+#define STEPS_WITH_LOOK_AHEAD 12
+/// The barrier at the margin begins this strong, and weakens by this factor with each step.
+#define FIRST_BARRIER 1e-2f
+#define BARRIER_DECAY 0.22f
 /// Turning and scaling may take these shares of the margin.
 #define TURN_SHARE 0.6f
 #define SCALE_SHARE 0.25f
@@ -60,46 +67,89 @@ INLINE int set_targets(global Path* path, Steering s) {
   return k;
 }
 
+/// What one Newton step needs to know.
+typedef struct {
+  int frames;
+  int bounded;  // How many of them the barrier keeps within the margin.
+  float4 margin, barrier;
+} Problem;
+
+/// The distance from an offset to the upper side of the margin.
+INLINE float4 slack(Problem p, float4 offset) { return MAX(p.margin - offset, 1e-4f * p.margin); }
+
+/// Sets each frame's stiffness and aim, which stand in for its true cost near its present offset.
+INLINE void linearise(global Waypoint* plan, Problem p, float stiffness) {
+  for (int k = 0; k < p.frames; ++k) {
+    const float4 offset = clamp(plan[k].offset, -1.5f * p.margin, 1.5f * p.margin);
+    const float4 used = offset / p.margin, wall = WALL * (used * used) * (used * used);
+    float4 slope = stiffness * offset * (1 + wall), curvature = stiffness * (1 + 5 * wall);
+    if (k < p.bounded) {
+      const float4 per_above = 1 / slack(p, offset), per_below = 1 / slack(p, -offset);
+      slope += p.barrier * (per_above - per_below);
+      curvature += plan[k].push_down * per_above + plan[k].push_up * per_below;
+    }
+    plan[k].stiffness = curvature, plan[k].aim = offset - slope / curvature;
+  }
+}
+
 /// Riccati's recursion, from the last frame back. The cost of all that follows a frame is quadratic
 /// in its position and velocity, with the factors pp, pv and vv, and p and v.
-INLINE void find_feedback(global Feedback* plan, int frames) {
+INLINE void find_feedback(global Waypoint* plan, int frames) {
   float4 pp = 0, pv = 0, vv = 0, p = 0, v = 0;
   for (int k = frames - 1; k >= 0; --k) {
-    pp += plan[k].stiffness, p -= plan[k].stiffness * plan[k].target;
+    pp += plan[k].stiffness, p -= plan[k].stiffness * (plan[k].target + plan[k].aim);
     const float4 gp = pp + pv, gv = pv + vv, g = p + v, share = 1 / (1 + gp + gv);
-    plan[k].position = share * gp, plan[k].velocity = share * gv, plan[k].constant_part = share * g;
+    plan[k].by_position = share * gp, plan[k].by_velocity = share * gv,
+    plan[k].by_itself = share * g;
     pp -= share * gp * gp, pv -= share * gp * gv, vv -= share * gv * gv;
     p -= share * gp * g, v -= share * gv * g;
     vv += pp + 2 * pv, pv += pp, v += p;
   }
 }
 
-/// Follows the plan, stiffens it where it strays, and returns its first velocity.
-INLINE float4 follow_plan(global Feedback* plan, int frames, float4 velocity, Steering s) {
-  const float4 per_margin = 1 / (margins_of(s) + 1e-6f);
-  float4 position = 0, first = 0;
-  for (int k = 0; k < frames; ++k) {
-    velocity -= plan[k].position * (position + velocity) + plan[k].velocity * velocity +
-                plan[k].constant_part;
+/// Follows the feedback to the next offsets. Returns how much of the way there stays within the
+/// margin.
+INLINE float4 follow_feedback(global Waypoint* plan, Problem p, float4 velocity) {
+  float4 position = 0, overshoot = 1;
+  for (int k = 0; k < p.frames; ++k) {
+    velocity -= plan[k].by_position * (position + velocity) + plan[k].by_velocity * velocity +
+                plan[k].by_itself;
     position += velocity;
-    if (k == 0) first = velocity;
-    const float4 used = (position - plan[k].target) * per_margin,
-                 strain = MIN(used * used, (float4)16);
-    // Going only half of the way keeps the plans from swinging.
-    plan[k].stiffness = sqrt(plan[k].stiffness * s.stiffness * (1 + WALL * strain * strain));
+    const float4 offset = plan[k].offset,
+                 change = (plan[k].next_offset = position - plan[k].target) - offset;
+    if (k < p.bounded)
+      overshoot =
+          MAX(overshoot, 1.1f * MAX(change / slack(p, offset), -change / slack(p, -offset)));
   }
-  return first;
+  return 1 / overshoot;
+}
+
+INLINE void take_step(global Waypoint* plan, Problem p, float4 share) {
+  for (int k = 0; k < p.frames; ++k) {
+    const float4 offset = plan[k].offset, change = plan[k].next_offset - offset;
+    plan[k].offset = offset + share * change;
+    if (k >= p.bounded) continue;
+    const float4 down = plan[k].push_down, up = plan[k].push_up;
+    plan[k].push_down = MAX((p.barrier + down * change) / slack(p, offset), 0.1f * down);
+    plan[k].push_up = MAX((p.barrier - up * change) / slack(p, -offset), 0.1f * up);
+  }
 }
 
 INLINE float4 best_velocity(global Path* path, Steering s) {
-  const int frames = set_targets(path, s);
-  for (int k = 0; k < frames; ++k) path->plan[k].stiffness = s.stiffness;
-  float4 velocity = 0;
-  for (int round = 0; round < PLANS; ++round) {
-    find_feedback(path->plan, frames);
-    velocity = follow_plan(path->plan, frames, path->velocity, s);
+  global Waypoint* plan = path->plan;
+  Problem p = {set_targets(path, s), 0, SAFE_SHARE * margins_of(s) + 1e-4f};
+  // Without a look-ahead, nothing could be done about the margin in good time.
+  if (s.ahead > 0) p.bounded = p.frames - GUESSED_FRAMES;
+  p.barrier = FIRST_BARRIER * p.margin * p.margin;
+  for (int k = 0; k < p.frames; ++k)
+    plan[k].offset = 0, plan[k].push_down = plan[k].push_up = FIRST_BARRIER * p.margin;
+  for (int step = 0; step < (s.ahead > 0 ? STEPS_WITH_LOOK_AHEAD : LIVE_STEPS); ++step) {
+    p.barrier *= BARRIER_DECAY;
+    linearise(plan, p, s.stiffness);
+    find_feedback(plan, p.frames);
+    take_step(plan, p, follow_feedback(plan, p, path->velocity));
   }
-  return velocity;
+  return plan[0].target + plan[0].offset;
 }
 
 /// From output pixels to those of the frame, whose centres are at integers.

@@ -111,8 +111,7 @@ Work through_cpp(const Row& row, const Material& material) {
   std::vector<std::pair<Handler*, Handler::Request>> requests;
   for (std::size_t i = 0; i < handlers.size(); ++i) {
     Handler::Request request{handlers[i]->parameters(), {{frames[i]}}, frames[i + 1]};
-    for (int n = 1; n < row.inputs; ++n)
-      request.inputs.push_back({.frame = to_device(material.in->host), .number = n});
+    for (int n = 1; n < row.inputs; ++n) request.inputs.push_back({to_device(material.in->host)});
     requests.emplace_back(handlers[i].get(), request);
   }
   if (parts_of(row) == 2)

@@ -69,17 +69,18 @@ void run_cameras(int cameras, int seconds) {
             << " at the 99th percentile and " << all.back() << " at most\n";
 }
 
-/// A camera drops a frame if two are waiting. The mosaic and the tensor are mapped.
+/// Frames are in ordinary memory, and a camera drops one if two are waiting. The mosaic and the
+/// tensor are mapped.
 void run_recorder(int cameras, int seconds) {
   std::string line =
       "clcompositor name=mosaic layout=grid ! queue ! fakesink name=screen sync=false "
       "cltensor name=batch width=640 height=640 type=uint8 ! queue ! fakesink name=detector "
       "sync=false";
   for (int i = 0; i < cameras; ++i) {
-    line += text(" videotestsrc is-live=true pattern=snow ! ",
+    line += text(" videotestsrc num-buffers=1 pattern=snow ! ",
                  test::caps_of(test::info_of("NV12", 1920, 1080)),
-                 " ! queue leaky=downstream max-size-buffers=2 name=in", i,
-                 " ! cldenoise ! tee name=out", i, " out", i, ". ! queue ! mosaic. out", i,
+                 " ! imagefreeze is-live=true ! queue leaky=downstream max-size-buffers=2 name=in",
+                 i, " ! cldenoise ! tee name=out", i, " out", i, ". ! queue ! mosaic. out", i,
                  ". ! queue ! batch.");
   }
   std::map<std::string, std::atomic<int>> counts;

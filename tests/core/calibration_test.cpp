@@ -44,8 +44,10 @@ double agreement(Handler& handler, const Maps& maps) {
 
 double agreement(const std::string& contents, const char* ending, const Maps& maps,
                  double index = 0) {
-  return agreement(
-      *make("warp", {{"calibration", temporary_file(contents, ending)}, {"camera", index}}), maps);
+  return agreement(*make("warp", {{"calibration", temporary_file(contents, ending)},
+                                  {"camera", index},
+                                  {"anti-alias", "false"}}),
+                   maps);
 }
 
 template <class Write>

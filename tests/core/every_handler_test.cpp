@@ -14,6 +14,12 @@ class EveryHandler : public testing::TestWithParam<std::string> {
   static std::unique_ptr<Handler> busy(const std::shared_ptr<Device>& on = device()) {
     return make(GetParam(), busy_settings(handler_type(GetParam())), on);
   }
+  /// Two devices' results. Compressed bytes are no codes: where two encodings of a block are
+  /// equally good, rounding picks one. So there it counts the bytes that differ, in twentieths.
+  static double disagreement(const Picture& a, const Picture& b) {
+    if (GetParam() != "texture") return max_difference(a, b);
+    return 20.0 * cv::countNonZero(a.c[0] != b.c[0]) / a.c[0].cols;
+  }
   static FrameInfo input(int width, int height) { return usual_input(GetParam(), width, height); }
 };
 
@@ -58,7 +64,7 @@ TEST_P(EveryHandler, AgreesWithOtherDrivers) {
   const auto file = std::filesystem::path(folder) / GetParam();
   if (!std::filesystem::exists(file)) std::ofstream(file).write(bytes, std::ssize(first.bytes));
   ASSERT_TRUE(std::ifstream(file).read(bytes, std::ssize(first.bytes)));
-  EXPECT_LE(max_difference(own, first.picture()), 1);
+  EXPECT_LE(disagreement(own, first.picture()), 1);
 }
 
 TEST_P(EveryHandler, TakesMemoryInProportionAndNamesTheLimit) {
@@ -100,7 +106,7 @@ TEST_P(EveryHandler, AgreesOnSmallDevices) {
     if (work_group < 64 && needs_larger_groups) continue;
     shim::Disguise small = shim::embedded;
     small.work_group = work_group;
-    EXPECT_LE(max_difference(twice(*busy(disguised_device(small))), usual), 1) << work_group;
+    EXPECT_LE(disagreement(twice(*busy(disguised_device(small))), usual), 1) << work_group;
   }
 }
 

@@ -91,8 +91,8 @@ TEST(Errors, CarryThePlaceThatRaisedThem) {
     make("warp", {{"matrix", "1 2 0 2 4 0"}});
     ADD_FAILURE();
   } catch (const Error& error) {
-    EXPECT_TRUE(std::string(error.cause().place.file).ends_with("warp.cpp"));
-    EXPECT_STREQ(error.cause().place.function, "as_matrix");
+    EXPECT_TRUE(std::string(error.cause().place.file).ends_with("camera.cpp"));
+    EXPECT_STREQ(error.cause().place.function, "as_homography");
   }
 }
 

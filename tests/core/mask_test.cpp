@@ -132,8 +132,11 @@ TEST(Mask, RefusesRegionsThatWouldHideNothing) {
   for (const auto& [regions, reason] : {std::pair{"100 100 300 200", "from 0 to 1"},
                                         {"0.1 0.1 0.5", "not 3 numbers"},
                                         {"0.5 0.5", "two or more points"},
+                                        {"0 0 .3 .5, .6 .2 .9 .7", "not a comma"},
+                                        {"0 0 .5 .5 1 1", "one line"},
                                         {"0.2 0.2 0.2 0.2", "two opposite corners"}})
     EXPECT_TRUE(refuses([written = regions] { make("mask", {{"regions", written}}); }, reason));
+  EXPECT_TRUE(refuses([] { make("mask", {{"roi-types", "face|plate"}}); }, "face,plate"));
 }
 
 }  // namespace

@@ -290,7 +290,7 @@ TEST(Steps, KeepTheirWhiteBalanceThroughACropAndAManualFrame) {
 
 TEST(Steps, FailAloneIfTheirParametersDoNotFit) {
   const CChain c(camera(), c_device());
-  const int bad = c.add(CLCAM_INPUT, "warp", camera(), {{"lens", "fisheye"}});
+  const int bad = c.add(CLCAM_INPUT, "warp", camera(), {{"lens", "pinhole"}});
   const int good = c.add(CLCAM_INPUT, "convertscale", preview());
   const HostFrame in(camera());
   const HostFrame a(camera());

@@ -90,6 +90,15 @@ TEST(Stabilize, FollowsAPanSmoothly) {
   }
 }
 
+TEST(Stabilize, GathersSpeedSteadilyBeforeAPanThatIsTooSuddenForTheMargin) {
+  const cv::Mat1d scene = landscape(1);
+  const auto place = [](int i) { return cv::Point2d(24.0 * std::clamp(i - 25, 0, 30), 0); };
+  const auto view =
+      corrections({{"look-ahead", 30.0}}, 65, [&](int i) { return shot(scene, place(i), i); });
+  const auto speed = [&](int i) { return view[i].x + place(i).x - view[i - 1].x - place(i - 1).x; };
+  for (int i = 18; i < 28; ++i) EXPECT_GT(speed(i), speed(i - 1) - 1) << i;
+}
+
 TEST(Stabilize, StartsAnewAtACut) {
   const std::array scenes{landscape(1), landscape(9)};
   const auto all = corrections({{"look-ahead", 4.0}}, 24, [&](int i) {

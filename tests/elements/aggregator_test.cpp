@@ -130,6 +130,17 @@ TEST(Compositor, FollowsZorderAndKeepsAStalledCamerasLastPicture) {
   }
 }
 
+TEST(Compositor, KeepsThePropertiesOfAPadThatIsLinkedLate) {
+  Pipeline p(
+      "clcompositor name=mix sink_0::xpos=16 ! fakesink name=sink videotestsrc num-buffers=1 ! " +
+      caps_of(small()) + " ! decodebin ! mix.sink_0");
+  guint width = 0;
+  p.watch("sink",
+          [&width](GstBuffer* buffer) { width = gst_buffer_get_video_meta(buffer)->width; });
+  ASSERT_EQ(p.play(), "");
+  EXPECT_EQ(width, 64U + 16);
+}
+
 TEST(Compositor, MovesRegionsWithTheirTiles) {
   Joiner joiner("clcompositor layout=grid", std::vector(4, caps_of(small())));
   for (int i = 0; i < 4; ++i) {
@@ -169,6 +180,17 @@ TEST(Tensor, SaysWhichPadAndTimeEachItemCameFrom) {
   EXPECT_EQ(tensor_field(out, "scale-y") + ", " + tensor_field(out, "offset-y"), "0.5 0.5, 4 4");
   EXPECT_STREQ(gst_structure_get_string(gst_caps_get_structure(joiner.caps.get(), 0), "dimensions"),
                "3:32:32:2");
+}
+
+TEST(Tensor, KeepsItsSizeWhenTheFirstCameraEnds) {
+  const Picture smaller = Picture::smooth(info_of("NV12", 32, 24));
+  Joiner joiner("cltensor", {caps_of(small()), caps_of(smaller.info)});
+  joiner.push(0, grey(50));
+  for (int i = 0; i < 2; ++i) joiner.push(1, to_buffer(smaller), i);
+  joiner.end(0);
+  joiner.end(1);
+  EXPECT_EQ(tensor_field(joiner.pull(), "sources"), "0 1");
+  EXPECT_EQ(tensor_field(joiner.pull(), "sources"), "-1 1");
 }
 
 TEST(Tensor, GivesEveryRegionOfTheListedTypesAnItem) {

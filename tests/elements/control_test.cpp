@@ -15,7 +15,7 @@ void set(const Harness& h, const char* name, const char* value) {
 
 TEST(Control, StaysInPassthroughForValuesThatDoNotWork) {
   const std::vector<std::array<const char*, 4>> cases = {
-      {"clwarp", "lens", "fisheye", "needs a calibration"},
+      {"clwarp", "lens", "pinhole", "needs a calibration"},
       {"clconvertscale", "crop-left", "200", "leaves nothing"},
       {"clprogram", "source", "kernel void a() { mistake; }", "mistake"}};
   for (const auto& [element, name, value, warning] : cases) {
@@ -36,7 +36,7 @@ TEST(Control, NeverBringsBackSettingsFromBeforeAPassthrough) {
   EXPECT_NE(h.process(in), in);
   set(h, "zoom", "1");
   EXPECT_EQ(h.process(in), in);
-  set(h, "lens", "fisheye");
+  set(h, "lens", "pinhole");
   EXPECT_EQ(h.process(in), in);
   set(h, "intrinsics", "60 60 48 32");
   EXPECT_NE(h.process(in), in);

@@ -55,6 +55,17 @@ TEST(Deinterlace, GivesEachFieldItsOwnTimeInEitherOrder) {
   }
 }
 
+TEST(Deinterlace, PlaysBackwards) {
+  Harness h("cldeinterlace", interlaced("interleaved"));
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  std::tie(segment.rate, segment.stop) = std::pair(-1.0, GST_SECOND);
+  gst_harness_push_event(h.get(), gst_event_new_segment(&segment));
+  for (int i = 1; i >= 0; --i)
+    push(h, woven(100 * i, 100 * i + 50), 40 * i, GST_VIDEO_BUFFER_FLAG_TFF);
+  EXPECT_EQ(drain(h, by_turns), (Shown{{60, 150}, {40, 100}, {20, 50}, {0, 0}}));
+}
+
 TEST(Deinterlace, KeepsTheRateForOneFieldAndRemovesTheOther) {
   Harness h("cldeinterlace fields=bottom",
             interlaced("interleaved") + ",field-order=top-field-first");

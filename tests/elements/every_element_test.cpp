@@ -14,7 +14,11 @@ bool is_filter(const Abilities& can) { return !can.joins_streams() && !can.makes
 class EveryElement : public testing::TestWithParam<std::string> {
  protected:
   static Settings settings() { return busy_settings(handler_type(GetParam())); }
-  static std::string line() { return launch_line(GetParam(), settings()); }
+  static std::string line() {
+    // The deinterlacer would pass these progressive frames through.
+    return launch_line(GetParam(), settings()) +
+           (GetParam() == "deinterlace" ? " output-memory=device" : "");
+  }
   static Picture input(int width = 96, int height = 64) {
     return Picture::smooth(usual_input(GetParam(), width, height)).noisy(8);
   }

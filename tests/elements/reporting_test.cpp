@@ -68,7 +68,7 @@ TEST(Bus, GetsAnErrorOnceAndWithThePlaceThatRaisedIt) {
     gst_message_unref(message);
   }
   ASSERT_EQ(places.size(), 1U);
-  EXPECT_NE(places[0].find("operations/warp/warp.cpp("), std::string::npos) << places[0];
+  EXPECT_NE(places[0].find("kit/camera.cpp("), std::string::npos) << places[0];
 }
 
 }  // namespace

@@ -72,8 +72,7 @@ Picture run_joined(Handler& handler, const std::vector<Picture>& inputs,
   Handler::Request request{handler.parameters(), {}, {}};
   std::vector<FrameInfo> infos;
   for (const Picture& in : inputs) {
-    request.inputs.push_back(
-        {.frame = to_device(HostFrame(in, {5, 3})), .number = static_cast<int>(infos.size())});
+    request.inputs.push_back({to_device(HostFrame(in, {5, 3}))});
     infos.push_back(in.info);
   }
   request.output = Pool(device()).acquire(out ? *out : request.parameters.propose(infos));

@@ -61,14 +61,15 @@ class Describe {
   }
 
   /// Rows of numbers, as text or as they are. `convert` turns them into the member's value, or
-  /// throws.
+  /// throws. `read` may take the place of parse_rows(), to refuse more.
   template <class T, class Convert>
-  Describe& numbers(const char* name, T P::*member, Convert convert, const char* description) {
+  Describe& numbers(const char* name, T P::*member, Convert convert, const char* description,
+                    NumberRows (*read)(std::string_view) = parse_rows) {
     Parameter parameter{name, description, Kind::text, std::string()};
     parameter.takes_numbers = true;
-    return add_parsed(parameter, member, [convert](const auto& value) {
+    return add_parsed(parameter, member, [convert, read](const auto& value) {
       const auto* written = std::get_if<std::string>(&value);
-      return convert(written != nullptr ? parse_rows(*written) : std::get<NumberRows>(value));
+      return convert(written != nullptr ? read(*written) : std::get<NumberRows>(value));
     });
   }
 

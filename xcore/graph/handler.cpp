@@ -1,6 +1,8 @@
 // A Handler is a graph of one node.
 #include "clcam/handler.hpp"
 
+#include <algorithm>
+
 #include "frames/device_storage.hpp"
 #include "graph/run.hpp"
 
@@ -37,14 +39,12 @@ std::pair<Frame, Job::Edge> as_source(const Handler::Input& input, const Snapsho
   const Rect visible = input.visible.value_or(Rect{0, 0, frame.info.width, frame.info.height});
   const Size size = input.size == Size() ? visible.size() : input.size;
   frame.info.validate_area(visible);
-  if (visible.size() == frame.info.size() && size == visible.size())
-    return {frame, {.number = input.number}};
+  if (visible.size() == frame.info.size() && size == visible.size()) return {frame, {}};
   // The defaults of colour depend on the size, which must be that of the whole frame.
   frame.info.colorimetry = parameters.interpret(frame.info).colorimetry;
   frame.info = frame.info.with_defaults();
-  if (frame.can_view(visible) && size == visible.size())
-    return {frame.view(visible), {.number = input.number}};
-  return {frame, {0, Area::of(visible), size, input.number}};
+  if (frame.can_view(visible) && size == visible.size()) return {frame.view(visible), {}};
+  return {frame, {0, Area::of(visible), size}};
 }
 
 bool wants_only_results(const HandlerType& type, const Handler::Request& request) {
@@ -63,6 +63,9 @@ Job job_of(Node& node, const Handler::Request& request, std::vector<Frame>& fram
   for (const Handler::Input& input : request.inputs) {
     auto [frame, edge] = as_source(input, request.parameters);
     edge.from = static_cast<int>(job.steps.size());
+    edge.number = input.number.value_or(edge.from);
+    if (std::ranges::count(own.edges, edge.number, &Job::Edge::number) > 0)
+      fail(Errc::invalid_argument, "two inputs have the number ", edge.number);
     own.edges.push_back(edge);
     job.steps.push_back({frame.info});
     frames.push_back(std::move(frame));

@@ -38,6 +38,11 @@ struct Params {
   [[nodiscard]] virtual FrameInfo propose_for_all(std::span<const InputPort> inputs) const {
     return propose(inputs.front().info);
   }
+  /// Data must have the shape that is proposed, but for the dimensions that this takes from
+  /// `wanted`.
+  [[nodiscard]] virtual FrameInfo settle(FrameInfo proposal, const FrameInfo& /*wanted*/) const {
+    return proposal;
+  }
   /// Whether it changes nothing, given that the output is described like the input.
   [[nodiscard]] virtual bool is_idle(const FrameInfo& /*in*/) const { return false; }
   /// Whether all that it would do is to change the format, which the step before it could do too.

@@ -82,6 +82,8 @@ class Planner {
       const bool must_outlast = keeps_inputs && shows_an_input(source);
       if (must_outlast || (port.area && !step.node->type.abilities.crops)) {
         FrameInfo copy = port.info;
+        // Otherwise every frame that is kept would be unpacked again for each call.
+        if (must_outlast) copy.format = &copy.format->unpacked();
         if (port.area && edge.area)
           std::tie(copy.width, copy.height) = std::pair(edge.size.width, edge.size.height);
         const int role = Task::copy_of_first_input + static_cast<int>(task.sources.size());

@@ -17,7 +17,8 @@ void check_abilities(const HandlerType& type, const FrameInfo& in, const FrameIn
   const Colorimetry& from = in.colorimetry;
   const Colorimetry& to = out.colorimetry;
   if (!type.abilities.converts &&
-      (in.format != out.format || from.range != to.range || from.matrix != to.matrix)) {
+      ((in.format != out.format && in.format != &out.format->unpacked()) ||
+       from.range != to.range || from.matrix != to.matrix)) {
     fail(Errc::unsupported, type.name, " cannot convert ", in.format->name, ' ', from.to_string(),
          " to ", out.format->name, ' ', to.to_string(), "; add convertscale");
   }
@@ -46,7 +47,8 @@ Ports resolve(const HandlerType& type, const SharedParams& params, Ports ports) 
     check_abilities(type, input.info, ports.output);
     if (type.abilities.draws_overlays) break;
   }
-  if (type.abilities.makes_data && ports.output != proposal.with_defaults()) {
+  if (type.abilities.makes_data &&
+      ports.output != params->settle(proposal, ports.output).with_defaults()) {
     fail(Errc::unsupported, type.name, " gives ", proposal.to_string(), ", not ",
          ports.output.to_string());
   }

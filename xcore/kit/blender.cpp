@@ -116,7 +116,15 @@ void Blender::plan_drawing(Queue& queue, const Ports& ports, ScaleMethod method,
   const double alpha_gain = work.format->full_scale() / out.format->full_scale();
   matrix.alpha_factor *= alpha_gain;
   matrix.alpha_offset *= alpha_gain;
-  drawing.scaler.plan({queue, in, work}, {geometry, method, matrix, {}, true});
+  // Chroma that is only moved is repeated, so that halving it again gives back what it was.
+  const bool repeats = in.format->chroma_shift_x > 0 &&
+                       chroma_block(*in.format) == chroma_block(*out.format) &&
+                       geometry.source.width == geometry.picture.width &&
+                       geometry.source.height == geometry.picture.height;
+  FrameInfo source = in;
+  if (repeats) source.chroma_site = ChromaSite::center;
+  drawing.scaler.plan({queue, source, work},
+                      {geometry, repeats ? ScaleMethod::nearest : method, matrix, {}, true});
   Defines defines =
       Defines().add("OPERATOR", layer.blend_operator).add("LAYER_FORMAT", *work.format);
   if (layer.mask) {

@@ -44,7 +44,15 @@ Area area_in(const InputPort& port, const Area& area) {
   return {first.x, first.y, last.x - first.x, last.y - first.y};
 }
 
-bool names_a_type(const std::string& list) { return !split(list, ",;").empty(); }
+bool names_a_type(const std::string& list) {
+  // A list in another syntax would match nothing, and a mask would then hide nothing.
+  const auto types = split(list, ",; \t\n");
+  for (const std::string_view type : types) {
+    if (type != "*" && type.find_first_of("*|<>{}[]\"'") != std::string_view::npos)
+      fail(Errc::invalid_argument, "write types as in face,plate or * for all, and not ", type);
+  }
+  return !types.empty();
+}
 
 std::vector<int> as_input_numbers(const NumberRows& rows) {
   std::vector<int> numbers;

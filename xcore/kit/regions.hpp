@@ -15,7 +15,7 @@ std::vector<Region> as_regions(const NumberRows& rows);
 /// Where an area of an input's visible part lies in the frame that the operation is given.
 Area area_in(const InputPort& port, const Area& area);
 
-/// Whether a list of region types names any.
+/// Whether a list of region types names any. Throws if it is malformed.
 bool names_a_type(const std::string& list);
 
 std::vector<int> as_input_numbers(const NumberRows& rows);

@@ -41,7 +41,26 @@ Polygon as_polygon(const std::vector<double>& row) {
   }
   Polygon polygon;
   for (std::size_t i = 0; i < row.size(); i += 2) polygon.push_back({row[i], row[i + 1]});
-  return polygon;
+  const auto is_off_line = [&polygon](std::size_t i, Point c) {
+    const Point a = polygon[i];
+    const Point b = polygon[i + 1];
+    return std::abs((b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x)) > 1e-9;
+  };
+  for (std::size_t i = 0; i + 2 < polygon.size(); ++i) {
+    if (is_off_line(i, polygon[i + 2]) || is_off_line(i, polygon.front())) return polygon;
+  }
+  fail(Errc::invalid_argument, "a polygon is empty, since its points lie on one line");
+}
+
+/// Rectangles with a comma between them would be read as one polygon, which hides far less.
+NumberRows read_regions(std::string_view written) {
+  for (const std::string_view region : split(written, ";\n])")) {
+    const auto pieces = split(region, ",");
+    if (pieces.size() > 1 &&
+        std::ranges::any_of(pieces, [](auto piece) { return split(piece, " \t\r[(").size() > 2; }))
+      fail(Errc::invalid_argument, "a semicolon goes between regions, not a comma");
+  }
+  return parse_rows(written);
 }
 
 std::vector<Polygon> as_polygons(const NumberRows& rows) {
@@ -100,7 +119,8 @@ HandlerType describe_mask() {
                         {.joins_fields = true, .fails_closed = true})
       .numbers("regions", &P::regions, as_polygons,
                "\"x y x y ...; ...\", from 0 to 1. Two points are a rectangle's corners, and more "
-               "a polygon's")
+               "a polygon's",
+               read_regions)
       .text("roi-types", &P::has_roi_types, names_a_type,
             "The types of region meta to cover, such as \"face,plate\", or * for all")
       .in_role(Role::region_types)

@@ -56,6 +56,17 @@ struct TensorParams : Params {
     return {.format = format, .width = depth, .height = across, .outer = {down, items}};
   }
 
+  /// The input that gave an open side its size may have no frame now.
+  [[nodiscard]] FrameInfo settle(FrameInfo proposal, const FrameInfo& wanted) const override {
+    const bool is_planar = layout == TensorLayout::nchw;
+    if (width == 0)
+      (is_planar ? proposal.width : proposal.height) = is_planar ? wanted.width : wanted.height;
+    if (height == 0)
+      (is_planar ? proposal.height : proposal.outer[0]) =
+          is_planar ? wanted.height : wanted.outer[0];
+    return proposal;
+  }
+
   [[nodiscard]] int parts(std::span<const InputPort> ports) const override {
     const auto items =
         crops_regions() ? detections.size() : all_input_numbers(inputs, ports).size();
@@ -63,6 +74,13 @@ struct TensorParams : Params {
   }
   [[nodiscard]] int part() const override { return batch; }
 };
+
+std::optional<Vector3> as_mean(const NumberRows& rows) {
+  const auto mean = as_channels(rows);
+  if (mean && std::ranges::max(*mean) > 2)
+    fail(Errc::invalid_argument, "white is 1 here, so divide a mean in bytes by 255");
+  return mean;
+}
 
 /// The format of one item. Formats compare by address, so these live as long as the program.
 const Format& item_format(Type type, TensorLayout layout, Channels channels) {
@@ -109,6 +127,7 @@ class Tensor final : public OperationWith<TensorParams> {
         FrameInfo{&item_format(params.type, params.layout, params.channels),
                   is_planar ? data.width : data.height, is_planar ? data.height : data.outer[0]}
             .with_defaults();
+    picture_.validate();
     const Defines defines = Defines().add("SIGNED_BYTES", params.type == Type::int8 ? 1 : 0);
     const Affine from_unit =
         normalisation() * Affine::diagonal(every(1 / picture_.format->full_scale()));
@@ -247,8 +266,7 @@ HandlerType describe_tensor() {
       .choice("layout", &P::layout, {"nchw", "nhwc"},
               "The order of the dimensions, from the slowest")
       .choice("channels", &P::channels, {"rgb", "bgr", "grey"}, "The order of the channels")
-      .numbers("mean", &P::mean, as_channels,
-               "One number or \"r g b\" to subtract, where white is 1")
+      .numbers("mean", &P::mean, as_mean, "One number or \"r g b\" to subtract, where white is 1")
       .numbers("scale", &P::scale, as_channels,
                "The same to multiply by after that. Without either, integers span their type")
       .choice("method", &P::method, scale_method_names(), "Scaling filter. bilinear is OpenCV's")

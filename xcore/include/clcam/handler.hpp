@@ -61,7 +61,8 @@ class CLCAM_EXPORT Handler {
     /// The part to be read, if not all, and the size that it is letterboxed to, if not its own.
     std::optional<Rect> visible{};
     Size size{};
-    int number = 0;  ///< Which values of the per-input parameters it has.
+    /// Which values of the per-input parameters it has, if not those of its index.
+    std::optional<int> number{};
   };
   /// One frame's work in full: with any number of inputs, and with parameters of its own.
   struct Request {
