@@ -104,9 +104,23 @@ gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
   return TRUE;
 }
 
+/// The base class would end the process for such a segment.
+bool lacks_time(GstEvent* event) {
+  const GstSegment* segment = nullptr;
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_parse_segment(event, &segment);
+  return segment != nullptr && segment->format != GST_FORMAT_TIME;
+}
+
 /// The base class would refuse to mix interlaced and progressive inputs, and would replace the
 /// whole of a colorimetry that is partly unknown.
 gboolean sink_event(GstAggregator* element, GstAggregatorPad* pad, GstEvent* event) {
+  if (lacks_time(event)) {
+    gst_event_unref(event);
+    post(element, GST_MESSAGE_ERROR, Errc::unsupported,
+         text(GST_PAD_NAME(pad),
+              " has a stream without timestamps; add rawvideoparse, or imagefreeze for a picture"));
+    return FALSE;
+  }
   if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return base_class().sink_event(element, pad, event);
   mark_used(element, input_number(GST_PAD(pad)), true);
   GstCaps* given = nullptr;

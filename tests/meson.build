@@ -57,6 +57,7 @@ core_tests = files(
   'core/filter_test.cpp',
   'core/fixed_point_test.cpp',
   'core/format_test.cpp',
+  'core/fuzz_test.cpp',
   'core/gaussian_test.cpp',
   'core/host_memory_test.cpp',
   'core/log_test.cpp',

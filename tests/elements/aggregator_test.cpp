@@ -47,6 +47,12 @@ TEST_P(EveryAggregator, RefusesAShortBuffer) {
   EXPECT_NE(joiner.error.find("too small"), std::string::npos);
 }
 
+TEST_P(EveryAggregator, RefusesAStreamWithoutTimes) {
+  Pipeline p(text("filesrc blocksize=4608 location=", temporary_file(std::string(4608, 'a')), " ! ",
+                  caps_of(small()), " ! ", line(), " ! fakesink"));
+  EXPECT_NE(p.play().find("add rawvideoparse"), std::string::npos);
+}
+
 TEST_P(EveryAggregator, GoesOnWhileLiveCamerasComeStallAndGo) {
   const std::string camera =
       "videotestsrc is-live=true ! " + caps_of(small()) + ",framerate=100/1 ! valve";
