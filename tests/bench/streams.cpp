@@ -79,7 +79,8 @@ void run_recorder(int cameras, int seconds) {
   for (int i = 0; i < cameras; ++i) {
     line += text(" videotestsrc num-buffers=1 pattern=snow ! ",
                  test::caps_of(test::info_of("NV12", 1920, 1080)),
-                 " ! imagefreeze is-live=true ! queue leaky=downstream max-size-buffers=2 name=in",
+                 " ! imagefreeze is-live=true ! video/x-raw,framerate=30/1 ! queue "
+                 "leaky=downstream max-size-buffers=2 name=in",
                  i, " ! cldenoise ! tee name=out", i, " out", i, ". ! queue ! mosaic. out", i,
                  ". ! queue ! batch.");
   }

@@ -6,6 +6,7 @@ namespace {
 
 TEST(Compositor, GridMatchesEachInputScaledAlone) {
   std::vector<Picture> inputs;
+  inputs.reserve(5);
   for (int i = 0; i < 5; ++i)
     inputs.push_back(Picture::random(info_of("NV12", 96 + 32 * i, 48), i));
   const Picture grid =

@@ -17,8 +17,8 @@ std::vector<Picture> decoded(const char* decoder, const Picture& file, Size size
   const std::string command =
       text("/usr/bin/python3 " CLCAM_SOURCE "/tests/support/decode_texture.py ", decoder, ' ',
            source, ' ', target);
-  if (std::system(command.c_str()) != 0)
-    throw std::runtime_error(command + " failed");  // NOLINT(concurrency-mt-unsafe)
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (std::system(command.c_str()) != 0) throw std::runtime_error(command + " failed");
   std::ifstream floats(target, std::ios::binary);
   std::vector<Picture> levels;
   for (cv::Mat4f level(size.height, size.width);

@@ -108,7 +108,7 @@ void Coverage::invert() {
 }
 
 Coverage::Spans Coverage::merged(Spans spans) {
-  std::ranges::sort(spans);
+  std::ranges::sort(spans, {}, &Span::first);
   Spans result;
   for (const Span& span : spans) {
     if (span.end <= span.first) continue;

@@ -29,7 +29,6 @@ class Coverage {
   struct Span {
     int first;
     int end;
-    auto operator<=>(const Span&) const = default;
   };
   using Spans = std::vector<Span>;
   /// For one row of blocks, in columns of pixels.
