@@ -55,8 +55,9 @@ void* find_resume() noexcept {
 
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the compiler calls it by this name.
-extern "C" __attribute__((visibility("hidden"), used)) void _Unwind_Resume(void* exception) {
+// It never returns, and so would leave AddressSanitizer's marks behind on the stack.
+extern "C" __attribute__((visibility("hidden"), used, no_sanitize_address)) void _Unwind_Resume(
+    void* exception) {  // NOLINT(bugprone-reserved-identifier): the compiler's name.
   static const auto resume = reinterpret_cast<void (*)(void*)>(find_resume());
   resume(exception);
   std::abort();
