@@ -104,23 +104,22 @@ gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
   return TRUE;
 }
 
-/// The base class would end the process for such a segment.
-bool lacks_time(GstEvent* event) {
+/// For a segment that is not in time, the base class would give no reason, or end the process.
+GstFlowReturn sink_event_pre_queue(GstAggregator* element, GstAggregatorPad* pad, GstEvent* event) {
   const GstSegment* segment = nullptr;
   if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) gst_event_parse_segment(event, &segment);
-  return segment != nullptr && segment->format != GST_FORMAT_TIME;
+  if (segment == nullptr || segment->format == GST_FORMAT_TIME)
+    return base_class().sink_event_pre_queue(element, pad, event);
+  gst_event_unref(event);
+  post(element, GST_MESSAGE_ERROR, Errc::unsupported,
+       text(GST_PAD_NAME(pad),
+            " has a stream without timestamps; add rawvideoparse, or imagefreeze for a picture"));
+  return GST_FLOW_ERROR;
 }
 
 /// The base class would refuse to mix interlaced and progressive inputs, and would replace the
 /// whole of a colorimetry that is partly unknown.
 gboolean sink_event(GstAggregator* element, GstAggregatorPad* pad, GstEvent* event) {
-  if (lacks_time(event)) {
-    gst_event_unref(event);
-    post(element, GST_MESSAGE_ERROR, Errc::unsupported,
-         text(GST_PAD_NAME(pad),
-              " has a stream without timestamps; add rawvideoparse, or imagefreeze for a picture"));
-    return FALSE;
-  }
   if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return base_class().sink_event(element, pad, event);
   mark_used(element, input_number(GST_PAD(pad)), true);
   GstCaps* given = nullptr;
@@ -331,6 +330,7 @@ void init_class(gpointer klass, const HandlerType& type) {
   GstAggregatorClass* aggregator = GST_AGGREGATOR_CLASS(klass);
   aggregator->update_src_caps = update_src_caps;
   aggregator->fixate_src_caps = [](GstAggregator*, GstCaps* fixed) { return fixed; };
+  aggregator->sink_event_pre_queue = sink_event_pre_queue;
   aggregator->sink_event = sink_event;
   aggregator->finish_buffer = finish_buffer;
   aggregator->negotiated_src_caps = negotiated_src_caps;

@@ -87,6 +87,10 @@ INSTANTIATE_TEST_SUITE_P(Elements, EveryAggregator,
                          testing::ValuesIn(handler_names(std::mem_fn(&Abilities::joins_streams))),
                          parameter_name);
 
+/// 1.22's compositor rounds as it blends. That of 1.28 truncates, and so lies further from the
+/// formula.
+constexpr int truncation = GST_CHECK_VERSION(1, 24, 0) ? 2 : 0;
+
 /// Ours and GStreamer's, with two layers that overlap and that stick out of the frame.
 std::pair<Picture, Picture> from_both(const char* background, const char* blend, double alpha,
                                       double most_alpha = 255) {
@@ -105,7 +109,7 @@ TEST(Compositor, MatchesGStreamersForEachOperator) {
   for (const char* background : {"checker", "black", "white"}) {
     for (const char* blend : {"source", "over", "add"}) {
       const auto [ours, theirs] = from_both(background, blend, background[0] == 'w' ? 0.6 : 1);
-      EXPECT_LE(max_difference(ours, theirs), 1) << background << ' ' << blend;
+      EXPECT_LE(max_difference(ours, theirs), 1 + truncation) << background << ' ' << blend;
     }
   }
 }
@@ -119,7 +123,8 @@ TEST(Compositor, MatchesGStreamersOnATransparentBackground) {
     EXPECT_LE(max_difference(ours.c[3], theirs.c[3]), 1) << blend;
     const cv::Mat1d shown = theirs.c[3] / 255;
     for (int c = 0; c < 3; ++c)
-      EXPECT_LT(max_difference(ours.c[c].mul(shown), theirs.c[c].mul(shown)), 1.5) << blend;
+      EXPECT_LT(max_difference(ours.c[c].mul(shown), theirs.c[c].mul(shown)), 1.5 + truncation)
+          << blend;
   }
 }
 
