@@ -55,9 +55,12 @@ void* find_resume() noexcept {
 
 }  // namespace
 
-// It never returns, and so would leave AddressSanitizer's marks behind on the stack.
-extern "C" __attribute__((visibility("hidden"), used, no_sanitize_address)) void _Unwind_Resume(
-    void* exception) {  // NOLINT(bugprone-reserved-identifier): the compiler's name.
+// A sanitizer would give it clean-up code, which ends in a call of this very function.
+extern "C"
+    __attribute__((visibility("hidden"), used, no_sanitize("address", "thread")))
+    // NOLINTNEXTLINE(bugprone-reserved-identifier): the compiler calls it by this name.
+    void
+    _Unwind_Resume(void* exception) {
   static const auto resume = reinterpret_cast<void (*)(void*)>(find_resume());
   resume(exception);
   std::abort();
