@@ -56,11 +56,11 @@ void* find_resume() noexcept {
 }  // namespace
 
 // A sanitizer would give it clean-up code, which ends in a call of this very function.
+// NOLINTBEGIN(bugprone-reserved-identifier): the compiler calls it by this name.
 extern "C"
-    __attribute__((visibility("hidden"), used, no_sanitize("address", "thread")))
-    // NOLINTNEXTLINE(bugprone-reserved-identifier): the compiler calls it by this name.
-    void
+    [[gnu::visibility("hidden"), gnu::used, gnu::no_sanitize_address, gnu::no_sanitize_thread]] void
     _Unwind_Resume(void* exception) {
+  // NOLINTEND(bugprone-reserved-identifier)
   static const auto resume = reinterpret_cast<void (*)(void*)>(find_resume());
   resume(exception);
   std::abort();
