@@ -29,7 +29,7 @@ shared_module('denoise-trial', 'quality/trial.cpp', objects: libclcam.extract_al
               dependencies: core_deps)
 
 gtest = dependency('gtest')
-shim = shared_library('shim', 'support/shim.cpp', dependencies: [threads, dependency('dl')])
+shim = shared_library('shim', 'support/shim.cpp', 'support/take_turns.cpp', dependencies: [threads, dependency('dl')])
 native_window = shared_library('nativewindow', 'support/native_window.cpp', link_with: shim)
 testing_dep = declare_dependency(
   link_with: [static_library('testing', 'support/quirks.cpp', 'support/testing.cpp', dependencies: [support_dep, gtest]), shim],

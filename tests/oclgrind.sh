@@ -7,6 +7,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 echo /usr/lib/oclgrind/liboclgrind-rt-icd.so > "$work/oclgrind.icd"
 
+# Oclgrind is not thread-safe, so the test layer lets one thread into it at a time.
+export CLCAM_TEST_TAKE_TURNS=1
 status=0
 env -u CLCAM_DEVICE OCL_ICD_VENDORS="$work" CLCAM_CACHE_DIR=/dev/null OCLGRIND_LOG="$work/log" \
   OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_CONSTANT_MEM_SIZE=1024 OCLGRIND_MAX_ERRORS=10 \

@@ -21,6 +21,7 @@
 #include <utility>
 
 #include "native_window.hpp"
+#include "take_turns.hpp"
 
 namespace shim {
 namespace {
@@ -563,6 +564,8 @@ extern "C" cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl
                               const cl_icd_dispatch** own) {
   shim::State& state = shim::state();
   std::memcpy(&state.driver, target, std::min(entries * sizeof(void*), sizeof state.driver));
+  // NOLINTNEXTLINE(concurrency-mt-unsafe)
+  if (std::getenv("CLCAM_TEST_TAKE_TURNS") != nullptr) shim::take_turns(state.driver);
   state.disguised = state.driver;
   shim::override_calls(state.disguised);
   state.faulty = state.disguised;

@@ -247,9 +247,8 @@ PendingProgram Programs::start(const std::string& key,
     }
   };
   PendingProgram pending = promise->get_future();
-  // Tasks with one key take turns, and Oclgrind crashes if two threads compile at once.
-  const DeviceInfo& info = builder_->info;
-  compile_in_background(identity_of(info) + (info.platform == "Oclgrind" ? "" : key), task);
+  // Tasks with one key take turns.
+  compile_in_background(identity_of(builder_->info) + key, task);
   return pending;
 }
 
