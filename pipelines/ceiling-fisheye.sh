@@ -11,6 +11,6 @@ for n in 1 2 3 4; do
 done
 
 # shellcheck disable=SC2086 # These are several words each.
-exec gst-launch-1.0 clcompositor name=screen $places ! ${SINK:-autovideosink} \
+exec gst-launch-1.0 clcompositor name=screen $places ! clconvertscale ! ${SINK:-autovideosink} \
   ${SOURCE:-v4l2src} ! clconvertscale output-memory=device ! tee name=camera \
   camera. ! $warp projection=equirectangular ! video/x-raw,width=1920,height=480 ! screen.sink_0 $views

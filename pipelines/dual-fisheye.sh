@@ -12,4 +12,4 @@ exec gst-launch-1.0 filesrc location="$1" ! decodebin ! clconvertscale output-me
   both. ! queue ! clconvertscale crop-right="$half" ! sphere.sink_0 \
   both. ! queue ! clconvertscale crop-left="$half" ! sphere.sink_1 \
   clstitch name=sphere blend=multiband sink_0::lens=fisheye sink_0::lens-fov="$3" \
-  sink_1::lens=fisheye sink_1::lens-fov="$3" sink_1::rotation='180 0 0' ! ${SINK:-autovideosink}
+  sink_1::lens=fisheye sink_1::lens-fov="$3" sink_1::rotation='180 0 0' ! clconvertscale ! ${SINK:-autovideosink}

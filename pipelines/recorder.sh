@@ -29,5 +29,5 @@ done
 
 # shellcheck disable=SC2086 # SINK and DETECTOR may be several words.
 exec gst-launch-1.0 -e \
-  clcompositor name=mosaic layout=grid background=black ! video/x-raw,width=1920,height=1080 ! ${SINK:-autovideosink} \
+  clcompositor name=mosaic layout=grid background=black ! video/x-raw,width=1920,height=1080 ! clconvertscale ! ${SINK:-autovideosink} \
   cltensor name=batch width=640 height=640 ! ${DETECTOR:-fakesink} "${cameras[@]}"

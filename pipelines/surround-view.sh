@@ -17,4 +17,4 @@ done <<< "$lines"
 
 # shellcheck disable=SC2086 # SINK may be several words.
 exec gst-launch-1.0 clstitch name=ground projection=plane "${pads[@]}" ! "video/x-raw,width=$3,height=$4" \
-  ! ${SINK:-autovideosink} "${cameras[@]}"
+  ! clconvertscale ! ${SINK:-autovideosink} "${cameras[@]}"

@@ -28,7 +28,8 @@ export CLCAM_CACHE_DIR=$TMPDIR/camera-caches/clcam POCL_CACHE_DIR=$TMPDIR/camera
 export GST_PLUGIN_SYSTEM_PATH=$TMPDIR/plugins GST_REGISTRY_FORK=no CLCAM_TEST_CAMERA=1
 mkdir "$GST_PLUGIN_SYSTEM_PATH"
 ln -s /usr/lib/*/gstreamer-1.0/libgst{coreelements,video4linux2,kms,videotestsrc,x264,isomp4}.so \
-  /usr/lib/*/gstreamer-1.0/libgst{matroska,playback,typefindfunctions,videoparsersbad,libav}.so "$GST_PLUGIN_SYSTEM_PATH"
+  /usr/lib/*/gstreamer-1.0/libgst{matroska,playback,typefindfunctions,videoparsersbad,libav}.so \
+  /usr/lib/*/gstreamer-1.0/libgst{pango,multifile}.so "$GST_PLUGIN_SYSTEM_PATH"
 
 "$build/tests/core-tests" --gtest_filter='Hardware.*'
 "$build/tests/element-tests" --gtest_filter='Hardware.*:*.IsNeverOrdinaryMemory'
