@@ -188,6 +188,7 @@ TEST(EveryKernel, AgreesBetweenAlignedAndUnalignedFrames) {
       {"mask", {{"regions", "0.2 0.1 1 0.7"}}, "YUY2", "YUY2", 37},
       {"overlay", {{"draw-regions", "true"}, {"detections", "3 3 20 11"}}, "NV12", "NV12", 37},
       {"compositor", {{"xpos[0]", -3.0}, {"ypos[0]", 5.0}, {"alpha[0]", 0.5}}, "RGBA", "NV12", 50},
+      {"stitch", {{"projection", "plane"}, {"blend", "multiband"}}, "NV12", "NV12", 37},
       {"denoise", {}, "grbg", "grbg", 37},
       {"enhance", {{"method", "clahe"}, {"tiles", 2.0}}, "NV12", "NV12", 37},
       {"statistics", {{"zones-x", 2.0}, {"zones-y", 1.0}}, "gbrg", "gbrg", 37},
